@@ -4,7 +4,7 @@ import static io.flinklance.testing.PlainRows.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklance.cli.internal.Main;
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.testing.ArrowFiles;
 import io.flinklance.testing.FullSuite;
 import io.flinklance.testing.PlainRows;

@@ -7,7 +7,7 @@ import io.flinklance.e2e.mutate.Waiting;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.maintenance.Progress;
 import io.flinklance.testing.FullSuite;
 import io.flinklance.testing.LocalFlink;

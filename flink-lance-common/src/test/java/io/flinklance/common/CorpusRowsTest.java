@@ -8,7 +8,7 @@ import io.flinklance.common.internal.read.BatchRows;
 import io.flinklance.common.internal.types.FlinkTypes;
 import io.flinklance.common.internal.types.TypeFit;
 import io.flinklance.common.internal.write.RowBatchWriter;
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.table.LanceTable;

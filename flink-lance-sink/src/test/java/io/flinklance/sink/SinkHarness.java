@@ -1,6 +1,6 @@
 package io.flinklance.sink;
 
-import io.flinklance.internal.table.names.StoredNames;
+import io.flinklance.internal.table.lineage.StoredNames;
 import io.flinklance.sink.internal.SinkTopology;
 import io.flinklance.sink.internal.columns.NamesState;
 import io.flinklance.sink.internal.write.LanceSinkWriter;

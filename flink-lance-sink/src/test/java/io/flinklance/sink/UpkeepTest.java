@@ -6,7 +6,7 @@ import static io.flinklance.testing.PlainRows.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklance.common.LanceRecord;
-import io.flinklance.internal.table.history.ManifestNaming;
+import io.flinklance.internal.table.log.ManifestNaming;
 import io.flinklance.sink.SinkHarness.Checkpoint;
 import io.flinklance.table.LanceTable;
 import io.flinklance.testing.StockLance;

@@ -4,7 +4,7 @@ import static io.flinklance.testing.ArrowAssert.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.testing.RowEdits;
 import io.flinklance.testing.Tables;
 import java.util.List;

@@ -2,7 +2,7 @@ package io.flinklance.source;
 
 import static io.flinklance.testing.PlainRows.row;
 
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.testing.FrozenSavepoint;
 import io.flinklance.testing.LocalFlink;
 import io.flinklance.testing.RowEdits;

@@ -2,7 +2,7 @@ package io.flinklance.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.testing.Tables;
 import java.lang.reflect.Field;
 import java.util.Map;

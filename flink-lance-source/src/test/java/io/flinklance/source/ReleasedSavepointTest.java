@@ -3,7 +3,7 @@ package io.flinklance.source;
 import static io.flinklance.testing.PlainRows.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.testing.FrozenSavepoint;
 import io.flinklance.testing.RowEdits;
 import io.flinklance.testing.Tables;

@@ -1,7 +1,7 @@
 package io.flinklance.source;
 
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.testing.FailingStore;
 import io.flinklance.testing.Storage;
 import io.flinklance.testing.Tables;

@@ -1,8 +1,8 @@
 package io.flinklance.table;
 
-import io.flinklance.internal.table.LoadedVersion;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.LoadedVersion;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.maintenance.Maintenance;
 import java.util.List;
 import java.util.Map;

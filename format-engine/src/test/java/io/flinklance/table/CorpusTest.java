@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.UnsupportedFeatureException;
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;

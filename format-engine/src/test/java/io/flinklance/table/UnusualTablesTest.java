@@ -2,12 +2,12 @@ package io.flinklance.table;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.proto.TableProto;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.history.ManifestNaming;
+import io.flinklance.internal.table.log.ManifestNaming;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FeatureFlags;
 import io.flinklance.internal.table.manifest.Fragment;

@@ -1,8 +1,8 @@
 package io.flinklance.testing;
 
-import io.flinklance.internal.file.ArrowInput;
-import io.flinklance.internal.file.IpcCodecs;
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.arrow.ArrowInput;
+import io.flinklance.internal.arrow.IpcCodecs;
 import java.io.IOException;
 import java.nio.channels.Channels;
 import java.nio.file.Files;

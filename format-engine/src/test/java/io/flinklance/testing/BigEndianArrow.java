@@ -1,7 +1,7 @@
 package io.flinklance.testing;
 
 import com.google.flatbuffers.FlatBufferBuilder;
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.channels.Channels;

@@ -1,7 +1,7 @@
 package io.flinklance.testing;
 
 import com.google.protobuf.ByteString;
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.table.LanceTable;

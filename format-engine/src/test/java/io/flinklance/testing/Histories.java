@@ -1,6 +1,6 @@
 package io.flinklance.testing;
 
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;

@@ -3,7 +3,7 @@ package io.flinklance.testing;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.entry;
 
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.testing.LanceDb.IndexType;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.flinklance.testing;
 
-import io.flinklance.internal.file.FileVersion;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import java.math.BigDecimal;

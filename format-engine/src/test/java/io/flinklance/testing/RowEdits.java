@@ -1,10 +1,10 @@
 package io.flinklance.testing;
 
-import io.flinklance.internal.file.FileVersion;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.file.write.FileWriteOptions;
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceSchema;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.FragmentWriter;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;

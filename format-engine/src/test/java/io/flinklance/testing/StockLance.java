@@ -1,8 +1,8 @@
 package io.flinklance.testing;
 
-import io.flinklance.internal.file.ArrowInput;
-import io.flinklance.internal.memory.Allocators;
-import io.flinklance.internal.table.mutate.VectorCopy;
+import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.arrow.ArrowInput;
+import io.flinklance.internal.arrow.VectorCopy;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;

@@ -1,11 +1,11 @@
 package io.flinklance.testing;
 
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.proto.TableProto;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.CommitResult;
 import io.flinklance.internal.table.commit.Committer;
 import io.flinklance.internal.table.commit.Operation;

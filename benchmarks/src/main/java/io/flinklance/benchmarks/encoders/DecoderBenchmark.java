@@ -1,12 +1,12 @@
 package io.flinklance.benchmarks.encoders;
 
-import io.flinklance.internal.file.FileVersion;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.file.read.ColumnReader;
 import io.flinklance.internal.file.read.DataFileReader;
 import io.flinklance.internal.file.write.DataFileWriter;
 import io.flinklance.internal.file.write.FileWriteOptions;
 import io.flinklance.internal.file.write.WrittenFile;
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectStores;
 import java.util.HashMap;

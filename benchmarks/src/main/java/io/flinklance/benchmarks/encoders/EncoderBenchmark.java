@@ -1,7 +1,7 @@
 package io.flinklance.benchmarks.encoders;
 
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.file.write.DataFileWriter;
-import io.flinklance.internal.memory.Allocators;
 import io.flinklance.internal.store.CountingStore;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectStores;

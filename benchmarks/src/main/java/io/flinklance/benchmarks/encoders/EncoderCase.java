@@ -1,7 +1,7 @@
 package io.flinklance.benchmarks.encoders;
 
-import io.flinklance.internal.file.FileVersion;
 import io.flinklance.internal.file.write.FileWriteOptions;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import java.nio.charset.StandardCharsets;

@@ -1,6 +1,6 @@
 package io.flinklance.benchmarks.mutate;
 
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

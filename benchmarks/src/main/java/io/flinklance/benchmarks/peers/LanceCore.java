@@ -1,6 +1,6 @@
 package io.flinklance.benchmarks.peers;
 
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;

@@ -5,7 +5,7 @@ import io.flinklance.internal.store.CountingStore;
 import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Committer;
-import io.flinklance.internal.table.history.ManifestNaming;
+import io.flinklance.internal.table.log.ManifestNaming;
 import io.flinklance.internal.table.manifest.Fragment;
 import java.nio.file.Path;
 import java.util.ArrayList;

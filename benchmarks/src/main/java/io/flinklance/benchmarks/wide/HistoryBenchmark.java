@@ -5,7 +5,7 @@ import io.flinklance.benchmarks.support.Stats;
 import io.flinklance.benchmarks.support.WorkDirectory;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Committer;
-import io.flinklance.internal.table.history.ManifestNaming;
+import io.flinklance.internal.table.log.ManifestNaming;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.table.LanceTable;
 import java.nio.file.Path;

@@ -1,6 +1,6 @@
 package io.flinklance.benchmarks.wide;
 
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.manifest.Fragment;

@@ -6,7 +6,7 @@ import io.flinklance.benchmarks.support.SvgChart;
 import io.flinklance.benchmarks.support.WorkDirectory;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Committer;
-import io.flinklance.internal.table.history.ManifestNaming;
+import io.flinklance.internal.table.log.ManifestNaming;
 import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.internal.table.manifest.Transaction;
 import java.nio.file.Files;

@@ -1,8 +1,8 @@
 package io.flinklance.benchmarks.wide;
 
-import io.flinklance.internal.file.FileVersion;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.file.write.FileWriteOptions;
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectStore;

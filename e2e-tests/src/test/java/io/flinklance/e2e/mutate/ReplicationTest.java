@@ -3,9 +3,9 @@ package io.flinklance.e2e.mutate;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklance.common.internal.types.FlinkTypes;
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.schema.LanceSchema;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.testing.ArrowAssert;
 import io.flinklance.testing.Corpus;
 import io.flinklance.testing.FullSuite;

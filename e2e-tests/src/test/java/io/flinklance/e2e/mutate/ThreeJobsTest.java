@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklance.examples.Embeddings;
 import io.flinklance.internal.store.Request;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.maintenance.CompactionOptions;
 import io.flinklance.maintenance.Progress;

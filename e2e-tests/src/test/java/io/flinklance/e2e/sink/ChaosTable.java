@@ -3,7 +3,7 @@ package io.flinklance.e2e.sink;
 import static io.flinklance.testing.PlainRows.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.maintenance.Progress;

@@ -1,8 +1,8 @@
 package io.flinklance.cli.internal;
 
 import io.flinklance.internal.store.ObjectInfo;
-import io.flinklance.internal.table.LazySnapshot;
 import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.api.LazySnapshot;
 import io.flinklance.internal.table.manifest.ColumnGroups;
 import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.internal.table.manifest.Manifest;

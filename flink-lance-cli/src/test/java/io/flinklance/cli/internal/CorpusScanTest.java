@@ -3,7 +3,7 @@ package io.flinklance.cli.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.testing.ArrowAssert;
 import io.flinklance.testing.ArrowFiles;
 import io.flinklance.testing.Corpus;

@@ -3,7 +3,7 @@ package io.flinklance.cli.internal;
 import static io.flinklance.testing.PlainRows.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.testing.ArrowFiles;
 import io.flinklance.testing.StockLance;
 import io.flinklance.testing.Tables;

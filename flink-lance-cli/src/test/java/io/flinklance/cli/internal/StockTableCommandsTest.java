@@ -3,7 +3,7 @@ package io.flinklance.cli.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklance.internal.schema.LanceSchema;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.testing.FullSuite;
 import io.flinklance.testing.Indices;
 import io.flinklance.testing.Schemas;

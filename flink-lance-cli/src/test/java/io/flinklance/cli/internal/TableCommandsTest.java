@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.flinklance.StorageException;
 import io.flinklance.cli.internal.output.StandardOutput;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.CommitResult;
 import io.flinklance.testing.StockLance;
 import io.flinklance.testing.Tables;

@@ -1,6 +1,7 @@
 package io.flinklance.common.internal;
 
 import io.flinklance.LanceException;
+import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.table.TableContext;
@@ -38,6 +39,10 @@ public record TableLocation(String path, Map<String, String> storageOptions) imp
     }
 
     /** Works whether or not the table exists. The caller closes it. */
+    public OpenTable open() {
+        return OpenTable.open(path, storageOptions);
+    }
+
     public TableContext openContext() {
         return TableContext.open(path, storageOptions);
     }

@@ -1,7 +1,7 @@
 package io.flinklance.common.internal;
 
+import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.schema.LanceSchema;
-import io.flinklance.internal.table.TableContext;
 import java.io.Serializable;
 import java.util.List;
 import java.util.OptionalLong;
@@ -24,14 +24,14 @@ public interface TableRead extends Serializable {
     TableLocation location();
 
     /** The columns that it reads, as the table has them. */
-    LanceSchema columns(TableContext table);
+    LanceSchema columns(OpenTable table);
 
     /**
      * Makes every attempt of the job read what it would if {@code newest} stayed the newest version.
      *
      * @return the last version that it reads
      */
-    long pin(TableContext table, long newest);
+    long pin(OpenTable table, long newest);
 
     /** The version that {@link #pin} was given. */
     OptionalLong pinnedAt();

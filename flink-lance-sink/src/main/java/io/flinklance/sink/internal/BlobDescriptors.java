@@ -2,6 +2,7 @@ package io.flinklance.sink.internal;
 
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.common.internal.TableRead;
+import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.sink.RowMapper;
@@ -41,7 +42,7 @@ record BlobDescriptors(List<TableRead> upstream) implements Serializable {
         List<LanceField> fields = new ArrayList<>();
         try (TableContext table = read.location().openContext()) {
             if (table.history().newest().isPresent()) {
-                read.columns(table).fields().forEach(stored -> stored.forEachField(fields::add));
+                read.columns(new OpenTable(table)).fields().forEach(stored -> stored.forEachField(fields::add));
             }
         }
         fields.stream().filter(LanceField::isBlob).findFirst().ifPresent(blob -> {

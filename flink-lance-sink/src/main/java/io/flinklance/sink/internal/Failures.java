@@ -5,7 +5,7 @@ import io.flinklance.LanceException;
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.common.internal.UnrecoverableException;
-import io.flinklance.internal.table.history.TableReplacedException;
+import io.flinklance.internal.table.log.TableReplacedException;
 
 /** Tells the failures that a restart may cure from those that it would only repeat. */
 public final class Failures {

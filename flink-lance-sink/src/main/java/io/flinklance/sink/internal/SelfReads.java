@@ -2,6 +2,7 @@ package io.flinklance.sink.internal;
 
 import io.flinklance.StorageException;
 import io.flinklance.common.internal.TableRead;
+import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.table.SameTable;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Manifest;
@@ -58,7 +59,7 @@ final class SelfReads {
                     .orElse(newest.version());
             long last = 0;
             for (TableRead read : own) {
-                last = Math.max(last, read.pin(table, pin));
+                last = Math.max(last, read.pin(new OpenTable(table), pin));
             }
             return own.isEmpty() ? ReplacedVersion.unread(newest) : ReplacedVersion.read(table.manifest(last));
         } catch (StorageException e) {

@@ -1,7 +1,7 @@
 package io.flinklance.sink.internal;
 
 import io.flinklance.common.internal.TableRead;
-import io.flinklance.internal.table.names.StoredNames;
+import io.flinklance.internal.table.lineage.StoredNames;
 import io.flinklance.internal.table.overwrite.ReplacedVersion;
 import io.flinklance.sink.LanceSink;
 import io.flinklance.sink.RowMapper;

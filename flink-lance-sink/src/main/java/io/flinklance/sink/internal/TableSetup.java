@@ -3,7 +3,7 @@ package io.flinklance.sink.internal;
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.common.internal.types.FlinkTypes;
 import io.flinklance.common.internal.types.TypeFit;
-import io.flinklance.internal.file.FileVersion;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.group.GroupSpec;

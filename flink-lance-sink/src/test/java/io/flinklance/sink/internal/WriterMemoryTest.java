@@ -5,7 +5,7 @@ import static io.flinklance.sink.Records.type;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.management.ThreadMXBean;
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.sink.internal.append.AppendMode;
 import io.flinklance.sink.internal.append.PendingFiles;

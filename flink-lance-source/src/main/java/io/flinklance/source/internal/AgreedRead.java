@@ -2,6 +2,7 @@ package io.flinklance.source.internal;
 
 import io.flinklance.common.internal.TableLocation;
 import io.flinklance.common.internal.TableRead;
+import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.changes.Cursor;
@@ -41,7 +42,8 @@ public final class AgreedRead implements TableRead {
     }
 
     @Override
-    public LanceSchema columns(TableContext table) {
+    public LanceSchema columns(OpenTable open) {
+        TableContext table = open.context();
         long newest = table.latest().version();
         LanceSchema all =
                 table.manifest(Math.min(lastVersion(table, newest), newest)).schema();
@@ -54,7 +56,8 @@ public final class AgreedRead implements TableRead {
     }
 
     @Override
-    public long pin(TableContext table, long newest) {
+    public long pin(OpenTable open, long newest) {
+        TableContext table = open.context();
         long last = lastVersion(table, newest);
         settings = settings.endingAt(last);
         pinnedAt = newest;

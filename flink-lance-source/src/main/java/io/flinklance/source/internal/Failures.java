@@ -3,7 +3,7 @@ package io.flinklance.source.internal;
 import io.flinklance.LanceException;
 import io.flinklance.StorageException;
 import io.flinklance.common.internal.UnrecoverableException;
-import io.flinklance.internal.memory.NativeMemoryException;
+import io.flinklance.internal.arrow.NativeMemoryException;
 import io.flinklance.internal.store.ObjectNotFoundException;
 
 /** Tells the failures that a restart may cure from those that it would repeat. */

@@ -1,8 +1,8 @@
 package io.flinklance.source.internal;
 
 import io.flinklance.VersionNotFoundException;
-import io.flinklance.internal.table.LazySnapshots;
 import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.api.LazySnapshots;
 import io.flinklance.internal.table.changes.ChangePlanner;
 import io.flinklance.internal.table.changes.Cursor;
 import io.flinklance.internal.table.maintenance.Tags;

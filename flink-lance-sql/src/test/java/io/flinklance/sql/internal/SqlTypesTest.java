@@ -4,7 +4,7 @@ import static io.flinklance.testing.ArrowAssert.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.testing.ArrowAssert;
 import io.flinklance.testing.Corpus;
 import io.flinklance.testing.FullSuite;

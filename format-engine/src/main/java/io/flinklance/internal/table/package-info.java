@@ -1,4 +1,4 @@
-/** An open table: its store, its history, and the implementation of the public table API. */
+/** An open table directory: its store, its version log and its caches. */
 @NullMarked
 package io.flinklance.internal.table;
 

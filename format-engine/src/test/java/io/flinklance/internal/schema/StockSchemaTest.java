@@ -3,7 +3,7 @@ package io.flinklance.internal.schema;
 import static io.flinklance.testing.ArrowAssert.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.table.LanceTable;
 import io.flinklance.table.RowBatches;

@@ -2,6 +2,7 @@ package io.flinklance.internal.table;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.testing.StockLance;
 import io.flinklance.testing.Tables;

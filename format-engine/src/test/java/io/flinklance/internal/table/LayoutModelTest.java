@@ -2,11 +2,12 @@ package io.flinklance.internal.table;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.flinklance.internal.file.FileVersion;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.file.write.FileWriteOptions;
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.Request;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.FragmentWriter;
 import io.flinklance.internal.table.commit.RowWrites;
 import io.flinklance.internal.table.manifest.DataFile;

@@ -3,7 +3,8 @@ package io.flinklance.internal.table;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.table.LanceTable;
 import io.flinklance.testing.ArrowAssert;
 import io.flinklance.testing.Schemas;

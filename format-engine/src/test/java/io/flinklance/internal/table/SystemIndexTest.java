@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.UnsupportedFeatureException;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.maintenance.CompactionOptions;
 import io.flinklance.maintenance.Progress;
 import io.flinklance.table.TableChanges;

@@ -10,6 +10,7 @@ import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.store.Request;
 import io.flinklance.internal.store.Request.Kind;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.FragmentWriter;
 import io.flinklance.internal.table.commit.RowWrites;
 import io.flinklance.maintenance.CompactionOptions;

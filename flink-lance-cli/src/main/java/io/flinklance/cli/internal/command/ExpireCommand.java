@@ -1,7 +1,7 @@
 package io.flinklance.cli.internal.command;
 
 import io.flinklance.common.internal.Durations;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.maintenance.ExpiryResult;
 import io.flinklance.maintenance.Retention;
 import io.flinklance.sql.internal.procedure.Reports;

@@ -1,8 +1,8 @@
 package io.flinklance.cli.internal.command;
 
 import io.flinklance.LanceException;
-import io.flinklance.internal.table.ArrowImport;
 import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.api.ArrowImport;
 import io.flinklance.internal.table.commit.CommitResult;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.table.TableOptions;

@@ -2,8 +2,8 @@ package io.flinklance.cli.internal.command;
 
 import io.flinklance.cli.internal.output.BatchOutput;
 import io.flinklance.cli.internal.output.Output;
-import io.flinklance.internal.memory.Allocators;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.maintenance.Tags;
 import io.flinklance.source.internal.Starts;
 import io.flinklance.source.internal.Timestamps;

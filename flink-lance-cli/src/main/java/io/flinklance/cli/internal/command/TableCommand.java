@@ -1,7 +1,7 @@
 package io.flinklance.cli.internal.command;
 
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 

@@ -1,6 +1,6 @@
 package io.flinklance.cli.internal.command;
 
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.sql.internal.procedure.Reports;
 import java.util.ArrayList;
 import java.util.List;

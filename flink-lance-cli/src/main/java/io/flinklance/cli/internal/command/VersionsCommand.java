@@ -3,7 +3,7 @@ package io.flinklance.cli.internal.command;
 import io.flinklance.cli.internal.VersionCost;
 import io.flinklance.cli.internal.output.Output;
 import io.flinklance.cli.internal.output.RowOutput;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.table.Snapshot;
 import java.io.IOException;
 import java.time.temporal.ChronoUnit;

@@ -3,7 +3,7 @@ package io.flinklance.cli.internal.demo;
 import io.flinklance.cli.internal.VersionCost;
 import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.group.GroupManifests;
 import io.flinklance.table.RowBatches;
 import io.flinklance.table.Snapshot;

@@ -2,7 +2,7 @@ package io.flinklance.cli.internal.output;
 
 import io.flinklance.common.internal.types.FlinkTypes;
 import io.flinklance.common.internal.write.RowBatchWriter;
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.schema.LanceSchema;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -1,6 +1,6 @@
 package io.flinklance.common.internal.write;
 
-import io.flinklance.internal.file.FileVersion;
+import io.flinklance.internal.schema.FileVersion;
 import org.apache.arrow.memory.BufferAllocator;
 
 /** What the writers of one batch share: the allocator, the file version and the count of bytes. */

@@ -2,7 +2,7 @@ package io.flinklance.common.internal.write;
 
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.common.internal.types.TypeFit;
-import io.flinklance.internal.file.FileVersion;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceSchema;
 import java.util.ArrayList;
 import java.util.List;

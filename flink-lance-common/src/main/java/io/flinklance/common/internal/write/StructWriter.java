@@ -2,7 +2,7 @@ package io.flinklance.common.internal.write;
 
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.common.internal.types.TypeParts;
-import io.flinklance.internal.file.FileVersion;
+import io.flinklance.internal.schema.FileVersion;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectStores;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.maintenance.CompactionOptions;
 import io.flinklance.maintenance.Progress;
 import io.flinklance.maintenance.Retention;

@@ -10,7 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.sun.management.ThreadMXBean;
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.common.internal.write.RowBatchWriter;
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.testing.ArrowAssert;
 import io.flinklance.testing.Schemas;
 import java.lang.management.ManagementFactory;

@@ -2,15 +2,15 @@ package io.flinklance.sink.internal.append;
 
 import io.flinklance.CommitConflictException;
 import io.flinklance.SchemaMismatchException;
-import io.flinklance.internal.file.FileVersion;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.schema.LetterCase;
 import io.flinklance.internal.table.commit.StructGrowth;
 import io.flinklance.internal.table.commit.WriteSchema;
+import io.flinklance.internal.table.lineage.Fate;
+import io.flinklance.internal.table.lineage.FieldName;
 import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.names.Fate;
-import io.flinklance.internal.table.names.FieldName;
 import io.flinklance.sink.internal.CommitterContext;
 import io.flinklance.sink.internal.InputSchemas;
 import io.flinklance.sink.internal.LanceSinkOptions;

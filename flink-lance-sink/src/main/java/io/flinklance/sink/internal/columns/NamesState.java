@@ -1,6 +1,6 @@
 package io.flinklance.sink.internal.columns;
 
-import io.flinklance.internal.table.names.StoredNames;
+import io.flinklance.internal.table.lineage.StoredNames;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -3,7 +3,7 @@ package io.flinklance.sink.internal.commit;
 import io.flinklance.CommitConflictException;
 import io.flinklance.LanceException;
 import io.flinklance.common.internal.UnrecoverableException;
-import io.flinklance.internal.table.names.StoredNames;
+import io.flinklance.internal.table.lineage.StoredNames;
 import io.flinklance.sink.internal.Failures;
 import io.flinklance.sink.internal.SinkMode;
 import io.flinklance.sink.internal.SinkSettings;

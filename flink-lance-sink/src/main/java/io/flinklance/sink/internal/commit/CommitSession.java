@@ -1,8 +1,8 @@
 package io.flinklance.sink.internal.commit;
 
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.names.StoredNames;
+import io.flinklance.internal.table.lineage.StoredNames;
 import io.flinklance.sink.internal.CommitterContext;
 import io.flinklance.sink.internal.ModeCommitter;
 import io.flinklance.sink.internal.SinkMode;

@@ -1,7 +1,7 @@
 package io.flinklance.sink.internal.commit;
 
 import io.flinklance.internal.table.commit.Draft;
-import io.flinklance.internal.table.history.Location;
+import io.flinklance.internal.table.log.Location;
 import io.flinklance.internal.table.maintenance.BackgroundMaintenance;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.maintenance.Retention;

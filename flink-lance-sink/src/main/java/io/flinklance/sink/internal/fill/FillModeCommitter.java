@@ -3,7 +3,7 @@ package io.flinklance.sink.internal.fill;
 import io.flinklance.common.internal.UnrecoverableException;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Operation;
-import io.flinklance.internal.table.history.TableReplacedException;
+import io.flinklance.internal.table.log.TableReplacedException;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.mutate.fill.FillCounts;
 import io.flinklance.internal.table.mutate.fill.FillPart;

@@ -1,6 +1,6 @@
 package io.flinklance.sink.internal.upsert;
 
-import io.flinklance.internal.file.FileVersion;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.mutate.upsert.UpsertPart;

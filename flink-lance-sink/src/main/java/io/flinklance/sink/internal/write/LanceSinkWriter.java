@@ -2,11 +2,11 @@ package io.flinklance.sink.internal.write;
 
 import io.flinklance.LanceException;
 import io.flinklance.StorageException;
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.history.TableReplacedException;
+import io.flinklance.internal.table.lineage.StoredNames;
+import io.flinklance.internal.table.log.TableReplacedException;
 import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.names.StoredNames;
 import io.flinklance.sink.RowMapper;
 import io.flinklance.sink.internal.Failures;
 import io.flinklance.sink.internal.InputSchemas;

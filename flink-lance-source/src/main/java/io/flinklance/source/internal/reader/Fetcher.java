@@ -1,7 +1,7 @@
 package io.flinklance.source.internal.reader;
 
 import io.flinklance.LanceException;
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.changes.Batches;
 import io.flinklance.internal.table.changes.ChangeBatch;

@@ -3,7 +3,7 @@ package io.flinklance.sql.internal.catalog;
 import io.flinklance.common.internal.CommonOptions;
 import io.flinklance.common.internal.types.FlinkTypes;
 import io.flinklance.common.internal.types.TypeFit;
-import io.flinklance.internal.file.FileVersion;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.commit.Draft;

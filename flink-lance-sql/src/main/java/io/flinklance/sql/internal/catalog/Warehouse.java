@@ -7,7 +7,7 @@ import io.flinklance.internal.store.Keys;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.store.SubStore;
-import io.flinklance.internal.table.history.VersionLog;
+import io.flinklance.internal.table.log.VersionLog;
 import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;

@@ -1,8 +1,8 @@
 package io.flinklance.sql.internal.metadata;
 
 import io.flinklance.VersionNotFoundException;
-import io.flinklance.internal.table.LazySnapshots;
 import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.api.LazySnapshots;
 import io.flinklance.table.Snapshot;
 import io.flinklance.table.Snapshots;
 import io.flinklance.table.TransactionInfo;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.internal.store.Request.Kind;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.testing.FailingStore;
 import io.flinklance.testing.LocalFlink;
 import io.flinklance.testing.Minio;

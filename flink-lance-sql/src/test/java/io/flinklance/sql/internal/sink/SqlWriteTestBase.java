@@ -1,6 +1,6 @@
 package io.flinklance.sql.internal.sink;
 
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.testing.LocalFlink;
 import io.flinklance.testing.StockLance;
 import io.flinklance.testing.Tables;

@@ -1,6 +1,6 @@
 package io.flinklance.sql.internal.source;
 
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.testing.FailingStore;
 import io.flinklance.testing.LocalFlink;
 import io.flinklance.testing.Tables;

@@ -1,6 +1,5 @@
 package io.flinklance.internal.file.read;
 
-import io.flinklance.internal.file.FileVersion;
 import io.flinklance.internal.file.read.array.ArrayFields;
 import io.flinklance.internal.file.read.io.Damage;
 import io.flinklance.internal.file.read.io.FieldColumns;
@@ -11,6 +10,7 @@ import io.flinklance.internal.file.read.io.StoredColumn;
 import io.flinklance.internal.file.read.layout.LayoutFields;
 import io.flinklance.internal.file.read.vector.Sink;
 import io.flinklance.internal.proto.FileProto;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import java.util.HashMap;
 import java.util.Map;

@@ -1,13 +1,13 @@
 package io.flinklance.internal.file.read;
 
-import io.flinklance.internal.file.FileVersion;
+import io.flinklance.internal.arrow.BatchMemory;
 import io.flinklance.internal.file.read.io.Damage;
 import io.flinklance.internal.file.read.io.FileBytes;
 import io.flinklance.internal.file.read.io.ReadSizes;
 import io.flinklance.internal.file.read.io.RowReader;
 import io.flinklance.internal.file.read.vector.Sink;
-import io.flinklance.internal.file.read.vector.Sinks;
-import io.flinklance.internal.memory.BatchMemory;
+import io.flinklance.internal.file.read.vector.VectorBuilders;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.RandomAccessObject;
@@ -117,7 +117,7 @@ public final class DataFileReader implements AutoCloseable {
      *     the lowest id in the file.
      */
     public ColumnReader column(LanceField field, IntUnaryOperator columnOfFieldId) {
-        FieldReader reader = new FieldReader(field, columnOfFieldId, new Sinks(memory, blobs));
+        FieldReader reader = new FieldReader(field, columnOfFieldId, new VectorBuilders(memory, blobs));
         unprepared.add(reader);
         return reader;
     }
@@ -159,13 +159,13 @@ public final class DataFileReader implements AutoCloseable {
         private final Field arrowField;
         private final IntUnaryOperator columnOfFieldId;
         private final int[] columns;
-        private final Sinks sinks;
+        private final VectorBuilders sinks;
         private Sink sink;
         private @Nullable RowReader rows;
         private long expectedFirst;
         private long expectedCount;
 
-        FieldReader(LanceField field, IntUnaryOperator columnOfFieldId, Sinks sinks) {
+        FieldReader(LanceField field, IntUnaryOperator columnOfFieldId, VectorBuilders sinks) {
             this.sinks = sinks;
             this.field = field;
             this.arrowField = sinks.arrowField(field);

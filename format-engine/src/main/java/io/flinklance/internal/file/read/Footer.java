@@ -3,10 +3,10 @@ package io.flinklance.internal.file.read;
 import static io.flinklance.internal.file.read.io.Damage.check;
 
 import io.flinklance.internal.file.FileFormat;
-import io.flinklance.internal.file.FileVersion;
 import io.flinklance.internal.file.read.io.Damage;
 import io.flinklance.internal.file.read.io.FileBytes;
 import io.flinklance.internal.file.read.io.Slice;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.Limits;
 import java.util.Optional;
 

@@ -1,6 +1,5 @@
 package io.flinklance.internal.file.read;
 
-import io.flinklance.internal.file.FileVersion;
 import io.flinklance.internal.file.read.io.Damage;
 import io.flinklance.internal.file.read.io.FileBytes;
 import io.flinklance.internal.file.read.io.RowReader;
@@ -9,6 +8,7 @@ import io.flinklance.internal.file.read.io.StoredColumn;
 import io.flinklance.internal.file.read.vector.FixedSink;
 import io.flinklance.internal.file.read.vector.Sink;
 import io.flinklance.internal.proto.FileProto;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 
 /**

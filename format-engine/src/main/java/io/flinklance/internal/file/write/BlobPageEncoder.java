@@ -1,9 +1,9 @@
 package io.flinklance.internal.file.write;
 
 import com.google.protobuf.Message;
-import io.flinklance.internal.file.FileVersion;
 import io.flinklance.internal.proto.LayoutProto.BlobLayout;
 import io.flinklance.internal.proto.LayoutProto.PageLayout;
+import io.flinklance.internal.schema.FileVersion;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 

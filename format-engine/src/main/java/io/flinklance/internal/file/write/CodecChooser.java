@@ -1,6 +1,6 @@
 package io.flinklance.internal.file.write;
 
-import io.flinklance.internal.file.FileVersion;
+import io.flinklance.internal.schema.FileVersion;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

@@ -2,7 +2,6 @@ package io.flinklance.internal.file.write;
 
 import com.google.protobuf.Message;
 import io.flinklance.internal.file.FileFormat;
-import io.flinklance.internal.file.FileVersion;
 import io.flinklance.internal.proto.ArrayProto;
 import io.flinklance.internal.proto.ArrayProto.ColumnEncoding;
 import io.flinklance.internal.proto.FileProto.ColumnMetadata;
@@ -10,6 +9,7 @@ import io.flinklance.internal.proto.FileProto.EncodingSource;
 import io.flinklance.internal.proto.FileProto.Page;
 import io.flinklance.internal.proto.FileProto.TypedMessage;
 import io.flinklance.internal.proto.LayoutProto.PageLayout;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 
 /** One column of the file: writes its pages and remembers where they are. */

@@ -1,6 +1,6 @@
 package io.flinklance.internal.file.write;
 
-import io.flinklance.internal.file.FileVersion;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import java.util.ArrayList;

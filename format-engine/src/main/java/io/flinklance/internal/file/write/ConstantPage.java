@@ -1,11 +1,11 @@
 package io.flinklance.internal.file.write;
 
 import com.google.protobuf.ByteString;
-import io.flinklance.internal.file.FileVersion;
 import io.flinklance.internal.proto.LayoutProto.ConstantLayout;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 import io.flinklance.internal.proto.LayoutProto.Layer;
 import io.flinklance.internal.proto.LayoutProto.PageLayout;
+import io.flinklance.internal.schema.FileVersion;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package io.flinklance.internal.file.write;
 
-import io.flinklance.internal.file.FileVersion;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
+import io.flinklance.internal.schema.FileVersion;
 import org.jspecify.annotations.Nullable;
 
 /** Decides whether the pages of one column get a dictionary, and prepares it for the file. */

@@ -1,9 +1,9 @@
 package io.flinklance.internal.file.write;
 
 import io.flinklance.internal.file.FileFormat;
-import io.flinklance.internal.file.FileVersion;
 import io.flinklance.internal.proto.FileProto.FileDescriptor;
 import io.flinklance.internal.proto.SchemaProto;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.schema.SchemaCodec;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.flinklance.internal.file.write;
 
-import io.flinklance.internal.file.FileVersion;
+import io.flinklance.internal.schema.FileVersion;
 import org.jspecify.annotations.Nullable;
 
 /** How a data file is written. Immutable. */

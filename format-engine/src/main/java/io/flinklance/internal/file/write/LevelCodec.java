@@ -1,7 +1,7 @@
 package io.flinklance.internal.file.write;
 
-import io.flinklance.internal.file.FileVersion;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
+import io.flinklance.internal.schema.FileVersion;
 
 /** Writes ranges of a page's repetition or definition levels in the smallest form available. */
 final class LevelCodec {

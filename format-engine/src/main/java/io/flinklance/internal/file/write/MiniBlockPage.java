@@ -1,9 +1,9 @@
 package io.flinklance.internal.file.write;
 
-import io.flinklance.internal.file.FileVersion;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 import io.flinklance.internal.proto.LayoutProto.MiniBlockLayout;
 import io.flinklance.internal.proto.LayoutProto.PageLayout;
+import io.flinklance.internal.schema.FileVersion;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

@@ -1,8 +1,8 @@
 package io.flinklance.internal.file.write;
 
 import com.google.protobuf.Message;
-import io.flinklance.internal.file.FileVersion;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
+import io.flinklance.internal.schema.FileVersion;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 

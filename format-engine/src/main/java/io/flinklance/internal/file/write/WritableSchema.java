@@ -1,7 +1,7 @@
 package io.flinklance.internal.file.write;
 
 import io.flinklance.UnsupportedFeatureException;
-import io.flinklance.internal.file.FileVersion;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import org.apache.arrow.vector.types.pojo.ArrowType;

@@ -1,11 +1,11 @@
 package io.flinklance.internal.table.changes;
 
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.arrow.VectorCopy;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.mutate.VectorCopy;
 import io.flinklance.table.ChangeKind;
 import io.flinklance.table.ChangedRows;
 import io.flinklance.table.TableChanges;

@@ -5,7 +5,7 @@ import io.flinklance.SchemaMismatchException;
 import io.flinklance.VersionNotFoundException;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.history.Location;
+import io.flinklance.internal.table.log.Location;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.SystemIndices;
 import java.time.Duration;

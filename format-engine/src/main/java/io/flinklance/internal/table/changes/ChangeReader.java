@@ -2,7 +2,7 @@ package io.flinklance.internal.table.changes;
 
 import static java.util.Objects.requireNonNull;
 
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.RowIds;

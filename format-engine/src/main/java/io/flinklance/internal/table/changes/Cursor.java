@@ -1,6 +1,6 @@
 package io.flinklance.internal.table.changes;
 
-import io.flinklance.internal.table.history.TableMark;
+import io.flinklance.internal.table.log.TableMark;
 import io.flinklance.internal.table.manifest.Manifest;
 
 /**

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.history.TableMark;
+import io.flinklance.internal.table.log.TableMark;
 import io.flinklance.internal.table.manifest.Manifest;
 import java.util.List;
 import java.util.TreeMap;

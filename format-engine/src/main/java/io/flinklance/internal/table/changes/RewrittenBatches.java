@@ -1,6 +1,6 @@
 package io.flinklance.internal.table.changes;
 
-import io.flinklance.internal.table.mutate.VectorCopy;
+import io.flinklance.internal.arrow.VectorCopy;
 import io.flinklance.internal.table.scan.FragmentReader;
 import io.flinklance.table.ChangeKind;
 import java.util.ArrayList;

@@ -1,13 +1,13 @@
 package io.flinklance.internal.table.commit;
 
 import io.flinklance.CommitConflictException;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.file.write.FileWriteOptions;
-import io.flinklance.internal.memory.Allocators;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.FileResolver;
-import io.flinklance.internal.table.history.TableMark;
+import io.flinklance.internal.table.log.TableMark;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;

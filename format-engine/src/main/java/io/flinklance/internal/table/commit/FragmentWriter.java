@@ -1,10 +1,10 @@
 package io.flinklance.internal.table.commit;
 
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.file.write.DataFileWriter;
 import io.flinklance.internal.file.write.DictionaryRoom;
 import io.flinklance.internal.file.write.FileWriteOptions;
 import io.flinklance.internal.file.write.WrittenFile;
-import io.flinklance.internal.memory.Allocators;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectStore;

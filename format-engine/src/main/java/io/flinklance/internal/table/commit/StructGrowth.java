@@ -1,6 +1,6 @@
 package io.flinklance.internal.table.commit;
 
-import io.flinklance.internal.file.FileVersion;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import java.util.Optional;
 import java.util.stream.Stream;

@@ -2,7 +2,7 @@ package io.flinklance.internal.table.maintenance;
 
 import io.flinklance.StorageException;
 import io.flinklance.internal.store.ObjectStore;
-import io.flinklance.internal.table.history.Location;
+import io.flinklance.internal.table.log.Location;
 import java.util.function.BooleanSupplier;
 
 /**

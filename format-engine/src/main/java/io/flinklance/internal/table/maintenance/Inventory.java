@@ -4,7 +4,7 @@ import io.flinklance.internal.store.Keys;
 import io.flinklance.internal.store.ObjectInfo;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectStores;
-import io.flinklance.internal.table.history.ManifestNaming;
+import io.flinklance.internal.table.log.ManifestNaming;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.GroupRef;

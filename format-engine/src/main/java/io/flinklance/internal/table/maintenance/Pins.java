@@ -4,7 +4,7 @@ import io.flinklance.StorageException;
 import io.flinklance.VersionNotFoundException;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.history.Location;
+import io.flinklance.internal.table.log.Location;
 import io.flinklance.internal.table.mutate.fill.StagedFills;
 import java.time.Duration;
 import java.time.Instant;

@@ -1,8 +1,8 @@
 package io.flinklance.internal.table.manifest;
 
 import com.google.protobuf.ByteString;
-import io.flinklance.internal.file.FileVersion;
 import io.flinklance.internal.proto.TableProto;
+import io.flinklance.internal.schema.FileVersion;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;

@@ -2,8 +2,8 @@ package io.flinklance.internal.table.manifest;
 
 import com.google.protobuf.ByteString;
 import io.flinklance.UnsupportedFeatureException;
-import io.flinklance.internal.file.FileVersion;
 import io.flinklance.internal.proto.TableProto;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceSchema;
 import java.time.Instant;
 import java.util.Collections;

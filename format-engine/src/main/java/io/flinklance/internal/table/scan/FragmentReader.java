@@ -1,10 +1,10 @@
 package io.flinklance.internal.table.scan;
 
 import io.flinklance.CorruptDataException;
+import io.flinklance.internal.arrow.BatchMemory;
 import io.flinklance.internal.file.read.ColumnReader;
 import io.flinklance.internal.file.read.DataFileReader;
-import io.flinklance.internal.file.read.vector.Sinks;
-import io.flinklance.internal.memory.BatchMemory;
+import io.flinklance.internal.file.read.vector.VectorBuilders;
 import io.flinklance.internal.proto.TableProto;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
@@ -167,7 +167,8 @@ public final class FragmentReader implements AutoCloseable {
     }
 
     private FieldVector nulls(LanceField field, int rowCount) {
-        return new Sinks(memory, null).nulls(blobContents ? field.toWritableArrow() : field.toPlainArrow(), rowCount);
+        return new VectorBuilders(memory, null)
+                .nulls(blobContents ? field.toWritableArrow() : field.toPlainArrow(), rowCount);
     }
 
     /** Moves the children that only a later file holds into the vector read from the earlier ones. */

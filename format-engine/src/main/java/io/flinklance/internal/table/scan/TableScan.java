@@ -1,13 +1,13 @@
 package io.flinklance.internal.table.scan;
 
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.arrow.VectorCopy;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.SystemIndices;
-import io.flinklance.internal.table.mutate.VectorCopy;
 import io.flinklance.table.RowBatches;
 import java.util.Iterator;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.flinklance.internal.file.read;
 
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.table.LanceTable;
 import io.flinklance.table.RowBatches;

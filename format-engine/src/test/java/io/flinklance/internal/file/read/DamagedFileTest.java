@@ -5,13 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.CorruptDataException;
 import io.flinklance.UnsupportedFeatureException;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.file.read.io.Damage;
 import io.flinklance.internal.file.read.io.Decompressor;
 import io.flinklance.internal.file.read.io.LittleEndian;
 import io.flinklance.internal.file.read.io.ReadSizes;
 import io.flinklance.internal.file.read.io.Scratch;
 import io.flinklance.internal.file.read.io.Slice;
-import io.flinklance.internal.memory.Allocators;
 import io.flinklance.internal.proto.FileProto;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.Limits;

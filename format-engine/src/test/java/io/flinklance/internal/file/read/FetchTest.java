@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.management.ThreadMXBean;
 import io.flinklance.StorageException;
-import io.flinklance.internal.file.FileVersion;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.file.read.io.ReadSizes;
 import io.flinklance.internal.file.write.DataFileWriter;
 import io.flinklance.internal.file.write.FileWriteOptions;
 import io.flinklance.internal.file.write.WrittenFile;
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.CountingStore;

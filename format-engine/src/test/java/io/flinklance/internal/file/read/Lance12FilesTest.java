@@ -2,8 +2,8 @@ package io.flinklance.internal.file.read;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.flinklance.internal.file.FileVersion;
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;

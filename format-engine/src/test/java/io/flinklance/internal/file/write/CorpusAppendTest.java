@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.flinklance.UnsupportedFeatureException;
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.table.LanceTable;
 import io.flinklance.table.RowBatches;
 import io.flinklance.testing.ArrowAssert;

@@ -3,11 +3,11 @@ package io.flinklance.internal.file.write;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
-import io.flinklance.internal.file.FileVersion;
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceSchema;
-import io.flinklance.internal.table.ArrowImport;
 import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.api.ArrowImport;
 import io.flinklance.table.TableOptions;
 import io.flinklance.testing.ArrowAssert;
 import io.flinklance.testing.ArrowFiles;

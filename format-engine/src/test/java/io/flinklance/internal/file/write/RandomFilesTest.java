@@ -1,9 +1,9 @@
 package io.flinklance.internal.file.write;
 
-import io.flinklance.internal.file.FileVersion;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.file.read.ColumnReader;
 import io.flinklance.internal.file.read.DataFileReader;
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;

@@ -3,7 +3,7 @@ package io.flinklance.internal.store.s3;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.maintenance.CompactionOptions;
 import io.flinklance.maintenance.Progress;
 import io.flinklance.maintenance.Retention;

@@ -4,7 +4,7 @@ import static io.flinklance.internal.table.changes.Follower.request;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklance.internal.store.Request;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.testing.FailingStore;

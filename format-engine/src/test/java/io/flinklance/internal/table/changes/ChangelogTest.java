@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.VersionNotFoundException;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.Fragment;

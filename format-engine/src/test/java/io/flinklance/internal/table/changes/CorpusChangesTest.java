@@ -2,7 +2,7 @@ package io.flinklance.internal.table.changes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.table.ChangeKind;
 import io.flinklance.table.ChangedRows;
 import io.flinklance.table.TableChanges;

@@ -1,8 +1,8 @@
 package io.flinklance.internal.table.changes;
 
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.testing.ArrowAssert;
 import java.io.IOException;
 import java.io.UncheckedIOException;

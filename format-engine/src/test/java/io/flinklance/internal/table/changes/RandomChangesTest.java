@@ -2,7 +2,7 @@ package io.flinklance.internal.table.changes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.RowWrites;
 import io.flinklance.internal.table.group.GroupSpec;
 import io.flinklance.table.Snapshot;

@@ -2,7 +2,7 @@ package io.flinklance.internal.table.group;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.table.RowBatches;
 import io.flinklance.testing.ArrowAssert;
 import io.flinklance.testing.Corpus;

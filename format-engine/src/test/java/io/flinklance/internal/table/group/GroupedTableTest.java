@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.flinklance.CorruptDataException;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.Request.Kind;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.CommitResult;
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.commit.RowWrites;

@@ -5,7 +5,7 @@ import static io.flinklance.internal.table.maintenance.TestTable.GROUPED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.flinklance.internal.memory.Allocators;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.store.Request.Kind;
 import io.flinklance.internal.table.maintenance.BackgroundMaintenance.Settings;
 import io.flinklance.internal.table.manifest.Fragment;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.flinklance.StorageException;
 import io.flinklance.VersionNotFoundException;
 import io.flinklance.internal.store.Request.Kind;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.maintenance.Progress;

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.entry;
 
 import com.google.protobuf.Any;
 import io.flinklance.internal.file.write.FileWriteOptions;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.RowWrites;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.mutate.MutationTestBase;

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.flinklance.StorageException;
 import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.store.Request.Kind;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.testing.FailingStore;
 import io.flinklance.testing.Schemas;
 import io.flinklance.testing.StockLance;

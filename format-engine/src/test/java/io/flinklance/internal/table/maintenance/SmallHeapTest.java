@@ -4,10 +4,10 @@ import static io.flinklance.testing.ArrowAssert.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.file.write.FileWriteOptions;
-import io.flinklance.internal.memory.Allocators;
 import io.flinklance.internal.store.Request.Kind;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.maintenance.BackgroundMaintenance.Settings;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.maintenance.CompactionOptions;

@@ -4,8 +4,8 @@ import static io.flinklance.internal.table.maintenance.TestTable.FLAT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.flinklance.internal.memory.Allocators;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.maintenance.CompactionOptions;
 import io.flinklance.maintenance.Maintenance;

@@ -2,17 +2,17 @@ package io.flinklance.internal.table.maintenance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.file.write.FileWriteOptions;
-import io.flinklance.internal.memory.Allocators;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectInfo;
 import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.store.SubStore;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.commit.FragmentWriter;
 import io.flinklance.internal.table.commit.RowWrites;
-import io.flinklance.internal.table.history.Location;
+import io.flinklance.internal.table.log.Location;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.RowIds;

@@ -1,9 +1,9 @@
 package io.flinklance.internal.table.mutate;
 
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.file.write.FileWriteOptions;
-import io.flinklance.internal.memory.Allocators;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.CommitResult;
 import io.flinklance.internal.table.commit.FragmentWriter;
 import io.flinklance.internal.table.commit.Operation;

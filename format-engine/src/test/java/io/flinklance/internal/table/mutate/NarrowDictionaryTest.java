@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.flinklance.LanceException;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.RowWrites;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.CommitConflictException;
-import io.flinklance.internal.memory.Allocators;
-import io.flinklance.internal.table.TableHandle;
+import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.RowWrites;
 import io.flinklance.table.ChangedRows;
 import io.flinklance.table.RowBatches;

@@ -3,10 +3,10 @@ package io.flinklance.internal.file.read.encoding;
 import static io.flinklance.internal.file.read.io.Damage.check;
 
 import com.google.protobuf.ByteString;
+import io.flinklance.internal.arrow.Unchecked;
 import io.flinklance.internal.file.read.io.Damage;
 import io.flinklance.internal.file.read.io.Scratch;
 import io.flinklance.internal.file.read.io.Slice;
-import io.flinklance.internal.memory.Unchecked;
 import java.util.Arrays;
 import java.util.Objects;
 

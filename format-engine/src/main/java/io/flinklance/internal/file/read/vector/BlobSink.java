@@ -1,11 +1,11 @@
 package io.flinklance.internal.file.read.vector;
 
 import io.flinklance.UnsupportedFeatureException;
+import io.flinklance.internal.arrow.BatchMemory;
 import io.flinklance.internal.file.read.io.ByteSource;
 import io.flinklance.internal.file.read.io.Damage;
 import io.flinklance.internal.file.read.io.LittleEndian;
 import io.flinklance.internal.file.read.io.Slice;
-import io.flinklance.internal.memory.BatchMemory;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.Limits;
 import java.nio.charset.StandardCharsets;

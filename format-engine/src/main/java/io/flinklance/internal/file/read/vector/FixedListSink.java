@@ -1,7 +1,7 @@
 package io.flinklance.internal.file.read.vector;
 
+import io.flinklance.internal.arrow.BatchMemory;
 import io.flinklance.internal.file.read.io.Damage;
-import io.flinklance.internal.memory.BatchMemory;
 import java.util.List;
 import org.apache.arrow.vector.FieldVector;
 

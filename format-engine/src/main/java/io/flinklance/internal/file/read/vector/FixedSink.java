@@ -1,9 +1,9 @@
 package io.flinklance.internal.file.read.vector;
 
+import io.flinklance.internal.arrow.BatchMemory;
 import io.flinklance.internal.file.read.io.ByteSource;
 import io.flinklance.internal.file.read.io.Damage;
 import io.flinklance.internal.file.read.io.Slice;
-import io.flinklance.internal.memory.BatchMemory;
 import java.nio.ByteBuffer;
 import org.apache.arrow.vector.FieldVector;
 

@@ -1,7 +1,7 @@
 package io.flinklance.internal.file.read.vector;
 
 import io.flinklance.UnsupportedFeatureException;
-import io.flinklance.internal.memory.BatchMemory;
+import io.flinklance.internal.arrow.BatchMemory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.apache.arrow.memory.ArrowBuf;

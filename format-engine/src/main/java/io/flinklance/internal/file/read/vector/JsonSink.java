@@ -1,8 +1,8 @@
 package io.flinklance.internal.file.read.vector;
 
+import io.flinklance.internal.arrow.BatchMemory;
 import io.flinklance.internal.file.read.io.ByteSource;
 import io.flinklance.internal.file.read.io.Slice;
-import io.flinklance.internal.memory.BatchMemory;
 
 /** Takes JSON in its stored binary form and keeps it as text. */
 final class JsonSink extends VariableSink {

@@ -1,6 +1,6 @@
 package io.flinklance.internal.file.read.vector;
 
-import io.flinklance.internal.memory.BatchMemory;
+import io.flinklance.internal.arrow.BatchMemory;
 import java.util.List;
 import org.apache.arrow.vector.FieldVector;
 

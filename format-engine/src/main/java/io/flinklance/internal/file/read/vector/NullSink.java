@@ -1,6 +1,6 @@
 package io.flinklance.internal.file.read.vector;
 
-import io.flinklance.internal.memory.BatchMemory;
+import io.flinklance.internal.arrow.BatchMemory;
 import org.apache.arrow.vector.FieldVector;
 
 /** The null type, which has only a length. */

@@ -1,7 +1,7 @@
 package io.flinklance.internal.file.read.vector;
 
+import io.flinklance.internal.arrow.BatchMemory;
 import io.flinklance.internal.file.read.io.Scratch;
-import io.flinklance.internal.memory.BatchMemory;
 import java.nio.ByteBuffer;
 import org.apache.arrow.memory.ArrowBuf;
 

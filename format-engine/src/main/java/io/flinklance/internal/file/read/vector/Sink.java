@@ -2,8 +2,8 @@ package io.flinklance.internal.file.read.vector;
 
 import static io.flinklance.internal.file.read.io.Damage.check;
 
+import io.flinklance.internal.arrow.BatchMemory;
 import io.flinklance.internal.file.read.io.Damage;
-import io.flinklance.internal.memory.BatchMemory;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

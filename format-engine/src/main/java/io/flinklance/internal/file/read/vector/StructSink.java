@@ -2,7 +2,7 @@ package io.flinklance.internal.file.read.vector;
 
 import static io.flinklance.internal.file.read.io.Damage.check;
 
-import io.flinklance.internal.memory.BatchMemory;
+import io.flinklance.internal.arrow.BatchMemory;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.flinklance.internal.file.read.vector;
 
+import io.flinklance.internal.arrow.BatchMemory;
 import io.flinklance.internal.file.read.io.ByteSource;
 import io.flinklance.internal.file.read.io.Slice;
-import io.flinklance.internal.memory.BatchMemory;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import org.apache.arrow.vector.FieldVector;

@@ -1,6 +1,6 @@
 package io.flinklance.internal.table.maintenance.compact;
 
-import io.flinklance.internal.file.FileVersion;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.FileResolver;

@@ -1,12 +1,12 @@
 package io.flinklance.internal.table.maintenance.compact;
 
 import io.flinklance.CommitConflictException;
-import io.flinklance.internal.file.FileVersion;
 import io.flinklance.internal.file.write.FileWriteOptions;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Committer;
-import io.flinklance.internal.table.history.TableMark;
+import io.flinklance.internal.table.log.TableMark;
 import io.flinklance.internal.table.maintenance.compact.CompactionPlanner.Run;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;

@@ -1,7 +1,7 @@
 package io.flinklance.internal.table.maintenance.compact;
 
+import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.file.write.DictionaryRoom;
-import io.flinklance.internal.memory.Allocators;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.FileResolver;

@@ -1,9 +1,9 @@
 package io.flinklance.internal.table.maintenance.compact;
 
-import io.flinklance.internal.file.FileVersion;
+import io.flinklance.internal.arrow.NativeMemoryException;
+import io.flinklance.internal.arrow.RowTooLargeException;
 import io.flinklance.internal.file.write.FileWriteOptions;
-import io.flinklance.internal.memory.NativeMemoryException;
-import io.flinklance.internal.memory.RowTooLargeException;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;

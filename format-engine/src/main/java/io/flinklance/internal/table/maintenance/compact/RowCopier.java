@@ -1,15 +1,15 @@
 package io.flinklance.internal.table.maintenance.compact;
 
 import io.flinklance.StorageException;
-import io.flinklance.internal.file.FileVersion;
+import io.flinklance.internal.arrow.VectorCopy;
 import io.flinklance.internal.file.write.FileWriteOptions;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.FragmentWriter;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.mutate.VectorCopy;
 import io.flinklance.internal.table.scan.FragmentReader;
 import java.util.HashSet;
 import java.util.Iterator;

@@ -1,11 +1,11 @@
 package io.flinklance.internal.table.mutate.fill;
 
-import io.flinklance.internal.file.FileVersion;
-import io.flinklance.internal.memory.BatchMemory;
+import io.flinklance.internal.arrow.BatchMemory;
+import io.flinklance.internal.arrow.VectorCopy;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectStore;
-import io.flinklance.internal.table.mutate.VectorCopy;
 import io.flinklance.internal.table.scan.FragmentReader;
 import java.util.ArrayList;
 import java.util.Arrays;

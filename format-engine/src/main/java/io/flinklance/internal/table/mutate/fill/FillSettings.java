@@ -1,7 +1,7 @@
 package io.flinklance.internal.table.mutate.fill;
 
-import io.flinklance.internal.file.FileVersion;
 import io.flinklance.internal.file.write.FileWriteOptions;
+import io.flinklance.internal.schema.FileVersion;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;

@@ -1,6 +1,6 @@
 package io.flinklance.internal.table.mutate.fill;
 
-import io.flinklance.internal.memory.BatchMemory;
+import io.flinklance.internal.arrow.BatchMemory;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Draft;

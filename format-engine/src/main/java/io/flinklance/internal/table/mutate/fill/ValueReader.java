@@ -1,8 +1,8 @@
 package io.flinklance.internal.table.mutate.fill;
 
+import io.flinklance.internal.arrow.BatchMemory;
 import io.flinklance.internal.file.read.ColumnReader;
 import io.flinklance.internal.file.read.DataFileReader;
-import io.flinklance.internal.memory.BatchMemory;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.mutate.LooseFile;

@@ -1,5 +1,6 @@
 package io.flinklance.internal.table.mutate.fill;
 
+import io.flinklance.internal.arrow.VectorCopy;
 import io.flinklance.internal.file.write.DataFileWriter;
 import io.flinklance.internal.file.write.DictionaryRoom;
 import io.flinklance.internal.file.write.FileWriteOptions;
@@ -10,7 +11,6 @@ import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.mutate.LooseFile;
 import io.flinklance.internal.table.mutate.Staging;
-import io.flinklance.internal.table.mutate.VectorCopy;
 import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.ValueVector;

@@ -1,12 +1,12 @@
 package io.flinklance.internal.table.mutate.upsert;
 
+import io.flinklance.internal.arrow.VectorCopy;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.commit.FragmentWriter;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.mutate.Arrivals;
 import io.flinklance.internal.table.mutate.LooseFile;
 import io.flinklance.internal.table.mutate.Targets;
-import io.flinklance.internal.table.mutate.VectorCopy;
 import io.flinklance.internal.table.mutate.key.KeyLog;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

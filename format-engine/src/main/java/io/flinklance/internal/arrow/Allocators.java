@@ -1,0 +1,28 @@
+package io.flinklance.internal.arrow;
+
+import io.flinklance.LanceException;
+import java.nio.Buffer;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
+
+/** The one place that makes allocators, so that a JVM which cannot run Arrow gives one clear error. */
+public final class Allocators {
+    public static final String REQUIRED_FLAG = "--add-opens=java.base/java.nio=ALL-UNNAMED";
+
+    private Allocators() {}
+
+    /** A new allocator, which the caller closes. All of them share the {@link NativeLimit}. */
+    public static BufferAllocator create() {
+        checkJvm();
+        return new RootAllocator(NativeLimit.configured(), Long.MAX_VALUE);
+    }
+
+    /** Call before touching Arrow memory: Arrow's own failure is a class that never initialises. */
+    public static void checkJvm() {
+        if (!Buffer.class.getModule().isOpen("java.nio", Allocators.class.getModule())) {
+            throw new LanceException("Apache Arrow needs the JVM flag " + REQUIRED_FLAG
+                    + ". On a Flink cluster add it to env.java.opts.all in config.yaml and restart;"
+                    + " elsewhere add it to the java command.");
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** Arrow's memory, copies between vectors, and Arrow's own file formats. */
+@NullMarked
+package io.flinklance.internal.arrow;
+
+import org.jspecify.annotations.NullMarked;

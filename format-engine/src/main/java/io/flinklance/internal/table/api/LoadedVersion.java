@@ -1,0 +1,102 @@
+package io.flinklance.internal.table.api;
+
+import io.flinklance.internal.schema.LanceField;
+import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.manifest.ColumnGroups;
+import io.flinklance.internal.table.manifest.GroupRef;
+import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.overwrite.RowsOfVersion;
+import io.flinklance.internal.table.scan.TableScan;
+import io.flinklance.table.RowBatches;
+import io.flinklance.table.TableVersion;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.arrow.vector.types.pojo.Schema;
+
+/** The public view of a decoded manifest. */
+public record LoadedVersion(TableContext table, Manifest manifest) implements TableVersion {
+
+    /** Refuses a version whose files cannot be read. */
+    public static LoadedVersion checkout(TableContext table, Manifest manifest) {
+        table.requireReadable(manifest);
+        return new LoadedVersion(table, manifest);
+    }
+
+    @Override
+    public long version() {
+        return manifest.version();
+    }
+
+    @Override
+    public Instant timestamp() {
+        return manifest.timestamp();
+    }
+
+    @Override
+    public Schema schema() {
+        return manifest.schema().toArrow();
+    }
+
+    @Override
+    public long rowCount() {
+        return manifest.rowCount();
+    }
+
+    @Override
+    public int fragmentCount() {
+        return manifest.fragments().size();
+    }
+
+    @Override
+    public String fileVersion() {
+        return table.requireReadable(manifest).text();
+    }
+
+    @Override
+    public boolean isGrouped() {
+        return manifest.groups() != null;
+    }
+
+    @Override
+    public Map<String, List<String>> columnGroups() {
+        Map<String, List<String>> names = new LinkedHashMap<>();
+        ColumnGroups groups = manifest.groups();
+        for (GroupRef group : groups == null ? List.<GroupRef>of() : groups.refs()) {
+            names.put(
+                    group.name(),
+                    group.columnIds().stream()
+                            .flatMap(id -> manifest.schema().fieldById(id).stream())
+                            .map(LanceField::name)
+                            .toList());
+        }
+        return Collections.unmodifiableMap(names);
+    }
+
+    @Override
+    public Map<String, String> config() {
+        return manifest.config();
+    }
+
+    @Override
+    public RowBatches scan() {
+        return ofThisVersion(new TableScan(table, manifest, manifest.schema()));
+    }
+
+    @Override
+    public RowBatches scan(List<String> columns) {
+        return ofThisVersion(new TableScan(table, manifest, manifest.schema().select(columns)));
+    }
+
+    @Override
+    public RowBatches scanWithBlobs(List<String> columns) {
+        return ofThisVersion(new TableScan(table, manifest, manifest.schema().select(columns)).withBlobContents());
+    }
+
+    /** Marks rows as computed from this version, for an overwrite that takes them. */
+    public RowBatches ofThisVersion(RowBatches rows) {
+        return new RowsOfVersion(table, manifest, rows);
+    }
+}

@@ -1,0 +1,166 @@
+package io.flinklance.internal.table.api;
+
+import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.changes.ChangeFeed;
+import io.flinklance.internal.table.commit.Committer;
+import io.flinklance.internal.table.commit.ComputedColumns;
+import io.flinklance.internal.table.commit.Operation;
+import io.flinklance.internal.table.commit.RowWrites;
+import io.flinklance.internal.table.commit.SchemaEdits;
+import io.flinklance.internal.table.group.GroupSpec;
+import io.flinklance.internal.table.log.TableMark;
+import io.flinklance.internal.table.maintenance.Pins;
+import io.flinklance.internal.table.maintenance.TableMaintenance;
+import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.maintenance.Maintenance;
+import io.flinklance.table.ColumnFunction;
+import io.flinklance.table.LanceTable;
+import io.flinklance.table.RowBatches;
+import io.flinklance.table.Snapshots;
+import io.flinklance.table.TableChanges;
+import io.flinklance.table.TableOptions;
+import io.flinklance.table.TableVersion;
+import java.util.List;
+import org.apache.arrow.vector.types.pojo.Schema;
+
+/** The public table API over a {@link TableContext}, which it owns. */
+public final class TableHandle implements LanceTable {
+    private final TableContext context;
+
+    /** Does not check that there is a table. */
+    public TableHandle(TableContext context) {
+        this.context = context;
+    }
+
+    public static TableHandle open(TableContext context) {
+        return closingOnFailure(context, () -> new LazySnapshots(context).latest());
+    }
+
+    public static TableHandle create(TableContext context, RowBatches rows, TableOptions options) {
+        return closingOnFailure(context, () -> RowWrites.write(context, RowWrites.Mode.CREATE, rows, options));
+    }
+
+    private static TableHandle closingOnFailure(TableContext context, Runnable start) {
+        try {
+            start.run();
+            return new TableHandle(context);
+        } catch (RuntimeException e) {
+            context.close();
+            throw e;
+        }
+    }
+
+    public TableContext context() {
+        return context;
+    }
+
+    @Override
+    public String uri() {
+        return context.uri();
+    }
+
+    @Override
+    public Snapshots snapshots() {
+        return new LazySnapshots(context);
+    }
+
+    @Override
+    public TableVersion latest() {
+        return LoadedVersion.checkout(context, context.latest());
+    }
+
+    @Override
+    public TableVersion checkout(long version) {
+        return LoadedVersion.checkout(context, existing(version));
+    }
+
+    private Manifest existing(long version) {
+        // Only a look at the log shows whether the manifests that are kept belong to a dropped table.
+        context.log().newest();
+        return context.history()
+                .load(context.log()
+                        .find(version)
+                        .orElseThrow(() -> context.log().missing(version)));
+    }
+
+    @Override
+    public TableChanges changes(long fromInclusive, long toInclusive) {
+        return new ChangeFeed(context, fromInclusive, toInclusive, null);
+    }
+
+    @Override
+    public TableChanges changes(long fromInclusive, long toInclusive, List<String> columns) {
+        return new ChangeFeed(context, fromInclusive, toInclusive, columns);
+    }
+
+    @Override
+    public long append(RowBatches rows) {
+        return RowWrites.write(context, RowWrites.Mode.APPEND, rows, TableOptions.defaults())
+                .version();
+    }
+
+    @Override
+    public long overwrite(RowBatches rows) {
+        return RowWrites.write(context, RowWrites.Mode.OVERWRITE, rows, TableOptions.defaults())
+                .version();
+    }
+
+    @Override
+    public long addColumns(Schema columns) {
+        return commit(SchemaEdits.add(LanceSchema.fromArrow(columns, 0)));
+    }
+
+    @Override
+    public long addColumns(Schema columns, List<String> inputColumns, ColumnFunction function) {
+        return ComputedColumns.add(context, LanceSchema.fromArrow(columns, 0), inputColumns, function)
+                .version();
+    }
+
+    @Override
+    public long dropColumns(List<String> names) {
+        return commit(SchemaEdits.drop(names));
+    }
+
+    @Override
+    public long renameColumn(String name, String newName) {
+        return commit(SchemaEdits.rename(name, newName));
+    }
+
+    @Override
+    public long restore(long version) {
+        TableMark seen = TableMark.of(context.latest());
+        return new Pins(context)
+                .holding(
+                        version,
+                        held -> commit(draft -> {
+                            draft.requireSameTable(seen);
+                            draft.restore(context.history().load(held));
+                        }));
+    }
+
+    @Override
+    public long group(String spec) {
+        GroupSpec parsed = GroupSpec.parse(spec);
+        return commit(draft -> draft.group(parsed));
+    }
+
+    @Override
+    public long ungroup(String... groupNames) {
+        return commit(draft -> draft.ungroup(List.of(groupNames)));
+    }
+
+    @Override
+    public Maintenance maintenance() {
+        return new TableMaintenance(context);
+    }
+
+    private long commit(Operation operation) {
+        return new Committer(context).commit(operation).version();
+    }
+
+    @Override
+    public void close() {
+        context.close();
+    }
+}

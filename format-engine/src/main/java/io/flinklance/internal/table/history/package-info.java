@@ -1,5 +1,0 @@
-/** Finds a table's versions by number and by time, reading as few manifests as it can. */
-@NullMarked
-package io.flinklance.internal.table.history;
-
-import org.jspecify.annotations.NullMarked;

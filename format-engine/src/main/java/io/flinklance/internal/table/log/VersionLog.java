@@ -1,0 +1,285 @@
+package io.flinklance.internal.table.log;
+
+import io.flinklance.CorruptDataException;
+import io.flinklance.TableNotFoundException;
+import io.flinklance.VersionNotFoundException;
+import io.flinklance.internal.store.ObjectInfo;
+import io.flinklance.internal.store.ObjectNotFoundException;
+import io.flinklance.internal.store.ObjectStore;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The names in a table's {@code _versions} directory. Reads no manifest. Safe from several threads.
+ *
+ * <p>Following the newest version must not cost more as history grows. A store that lists in order
+ * answers with one short listing. Elsewhere the log probes forward from the newest version it knows,
+ * and lists everything only when the directory changed in a way that the probes do not explain,
+ * which is how a gap left by cleanup shows.
+ *
+ * <p>A table that is dropped and created again repeats the old one's version numbers. So each look also checks that a
+ * manifest file from the look before, the witness, is still the same file.
+ */
+public final class VersionLog {
+    private static final String DIRECTORY = ManifestNaming.DIRECTORY;
+    private static final String HINT = DIRECTORY + "/latest_version_hint.json";
+    private static final Pattern HINTED_VERSION = Pattern.compile("\"version\"\\s*:\\s*(\\d{1,18})\\b");
+    private static final int MAX_PROBES = 16;
+    private static final int MAX_PROBED_RANGE = 256;
+
+    /** A listing of this many usually shows the witness too, which spares a request. */
+    private static final int RECENT_VERSIONS = 16;
+    /** Bounds how long a gap can hide from probes, behind a tagged version and a stale hint. */
+    private static final long MAX_UNLISTED_NANOS = Duration.ofSeconds(60).toNanos();
+
+    private final ObjectStore store;
+    private final Runnable onReplaced;
+    private @Nullable Tip tip;
+
+    /** @param listed no other writer's version has been found by probing since the last listing */
+    private record Tip(Location newest, Location witness, OptionalLong stamp, boolean listed, long listedAtNanos) {}
+
+    /** @param onReplaced runs when the table may have been deleted and made anew */
+    public VersionLog(ObjectStore store, Runnable onReplaced) {
+        this.store = store;
+        this.onReplaced = onReplaced;
+    }
+
+    /** The newest version, for readers. Empty if there is no table. */
+    public Optional<Location> newest() {
+        return findNewest(false);
+    }
+
+    /** The newest version with no reliance on probes, since a commit into a gap would be lost. */
+    public Optional<Location> newestForCommit() {
+        return findNewest(true);
+    }
+
+    private synchronized Optional<Location> findNewest(boolean certain) {
+        Tip known = tip;
+        if (store.listsInOrderCheaply() && (known == null || known.newest().naming() == ManifestNaming.V2)) {
+            List<Location> first = page(null, RECENT_VERSIONS);
+            if (!first.isEmpty() && first.get(0).naming() == ManifestNaming.V2) {
+                setListed(first.get(0), first, OptionalLong.empty());
+                return Optional.of(first.get(0));
+            }
+        } else if (known != null) {
+            Tip probed = probe(known, certain);
+            if (probed != null) {
+                tip = probed;
+                return Optional.of(probed.newest());
+            }
+        }
+        List<Location> all = all();
+        return all.isEmpty() ? Optional.empty() : Optional.of(all.get(all.size() - 1));
+    }
+
+    /** Null when only a listing can tell. */
+    private @Nullable Tip probe(Tip known, boolean certain) {
+        OptionalLong stamp = store.directoryStamp(DIRECTORY);
+        boolean trusted = !certain && System.nanoTime() - known.listedAtNanos() < MAX_UNLISTED_NANOS;
+        Location start = known.newest();
+        Location newest = start;
+        for (Optional<Location> next = successor(start); next.isPresent(); next = successor(newest)) {
+            newest = next.get();
+            if (!trusted || newest.version() - start.version() > MAX_PROBES) {
+                return null;
+            }
+        }
+        boolean advanced = newest.version() > start.version();
+        if (!advanced && stamp.isPresent()) {
+            return stamp.equals(known.stamp()) && (known.listed() || trusted) ? known : null;
+        }
+        if (!trusted || !isStillThere(start, List.of()) || hint() > newest.version()) {
+            return null;
+        }
+        return new Tip(newest, newest, stamp, false, known.listedAtNanos());
+    }
+
+    /** Every version, rising. */
+    public synchronized List<Location> all() {
+        OptionalLong stamp = store.listsInOrderCheaply() ? OptionalLong.empty() : store.directoryStamp(DIRECTORY);
+        List<Location> found = new ArrayList<>();
+        if (store.listsInOrderCheaply()) {
+            found.addAll(page(null, Integer.MAX_VALUE));
+        } else {
+            store.listNames(DIRECTORY).forEach(name -> addIfManifest(name, -1, "", found));
+        }
+        if (found.stream().map(Location::naming).distinct().count() > 1) {
+            throw new CorruptDataException(store.describe(DIRECTORY) + " mixes both manifest naming schemes."
+                    + " Finish the migration with Lance's migrate_manifest_paths_v2.");
+        }
+        found.sort(Comparator.comparingLong(Location::version));
+        int last = found.size() - 1;
+        if (last >= 0 && found.get(last).tag().isEmpty()) {
+            head(found.get(last).naming(), found.get(last).version()).ifPresent(tagged -> found.set(last, tagged));
+        }
+        setListed(last < 0 ? null : found.get(last), found, stamp);
+        return found;
+    }
+
+    private void setListed(@Nullable Location newest, List<Location> listed, OptionalLong stamp) {
+        Tip known = tip;
+        if (known != null
+                && (newest == null
+                        || newest.version() < known.newest().version()
+                        || !isStillThere(known.witness(), listed))) {
+            onReplaced.run();
+        }
+        tip = newest == null ? null : new Tip(newest, newest, stamp, true, System.nanoTime());
+    }
+
+    private boolean isStillThere(Location witness, List<Location> listed) {
+        return listed.stream()
+                .filter(at -> at.version() == witness.version() && !at.tag().isEmpty())
+                .findFirst()
+                .or(() -> head(witness.naming(), witness.version()))
+                .filter(witness::isSameFile)
+                .isPresent();
+    }
+
+    /** At most {@code limit} versions in [from, to), rising from the lowest. */
+    public List<Location> rising(long fromInclusive, long toExclusive, int limit) {
+        Location newest = newest().orElseThrow(this::notFound);
+        long from = Math.max(fromInclusive, 1);
+        long to = Math.min(toExclusive, newest.version() + 1);
+        if (from >= to) {
+            return List.of();
+        }
+        return consecutive(newest, from, from + Math.min(to - from, limit))
+                .orElseGet(() -> listed(from, to).stream().limit(limit).toList());
+    }
+
+    /** At most {@code limit} versions below the bound, nearest first. */
+    public List<Location> falling(long toExclusive, int limit) {
+        Location newest = newest().orElseThrow(this::notFound);
+        long to = Math.min(toExclusive, newest.version() + 1);
+        if (to <= 1) {
+            return List.of();
+        }
+        return consecutive(newest, Math.max(1, to - limit), to).orElseGet(() -> listed(1, to)).stream()
+                .sorted(Comparator.comparingLong(Location::version).reversed())
+                .limit(limit)
+                .toList();
+    }
+
+    /** All of [from, to) without a full listing; empty if one is missing or the range is long. */
+    private Optional<List<Location>> consecutive(Location newest, long from, long to) {
+        List<Location> found = new ArrayList<>();
+        if (from < newest.version() && store.listsInOrderCheaply() && newest.naming() == ManifestNaming.V2) {
+            found.addAll(page(ManifestNaming.V2.fileName(to), (int) (to - from)));
+            found.removeIf(location -> location.version() < from || location.version() >= to);
+            Collections.reverse(found);
+        } else if (to - from <= MAX_PROBED_RANGE) {
+            for (long version = from; version < to && found.size() == version - from; version++) {
+                (version == newest.version() ? Optional.of(newest) : head(newest.naming(), version))
+                        .ifPresent(found::add);
+            }
+        }
+        return found.size() == to - from ? Optional.of(found) : Optional.empty();
+    }
+
+    private List<Location> listed(long from, long to) {
+        return all().stream()
+                .filter(at -> at.version() >= from && at.version() < to)
+                .toList();
+    }
+
+    /** Where a version would be, without asking whether it is there. */
+    public Location expected(long version) {
+        ManifestNaming naming;
+        synchronized (this) {
+            naming = tip != null
+                    ? tip.newest().naming()
+                    : newest().orElseThrow(this::notFound).naming();
+        }
+        return new Location(version, naming, -1);
+    }
+
+    public Optional<Location> find(long version) {
+        return version < 1 ? Optional.empty() : head(expected(version).naming(), version);
+    }
+
+    /**
+     * Notes this process's own commit, and leaves the hint that speeds up other readers.
+     *
+     * @param parent the version before as it was found after the commit, if it was
+     */
+    public void committed(Location location, @Nullable Location parent) {
+        boolean probed = !store.listsInOrderCheaply() || location.naming() == ManifestNaming.V1;
+        if (probed) {
+            store.put(HINT, ("{\"version\":" + location.version() + "}").getBytes(StandardCharsets.UTF_8));
+        }
+        OptionalLong stamp = probed ? store.directoryStamp(DIRECTORY) : OptionalLong.empty();
+        // Where every look is a listing, the parent can be the witness until the next one, which spares a request.
+        Location witness = probed || parent == null
+                ? head(location.naming(), location.version()).orElse(location)
+                : parent;
+        Location own = witness.version() == location.version() ? witness : location;
+        synchronized (this) {
+            if (tip == null || tip.newest().version() == location.version() - 1) {
+                tip = new Tip(own, witness, stamp, tip == null || tip.listed(), System.nanoTime());
+            }
+        }
+    }
+
+    public TableNotFoundException notFound() {
+        return new TableNotFoundException("There is no Lance table at " + store.uri() + ": it has no manifest under "
+                + DIRECTORY + ". Check the path, or create the table by writing to it.");
+    }
+
+    /** Says which versions there are instead. */
+    public VersionNotFoundException missing(long version) {
+        List<Location> all = all();
+        if (all.isEmpty()) {
+            throw notFound();
+        }
+        long oldest = all.get(0).version();
+        long newest = all.get(all.size() - 1).version();
+        return new VersionNotFoundException("Version " + version + " of " + store.uri()
+                + (version >= 1 && version < newest ? " has expired" : " does not exist") + ". Choose from versions "
+                + oldest + " to " + newest + (all.size() <= newest - oldest ? ", which have gaps." : "."));
+    }
+
+    private Optional<Location> successor(Location location) {
+        return head(location.naming(), location.version() + 1);
+    }
+
+    private Optional<Location> head(ManifestNaming naming, long version) {
+        return store.head(naming.key(version)).map(info -> new Location(version, naming, info.size(), info.tag()));
+    }
+
+    private List<Location> page(@Nullable String afterName, int limit) {
+        List<Location> found = new ArrayList<>();
+        for (ObjectInfo info : store.list(DIRECTORY, afterName, limit)) {
+            addIfManifest(info.name(), info.size(), info.tag(), found);
+        }
+        return found;
+    }
+
+    private static void addIfManifest(String name, long size, String tag, List<Location> found) {
+        long version = ManifestNaming.versionOf(name);
+        if (version >= 0) {
+            found.add(new Location(version, ManifestNaming.of(name), size, tag));
+        }
+    }
+
+    /** Only ever a reason to look harder, so an absent or garbled hint counts as none. */
+    private long hint() {
+        try {
+            Matcher hinted = HINTED_VERSION.matcher(new String(store.get(HINT), StandardCharsets.UTF_8));
+            return hinted.find() ? Long.parseLong(hinted.group(1)) : -1;
+        } catch (ObjectNotFoundException absent) {
+            return -1;
+        }
+    }
+}

@@ -1,5 +1,0 @@
-/** What the names in a writer's input mean while the table's columns are renamed and dropped. */
-@NullMarked
-package io.flinklance.internal.table.names;
-
-import org.jspecify.annotations.NullMarked;
