@@ -13,10 +13,9 @@ import io.flinklance.maintenance.Progress;
 import io.flinklance.maintenance.Retention;
 import io.flinklance.sink.SinkHarness.Checkpoint;
 import io.flinklance.table.LanceTable;
+import io.flinklance.testing.CapturedLog;
 import io.flinklance.testing.StockLance;
 import io.flinklance.testing.Tables;
-import java.io.ByteArrayOutputStream;
-import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
@@ -211,19 +210,16 @@ class FollowColumnsTest extends TableTestBase {
 
     @Test
     void aRenameAndADropAreLoggedOnce() throws Exception {
-        PrintStream standardError = System.err;
-        ByteArrayOutputStream log = new ByteArrayOutputStream();
-        System.setErr(new PrintStream(log, true, StandardCharsets.UTF_8));
-        try (var sink = SinkHarness.start(sink(INPUT), 1)) {
+        CapturedLog log = CapturedLog.start();
+        try (log;
+                var sink = SinkHarness.start(sink(INPUT), 1)) {
             sink.write(0, person(0)).checkpoint();
             renameAndDrop();
             sink.write(0, person(1)).checkpoint();
             sink.write(0, person(2)).checkpoint();
-        } finally {
-            System.setErr(standardError);
         }
 
-        assertThat(log.toString(StandardCharsets.UTF_8))
+        assertThat(log.text())
                 .containsOnlyOnce("the column 'note' was renamed, so the sink writes it as 'remark'")
                 .containsOnlyOnce("the column 'ssn' was dropped, so the sink leaves it out");
     }

@@ -1,31 +1,29 @@
 package io.flinklance.source;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.flinklance.testing.CapturedLog;
 import io.flinklance.testing.Tables;
-import java.io.ByteArrayOutputStream;
-import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.slf4j.event.Level;
 
 class AutoCleanupWarningTest extends StageTestBase {
-    private final PrintStream standardError = System.err;
-    private final ByteArrayOutputStream log = new ByteArrayOutputStream();
+    private CapturedLog log;
 
     @BeforeEach
     void captureLog() {
-        System.setErr(new PrintStream(log, true, UTF_8));
+        log = CapturedLog.start();
         append(1);
     }
 
     @AfterEach
     void releaseLog() {
-        System.setErr(standardError);
+        log.close();
     }
 
     @Test
@@ -65,8 +63,7 @@ class AutoCleanupWarningTest extends StageTestBase {
     }
 
     private List<String> warnings() {
-        return log.toString(UTF_8)
-                .lines()
+        return log.messages(Level.WARN).stream()
                 .filter(line -> line.contains("lance.auto_cleanup"))
                 .toList();
     }
