@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.RowIds;
-import io.flinklance.internal.table.scan.Deletions;
 import io.flinklance.testing.ArrowAssert;
 import io.flinklance.testing.ArrowFiles;
 import io.flinklance.testing.Corpus;

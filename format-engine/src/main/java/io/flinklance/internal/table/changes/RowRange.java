@@ -1,8 +1,8 @@
 package io.flinklance.internal.table.changes;
 
+import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.DeletionFile;
-import io.flinklance.internal.table.scan.Deletions;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;

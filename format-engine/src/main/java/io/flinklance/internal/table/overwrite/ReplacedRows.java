@@ -2,6 +2,7 @@ package io.flinklance.internal.table.overwrite;
 
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.manifest.DataFile;
@@ -9,7 +10,6 @@ import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.Transaction;
 import io.flinklance.internal.table.mutate.fill.RewriteMap;
-import io.flinklance.internal.table.scan.Deletions;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;

@@ -3,6 +3,7 @@ package io.flinklance.internal.table.scan;
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.arrow.VectorCopy;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.manifest.Fragment;

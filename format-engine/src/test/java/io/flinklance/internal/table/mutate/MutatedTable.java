@@ -2,6 +2,7 @@ package io.flinklance.internal.table.mutate;
 
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.file.write.FileWriteOptions;
+import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.CommitResult;
@@ -19,7 +20,6 @@ import io.flinklance.internal.table.mutate.key.KeyDigests;
 import io.flinklance.internal.table.mutate.upsert.UpsertPart;
 import io.flinklance.internal.table.mutate.upsert.UpsertWriter;
 import io.flinklance.internal.table.mutate.upsert.Upserter;
-import io.flinklance.internal.table.scan.Deletions;
 import io.flinklance.testing.ArrowAssert;
 import io.flinklance.testing.FailingStore;
 import io.flinklance.testing.Schemas;

@@ -2,9 +2,9 @@ package io.flinklance.internal.table.mutate.fill;
 
 import com.google.protobuf.ByteString;
 import io.flinklance.internal.proto.MutationProto;
+import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.mutate.LooseFile;
-import io.flinklance.internal.table.scan.Deletions;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

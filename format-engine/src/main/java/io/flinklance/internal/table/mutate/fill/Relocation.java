@@ -1,9 +1,9 @@
 package io.flinklance.internal.table.mutate.fill;
 
+import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.scan.Deletions;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

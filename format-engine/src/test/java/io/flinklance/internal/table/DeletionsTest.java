@@ -1,4 +1,4 @@
-package io.flinklance.internal.table.scan;
+package io.flinklance.internal.table;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

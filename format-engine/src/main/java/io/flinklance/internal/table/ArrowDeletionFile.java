@@ -1,4 +1,4 @@
-package io.flinklance.internal.table.scan;
+package io.flinklance.internal.table;
 
 import com.github.luben.zstd.Zstd;
 import java.io.IOException;

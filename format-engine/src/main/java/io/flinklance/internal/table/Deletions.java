@@ -1,8 +1,7 @@
-package io.flinklance.internal.table.scan;
+package io.flinklance.internal.table;
 
 import io.flinklance.CorruptDataException;
 import io.flinklance.internal.proto.TableProto;
-import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import java.io.IOException;
