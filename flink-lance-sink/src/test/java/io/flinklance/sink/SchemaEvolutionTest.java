@@ -376,7 +376,13 @@ class SchemaEvolutionTest extends TableTestBase {
             sink.write(0, record("id BIGINT", 1L)).checkpoint();
         }
         Manifest manifest = table.manifest();
-        assertThat(manifest.fragments().get(1).rootFiles().get(0).layout().fieldIds())
+        assertThat(manifest.fragments().stream()
+                        .toList()
+                        .get(1)
+                        .rootFiles()
+                        .get(0)
+                        .layout()
+                        .fieldIds())
                 .containsExactly(manifest.schema().requireField("id").id());
     }
 

@@ -258,7 +258,7 @@ class WrittenFilesTest extends TableTestBase {
             opened.maintenance().compact(CompactionOptions.defaults(), Progress.NONE);
         }
         assertThat(table.manifest().fragments()).hasSize(1);
-        return table.manifest().fragments().get(0).rootFiles().get(0).sizeBytes();
+        return table.manifest().fragments().first().rootFiles().get(0).sizeBytes();
     }
 
     private static void write(LanceSinkBuilder<LanceRecord> builder, long from, long to) throws Exception {

@@ -26,7 +26,7 @@ class BoundsTest extends StageTestBase {
     /** One version that adds more fragments, all with the file of the first. */
     private void appendCopies(int count) {
         Tables.commit(table, draft -> {
-            Fragment first = draft.base().fragments().get(0);
+            Fragment first = draft.base().fragments().first();
             Fragment copy = first.withRootFiles(
                     table.context().resolver(draft.base(), draft.schema()).filesOf(first));
             IntStream.range(0, count).forEach(i -> draft.addFragment(copy));
@@ -76,13 +76,13 @@ class BoundsTest extends StageTestBase {
     void aSinkThatIsBlockedFor10000VersionsCapsTheState() throws Exception {
         int versions = 10_000;
         append(1);
-        Fragment fragment = table.context().latest().fragments().get(0);
+        Fragment fragment = table.context().latest().fragments().first();
         try (Stage stage =
                 new Stage(ids().changelog(Changelog.APPEND_IGNORE_CHANGES).metadata("_version"), 2)) {
             for (int version = 2; version <= versions; version++) {
                 // Replacing the fragment keeps the manifests small, and so the test quick.
                 Tables.commit(table, draft -> {
-                    draft.removeFragment(draft.base().fragments().get(0).id());
+                    draft.removeFragment(draft.base().fragments().first().id());
                     draft.addFragment(fragment);
                 });
                 if (version % 100 == 2) {
@@ -164,7 +164,7 @@ class BoundsTest extends StageTestBase {
     void aMissingDataFileFailsWithoutRestarts() throws Exception {
         append(1);
         String key =
-                table.context().latest().fragments().get(0).rootFiles().get(0).key();
+                table.context().latest().fragments().first().rootFiles().get(0).key();
         store.delete(key);
         assertThatThrownBy(() -> readAll(ids()))
                 .isInstanceOf(UnrecoverableException.class)

@@ -92,7 +92,7 @@ class RestoreTest extends StageTestBase {
         append(3);
         RowEdits.delete(table, id -> id == 11);
         Tables.commit(table, draft -> {
-            Fragment first = draft.base().fragments().get(0);
+            Fragment first = draft.base().fragments().first();
             draft.addFragment(Fragment.unassigned(0, first.rootFiles().get(0)));
         });
         append(2);

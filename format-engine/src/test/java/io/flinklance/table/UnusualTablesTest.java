@@ -11,6 +11,7 @@ import io.flinklance.internal.table.log.ManifestNaming;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FeatureFlags;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.ManifestCodec;
 import io.flinklance.internal.table.manifest.RowLineage;
@@ -93,7 +94,7 @@ class UnusualTablesTest {
                     .setTableRoot(root)
                     .setUri((root ? source : source.resolve("data")).toString());
             try (TableContext table = TableContext.open(source.toString(), Map.of())) {
-                Fragment fragment = table.latest().fragments().get(0);
+                Fragment fragment = table.latest().fragments().first();
                 DataFile file = fragment.rootFiles().get(0);
                 DataFile based = new DataFile(file.path(), file.layout(), file.sizeBytes(), id);
                 fragments.add(new Fragment(id, fragment.physicalRows(), List.of(based), null, RowLineage.NONE));
@@ -102,7 +103,7 @@ class UnusualTablesTest {
         }
         Path view = directory.resolve("view.lance");
         Files.createDirectories(view.resolve(ManifestNaming.DIRECTORY));
-        Manifest manifest = new Manifest(header.build(), schema, fragments, List.of(), null, null);
+        Manifest manifest = new Manifest(header.build(), schema, FragmentSet.of(fragments), List.of(), null, null);
         Files.write(view.resolve(ManifestNaming.V2.key(1)), new ManifestCodec().encode(manifest));
         return view;
     }

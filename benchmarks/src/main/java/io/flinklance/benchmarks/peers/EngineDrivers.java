@@ -168,7 +168,10 @@ abstract class EngineDrivers implements Driver {
                 LanceSchema columns =
                         manifest.schema().select(setup.workload().scannedType().getFieldNames());
                 try (TableScan scan = new TableScan(
-                        context, manifest, columns, Shares.of(manifest.fragments(), thread, setup.parallelism()))) {
+                        context,
+                        manifest,
+                        columns,
+                        Shares.of(manifest.fragments().stream().toList(), thread, setup.parallelism()))) {
                     for (VectorSchemaRoot batch = scan.next(); batch != null; batch = scan.next()) {
                         consumer.accept(batch);
                     }

@@ -69,7 +69,7 @@ public final class HistoryBenchmark {
                 Fragment fragment = files.newFragment();
                 commits.add(millisOf(() -> new Committer(writer).commit(draft -> {
                     if (draft.base().fragments().size() >= maxFragments) {
-                        draft.removeFragment(draft.base().fragments().get(0).id());
+                        draft.removeFragment(draft.base().fragments().first().id());
                     }
                     draft.addFragment(fragment);
                 })));

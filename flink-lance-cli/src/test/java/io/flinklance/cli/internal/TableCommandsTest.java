@@ -158,7 +158,7 @@ class TableCommandsTest {
         assertThat(Cli.lines("verify", path).get(0)).startsWith("Sound");
 
         String lost =
-                table.context().latest().fragments().get(0).rootFiles().get(0).key();
+                table.context().latest().fragments().first().rootFiles().get(0).key();
         Files.delete(path.resolve(lost));
         Cli verify = Cli.run("verify", path);
         assertThat(verify.exit()).isEqualTo(1);

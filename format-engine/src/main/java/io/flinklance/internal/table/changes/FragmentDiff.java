@@ -3,10 +3,10 @@ package io.flinklance.internal.table.changes;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.Transaction;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -15,8 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,30 +49,27 @@ final class FragmentDiff {
 
     static FragmentDiff of(Step step) {
         FragmentDiff diff = new FragmentDiff();
-        List<Fragment> older = step.before.fragments();
-        List<Fragment> newer = step.after.fragments();
-        BitSet matched = new BitSet(newer.size());
-        Map<Long, List<Integer>> placesById = null;
-        for (int i = 0; i < older.size(); i++) {
-            Fragment before = older.get(i);
-            int place = i < newer.size() && !matched.get(i) && isSame(step, before, newer.get(i)) ? i : -1;
-            if (place < 0) {
-                placesById = placesById != null ? placesById : placesById(newer);
-                place = placesById.getOrDefault(before.id(), List.of()).stream()
-                        .filter(at -> !matched.get(at) && isSame(step, before, newer.get(at)))
-                        .findFirst()
-                        .orElse(-1);
-            }
-            if (place < 0) {
-                diff.removed.add(Listed.whole(i, before));
-            } else {
-                matched.set(place);
-                diff.keep(step, i, new Kept(place, before, newer.get(place)));
-            }
-        }
-        for (int i = matched.nextClearBit(0); i < newer.size(); i = matched.nextClearBit(i + 1)) {
-            diff.added.add(Listed.whole(i, newer.get(i)));
-        }
+        step.before
+                .fragments()
+                .diff(
+                        step.after.fragments(),
+                        (before, after) -> isSame(step, before, after),
+                        new FragmentSet.DiffListener() {
+                            @Override
+                            public void removed(int position, Fragment fragment) {
+                                diff.removed.add(Listed.whole(position, fragment));
+                            }
+
+                            @Override
+                            public void kept(int olderPosition, Fragment before, int newerPosition, Fragment after) {
+                                diff.keep(step, olderPosition, new Kept(newerPosition, before, after));
+                            }
+
+                            @Override
+                            public void added(int position, Fragment fragment) {
+                                diff.added.add(Listed.whole(position, fragment));
+                            }
+                        });
         if (!diff.removed.isEmpty()) {
             step.transaction().ifPresent(transaction -> diff.dropCompacted(transaction.rewriteGroups()));
         }
@@ -85,15 +80,9 @@ final class FragmentDiff {
         return diff;
     }
 
-    private static Map<Long, List<Integer>> placesById(List<Fragment> fragments) {
-        return IntStream.range(0, fragments.size())
-                .boxed()
-                .collect(Collectors.groupingBy(at -> fragments.get(at).id()));
-    }
-
     /** Older writers use fragment ids again after an overwrite or a restore. */
     private static boolean isSame(Step step, Fragment before, Fragment after) {
-        if (before.id() != after.id() || before.physicalRows() != after.physicalRows()) {
+        if (before.physicalRows() != after.physicalRows()) {
             return false;
         }
         if (step.before.groups() != null || step.after.groups() != null) {

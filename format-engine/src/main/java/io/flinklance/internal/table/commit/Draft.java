@@ -12,12 +12,12 @@ import io.flinklance.internal.table.group.GroupSpec;
 import io.flinklance.internal.table.lineage.FollowedNames;
 import io.flinklance.internal.table.log.TableMark;
 import io.flinklance.internal.table.log.TableReplacedException;
-import io.flinklance.internal.table.manifest.ColumnGroups;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.FeatureFlags;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.RowIds;
 import io.flinklance.internal.table.manifest.RowLineage;
@@ -77,7 +77,7 @@ public final class Draft {
         this.staged = staged;
         this.header = base == null ? TableProto.Header.newBuilder() : base.header().toBuilder();
         this.schema = base == null ? new LanceSchema(List.of()) : base.schema();
-        this.fragments = new FragmentEdits(base);
+        this.fragments = new FragmentEdits(base == null ? FragmentSet.EMPTY : base.fragments());
         this.indices = new IndexUpkeep(table.uri(), base == null ? List.of() : base.indices());
         this.layout = new GroupedLayout(table, base, version());
         this.maxFragmentId = base == null ? -1 : base.maxFragmentId();
@@ -175,7 +175,7 @@ public final class Draft {
     public void startAfresh(FileVersion version) {
         schema = new LanceSchema(List.of());
         fileVersion = version;
-        fragments = new FragmentEdits(null);
+        fragments = new FragmentEdits(FragmentSet.EMPTY);
         indices = new IndexUpkeep(table.uri(), List.of());
         checkedLayouts.clear();
         layout.startAfresh();
@@ -350,7 +350,7 @@ public final class Draft {
                 .setNextRowId(Math.max(earlier.header().getNextRowId(), header.getNextRowId()));
         schema = earlier.schema();
         fileVersion = earlier.fileVersion();
-        fragments = new FragmentEdits(earlier);
+        fragments = new FragmentEdits(earlier.fragments());
         indices = new IndexUpkeep(table.uri(), earlier.indices());
         layout = GroupedLayout.restoring(table, earlier, base());
         maxFragmentId = Math.max(maxFragmentId, earlier.maxFragmentId());
@@ -433,8 +433,8 @@ public final class Draft {
             throw new SchemaMismatchException(
                     "A table needs at least one column, and " + table.uri() + " would have none.");
         }
-        List<Fragment> all = fragments.all();
-        ColumnGroups groups = layout.finish(schema, all, fragments.added().size(), maxFieldId, staged);
+        GroupedLayout.Arranged arranged =
+                layout.finish(schema, fragments.all(), fragments.added().size(), maxFieldId, staged);
         Instant now = Instant.now();
         Instant time = base != null && base.timestamp().isAfter(now) ? base.timestamp() : now;
         header.setVersion(version())
@@ -449,7 +449,8 @@ public final class Draft {
         if (maxFragmentId >= 0) {
             header.setMaxFragmentId((int) maxFragmentId);
         }
-        Manifest next = new Manifest(header.build(), schema, all, indices.finish(schema), groups, null);
+        Manifest next = new Manifest(
+                header.build(), schema, arranged.fragments(), indices.finish(schema), arranged.groups(), null);
         return transaction.attach(base, next, fragments, staged);
     }
 

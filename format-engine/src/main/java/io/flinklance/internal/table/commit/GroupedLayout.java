@@ -12,6 +12,7 @@ import io.flinklance.internal.table.manifest.ColumnGroups;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.internal.table.manifest.Manifest;
 import java.util.ArrayList;
@@ -195,17 +196,17 @@ final class GroupedLayout {
         groups.remove(columnIds::contains);
     }
 
-    /** Writes the group manifests and edits {@code fragments} to match. Null for a flat table. */
-    @Nullable
-    ColumnGroups finish(LanceSchema schema, List<Fragment> fragments, int added, int maxFieldId, StagedObjects staged) {
+    /** The fragments with the entries that stay in the root, and the groups, which are null for a flat table. */
+    record Arranged(FragmentSet fragments, @Nullable ColumnGroups groups) {}
+
+    /** Writes the group manifests that this version changes. */
+    Arranged finish(LanceSchema schema, FragmentSet edited, int added, int maxFieldId, StagedObjects staged) {
         GroupPlan groups = plan;
         boolean sameSchema = origin != null && origin.schema().equals(schema);
         if (groups == null) {
-            if (!sameSchema) {
-                dropUnusedEntries(schema, fragments, true);
-            }
-            return null;
+            return new Arranged(sameSchema ? edited : dropUnusedEntries(schema, edited, true), null);
         }
+        FragmentSet fragments = edited;
         Set<Integer> filledIds =
                 fills.stream().flatMap(fill -> fill.fieldIds().boxed()).collect(Collectors.toSet());
         if (!sameSchema) {
@@ -214,7 +215,7 @@ final class GroupedLayout {
             if (origin != null
                     && origin.schema().fields().stream()
                             .anyMatch(c -> schema.fieldById(c.id()).isEmpty())) {
-                dropUnusedEntries(schema, fragments, false);
+                fragments = dropUnusedEntries(schema, fragments, false);
             }
         }
         List<GroupRef> folded = new ArrayList<>();
@@ -226,13 +227,13 @@ final class GroupedLayout {
             }
         }
         if (!folded.isEmpty()) {
-            fold(groups, folded, schema, fragments, staged);
+            fragments = fold(groups, folded, schema, fragments, staged);
         }
         int highest = IntStream.of(
                         usedFieldIds, maxFieldId, schema.maxFieldId(), origin == null ? -1 : origin.maxFieldId())
                 .max()
                 .orElseThrow();
-        return new ColumnGroups(groups.refs(), highest, groups.nextGroupId(), stableIdsSince);
+        return new Arranged(fragments, new ColumnGroups(groups.refs(), highest, groups.nextGroupId(), stableIdsSince));
     }
 
     private void placeNewColumns(GroupPlan groups, LanceSchema schema, Set<Integer> filledIds) {
@@ -269,31 +270,25 @@ final class GroupedLayout {
         }
     }
 
-    private void fold(
-            GroupPlan groups,
-            List<GroupRef> folded,
-            LanceSchema schema,
-            List<Fragment> fragments,
-            StagedObjects staged) {
-        Map<Long, List<DataFile>> entries = new HashMap<>();
-        fragments.stream().filter(f -> !f.rootFiles().isEmpty()).forEach(f -> entries.put(f.id(), f.rootFiles()));
-        long[] live = fragments.stream().mapToLong(Fragment::id).toArray();
+    private FragmentSet fold(
+            GroupPlan groups, List<GroupRef> folded, LanceSchema schema, FragmentSet fragments, StagedObjects staged) {
+
         GroupWriter writer = new GroupWriter(table.groupManifests(), staged::put);
-        folded.forEach(group -> groups.update(writer.write(group, schema, entries, live)));
+        folded.forEach(group -> groups.update(writer.write(group, schema, fragments)));
 
         Set<Integer> moved = fieldIds(folded, schema);
         UnaryOperator<List<DataFile>> rest =
                 keeping(id -> !moved.contains(id) && schema.fieldById(id).isPresent());
-        fragments.replaceAll(f -> f.rootFiles().isEmpty() ? f : f.withRootFiles(rest.apply(f.rootFiles())));
+        return fragments.map(f -> f.rootFiles().isEmpty() ? f : f.withRootFiles(rest.apply(f.rootFiles())));
     }
 
     /** Lets cleanup remove the files of dropped columns. Lance cannot scan a flat fragment with no entry at all. */
-    private static void dropUnusedEntries(LanceSchema schema, List<Fragment> fragments, boolean flat) {
+    private static FragmentSet dropUnusedEntries(LanceSchema schema, FragmentSet fragments, boolean flat) {
         Map<FileLayout, Boolean> used = new HashMap<>();
         Predicate<DataFile> isUsed = file -> used.computeIfAbsent(
                 file.layout(),
                 layout -> layout.holdsAny(id -> schema.fieldById(id).isPresent()));
-        fragments.replaceAll(fragment -> {
+        return fragments.map(fragment -> {
             List<DataFile> kept = fragment.rootFiles().stream().filter(isUsed).toList();
             return (flat && kept.isEmpty())
                             || kept.size() == fragment.rootFiles().size()

@@ -105,7 +105,11 @@ final class TransactionRecorder {
         boolean flat = next.groups() == null;
         Function<Collection<Fragment>, List<ByteString>> listed = fragments ->
                 fragments.stream().map(f -> FragmentCodec.encode(f, flat)).toList();
-        Supplier<List<ByteString>> everyFragment = () -> flat ? listed.apply(next.fragments()) : List.of();
+        Supplier<List<ByteString>> everyFragment = () -> flat
+                ? next.fragments().stream()
+                        .map(f -> FragmentCodec.encode(f, true))
+                        .toList()
+                : List.of();
         Supplier<List<SchemaProto.Field>> everyField = () -> flat ? SchemaCodec.encode(next.schema()) : List.of();
         boolean schemaChanged = base == null || !base.schema().equals(next.schema());
         boolean rowsChanged = !edits.changed().isEmpty() || !edits.removed().isEmpty();

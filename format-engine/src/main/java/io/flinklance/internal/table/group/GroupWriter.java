@@ -5,11 +5,11 @@ import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileTable;
 import io.flinklance.internal.table.manifest.FileTableBuilder;
+import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.GroupRef;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.function.BiConsumer;
 
 /**
@@ -30,21 +30,17 @@ public final class GroupWriter {
         this.put = put;
     }
 
-    /**
-     * @param entries new files by fragment id; they win over older ones, and may list other groups' fields
-     * @param liveFragmentIds rising; entries of other fragments are dropped from whatever is merged
-     */
-    public GroupRef write(
-            GroupRef group, LanceSchema schema, Map<Long, List<DataFile>> entries, long[] liveFragmentIds) {
+    /** The root entries of the fragments win over the group's older ones. Merging drops the entries of other fragments. */
+    public GroupRef write(GroupRef group, LanceSchema schema, FragmentSet fragments) {
         Wanted fields = Wanted.of(group.columnIds().stream()
                 .flatMap(id -> schema.fieldById(id).stream())
                 .toList());
-        GroupProto.ColumnManifest content = merge(fields, entries, List.of(), liveFragmentIds);
+        GroupProto.ColumnManifest content = merge(fields, fragments, List.of());
         if (content.getFragmentsCount() == 0) {
             return group;
         }
         List<GroupProto.SegmentRef> kept = segmentsOf(group);
-        kept.removeIf(segment -> !anyWithin(liveFragmentIds, segment));
+        kept.removeIf(segment -> !fragments.hasIdWithin(segment.getMinFragmentId(), segment.getMaxFragmentId()));
         List<GroupProto.SegmentRef> merged = new ArrayList<>();
         long size = content.getSerializedSize();
         while (!kept.isEmpty() && kept.get(kept.size() - 1).getSize() <= MERGE_RATIO * size) {
@@ -53,7 +49,7 @@ public final class GroupWriter {
             size += newest.getSize();
         }
         if (!merged.isEmpty()) {
-            content = merge(fields, entries, merged, liveFragmentIds);
+            content = merge(fields, fragments, merged);
         }
         long lastId = content.getFragments(content.getFragmentsCount() - 1).getFragmentId();
         String key = GroupManifests.newKey(group.id());
@@ -64,14 +60,15 @@ public final class GroupWriter {
     }
 
     private GroupProto.ColumnManifest merge(
-            Wanted fields, Map<Long, List<DataFile>> entries, List<GroupProto.SegmentRef> newestFirst, long[] live) {
+            Wanted fields, FragmentSet fragments, List<GroupProto.SegmentRef> newestFirst) {
         List<FileTable> tables = newestFirst.stream()
                 .map(segment -> manifests.load(segment.getPath()))
                 .toList();
         FileTableBuilder content = new FileTableBuilder();
-        for (long fragmentId : live) {
+        for (Fragment fragment : fragments) {
+            long fragmentId = fragment.id();
             List<DataFile> files = new ArrayList<>(0);
-            Wanted left = fields.take(entries.getOrDefault(fragmentId, List.of()), files);
+            Wanted left = fields.take(fragment.rootFiles(), files);
             for (int i = 0; i < tables.size() && !left.isEmpty(); i++) {
                 left = left.take(
                         manifests.filesOf(tables.get(i), newestFirst.get(i).getPath(), fragmentId), files);
@@ -97,11 +94,5 @@ public final class GroupWriter {
             }
         }
         return segments;
-    }
-
-    private static boolean anyWithin(long[] liveFragmentIds, GroupProto.SegmentRef segment) {
-        int found = Arrays.binarySearch(liveFragmentIds, segment.getMinFragmentId());
-        int next = found >= 0 ? found : -found - 1;
-        return next < liveFragmentIds.length && liveFragmentIds[next] <= segment.getMaxFragmentId();
     }
 }

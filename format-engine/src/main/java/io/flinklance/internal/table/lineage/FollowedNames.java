@@ -7,7 +7,7 @@ import io.flinklance.internal.table.log.Location;
 import io.flinklance.internal.table.log.TableMark;
 import io.flinklance.internal.table.log.TimeSearch;
 import io.flinklance.internal.table.manifest.DataFile;
-import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.Manifest;
 import java.time.Instant;
 import java.util.HashMap;
@@ -68,10 +68,10 @@ public record FollowedNames(
     }
 
     public static FollowedNames at(Manifest manifest, Map<FieldName, Fate> former) {
-        List<Fragment> fragments = manifest.fragments();
+        FragmentSet fragments = manifest.fragments();
         List<String> files = fragments.isEmpty()
                 ? List.of()
-                : Stream.of(fragments.get(0), fragments.get(fragments.size() - 1))
+                : Stream.of(fragments.first(), fragments.last())
                         .flatMap(fragment -> fragment.rootFiles().stream().limit(1))
                         .map(DataFile::path)
                         .toList();

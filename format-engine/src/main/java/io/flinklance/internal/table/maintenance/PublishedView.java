@@ -14,6 +14,7 @@ import io.flinklance.internal.table.log.TableMark;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.SystemIndices;
 import java.nio.charset.StandardCharsets;
@@ -177,9 +178,8 @@ final class PublishedView implements AutoCloseable {
                         .setUri(tableLocation))
                 .build();
         FileResolver resolver = table.resolver(manifest, manifest.schema());
-        List<Fragment> fragments = manifest.fragments().stream()
-                .map(fragment -> flatten(manifest, fragment, resolver.filesOf(fragment), base))
-                .toList();
+        FragmentSet fragments =
+                manifest.fragments().map(fragment -> flatten(manifest, fragment, resolver.filesOf(fragment), base));
         List<TableProto.Index> indices = manifest.indices().stream()
                 .map(index -> index.hasBaseId()
                         ? index

@@ -20,7 +20,7 @@ final class GroupedRoot {
 
     private GroupedRoot() {}
 
-    static ByteString encode(ColumnGroups groups, List<Fragment> fragments) throws IOException {
+    static ByteString encode(ColumnGroups groups, FragmentSet fragments) throws IOException {
         FileTableBuilder rootFiles = new FileTableBuilder();
         for (Fragment fragment : fragments) {
             rootFiles.add(fragment.id(), fragment.rootFiles());

@@ -10,7 +10,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -24,39 +23,25 @@ public final class Manifest {
 
     private final TableProto.Header header;
     private final LanceSchema schema;
-    private final List<Fragment> fragments;
+    private final FragmentSet fragments;
     private final List<TableProto.Index> indices;
     private final @Nullable ColumnGroups groups;
     private final @Nullable ByteString inlineTransaction;
-    private volatile @Nullable Map<Long, Fragment> byId;
-    private final boolean idsRise;
 
     /** Takes over the lists, which the caller must not change afterwards. */
     public Manifest(
             TableProto.Header header,
             LanceSchema schema,
-            List<Fragment> fragments,
+            FragmentSet fragments,
             List<TableProto.Index> indices,
             @Nullable ColumnGroups groups,
             @Nullable ByteString inlineTransaction) {
         this.header = header;
         this.schema = schema;
-        this.fragments = Collections.unmodifiableList(fragments);
+        this.fragments = fragments;
         this.indices = Collections.unmodifiableList(indices);
         this.groups = groups;
         this.inlineTransaction = inlineTransaction;
-        this.idsRise = idsRise(fragments);
-    }
-
-    private static boolean idsRise(List<Fragment> fragments) {
-        long previous = -1;
-        for (Fragment fragment : fragments) {
-            if (fragment.id() <= previous) {
-                return false;
-            }
-            previous = fragment.id();
-        }
-        return true;
     }
 
     public TableProto.Header header() {
@@ -78,50 +63,18 @@ public final class Manifest {
         return schema;
     }
 
-    /** In scan order. */
-    public List<Fragment> fragments() {
+    public FragmentSet fragments() {
         return fragments;
     }
 
     public @Nullable Fragment fragment(long id) {
-        if (idsRise) {
-            int at = positionAtOrAfter(id);
-            return at < fragments.size() && fragments.get(at).id() == id ? fragments.get(at) : null;
-        }
-        Map<Long, Fragment> known = byId;
-        if (known == null) {
-            known = fragments.stream().collect(Collectors.toMap(Fragment::id, f -> f, (first, second) -> first));
-            byId = known;
-        }
-        return known.get(id);
-    }
-
-    private int positionAtOrAfter(long id) {
-        int low = 0;
-        int high = fragments.size();
-        while (low < high) {
-            int middle = (low + high) >>> 1;
-            if (fragments.get(middle).id() < id) {
-                low = middle + 1;
-            } else {
-                high = middle;
-            }
-        }
-        return low;
-    }
-
-    /** False only for some tables of early writers, which can even repeat an id. */
-    public boolean fragmentIdsRise() {
-        return idsRise;
+        return fragments.find(id);
     }
 
     /** The highest fragment id ever used, or -1. */
     public long maxFragmentId() {
         long recorded = header.hasMaxFragmentId() ? Integer.toUnsignedLong(header.getMaxFragmentId()) : -1;
-        long listed = idsRise && !fragments.isEmpty()
-                ? fragments.get(fragments.size() - 1).id()
-                : fragments.stream().mapToLong(Fragment::id).max().orElse(-1);
-        return Math.max(recorded, listed);
+        return Math.max(recorded, fragments.maxId());
     }
 
     /** The highest field id that a new field must stay above, or -1. */
@@ -134,7 +87,7 @@ public final class Manifest {
     }
 
     public long rowCount() {
-        return fragments.stream().mapToLong(Fragment::liveRows).sum();
+        return fragments.liveRows();
     }
 
     public List<TableProto.Index> indices() {
@@ -200,7 +153,7 @@ public final class Manifest {
             }
             FeatureFlags.requireKnown(header.getWriterFlags(), "writer");
             SystemIndices.requireKnownToWriters(indices);
-            if (!idsRise && fragments.stream().map(Fragment::id).distinct().count() < fragments.size()) {
+            if (fragments.repeatsAnId()) {
                 throw new UnsupportedFeatureException(
                         "a faulty writer gave two fragments one id; copy the rows to a new table");
             }

@@ -81,7 +81,7 @@ public final class ManifestCodec {
         return new Manifest(
                 header,
                 schemas.decode(ByteString.copyFrom(schemaBytes.toByteArray())),
-                fragments,
+                FragmentSet.of(fragments),
                 header.hasIndexOffset()
                         ? TableProto.IndexList.parseFrom(section(buffer, header.getIndexOffset()))
                                 .getIndicesList()
@@ -155,10 +155,11 @@ public final class ManifestCodec {
         out.writeRawBytes(front);
         out.writeFixed32NoTag((int) messageSize);
         out.writeRawBytes(schema);
-        for (int i = 0; i < sizes.length; i++) {
+        int position = 0;
+        for (Fragment fragment : manifest.fragments()) {
             out.writeTag(2, WireFormat.WIRETYPE_LENGTH_DELIMITED);
-            out.writeUInt32NoTag(sizes[i]);
-            FragmentCodec.write(out, manifest.fragments().get(i), flat);
+            out.writeUInt32NoTag(sizes[position++]);
+            FragmentCodec.write(out, fragment, flat);
         }
         out.writeRawBytes(rest);
         out.writeFixed64NoTag(front.size());

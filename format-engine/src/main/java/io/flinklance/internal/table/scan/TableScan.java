@@ -11,7 +11,6 @@ import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.SystemIndices;
 import io.flinklance.table.RowBatches;
 import java.util.Iterator;
-import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
@@ -39,7 +38,7 @@ public final class TableScan implements RowBatches {
     }
 
     /** Only these fragments, in this order. */
-    public TableScan(TableContext table, Manifest manifest, LanceSchema projection, List<Fragment> fragments) {
+    public TableScan(TableContext table, Manifest manifest, LanceSchema projection, Iterable<Fragment> fragments) {
         this.table = table;
         this.manifest = manifest;
         this.projection = projection;

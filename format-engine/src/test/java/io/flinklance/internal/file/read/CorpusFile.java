@@ -20,7 +20,7 @@ record CorpusFile(ObjectStore store, DataFile entry, LanceSchema schema, int row
         String path = source.table().toString();
         try (TableContext table = TableContext.open(path, Map.of())) {
             Manifest manifest = table.latest();
-            Fragment fragment = manifest.fragments().get(0);
+            Fragment fragment = manifest.fragments().first();
             DataFile entry = table.resolver(manifest, manifest.schema())
                     .filesOf(fragment)
                     .get(0);

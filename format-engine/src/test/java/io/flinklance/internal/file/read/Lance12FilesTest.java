@@ -157,7 +157,7 @@ class Lance12FilesTest {
         try (BufferAllocator allocator = Allocators.create();
                 TableContext table = TableContext.open(path.toString(), Map.of())) {
             Manifest manifest = table.latest();
-            Fragment fragment = manifest.fragments().get(0);
+            Fragment fragment = manifest.fragments().first();
             assertThat(manifest.fileVersion()).isEqualTo(version);
             try (FragmentReader reader = new FragmentReader(
                     table, List.of(), fragment, fragment.rootFiles(), manifest.schema(), allocator)) {

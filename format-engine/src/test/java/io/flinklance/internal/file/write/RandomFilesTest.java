@@ -111,7 +111,7 @@ class RandomFilesTest {
         try (BufferAllocator allocator = Allocators.create();
                 TableContext context = TableContext.isolated(TestFile.store(table))) {
             Manifest manifest = context.latest();
-            DataFile file = manifest.fragments().get(0).rootFiles().get(0);
+            DataFile file = manifest.fragments().first().rootFiles().get(0);
             List<List<Object>> columns = new ArrayList<>();
             try (DataFileReader reader = DataFileReader.open(context.store(), file.key(), 0, allocator)) {
                 for (LanceField field : manifest.schema().fields()) {

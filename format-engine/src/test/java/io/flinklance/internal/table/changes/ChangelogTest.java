@@ -12,6 +12,7 @@ import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.RowIds;
 import io.flinklance.table.ChangeKind;
@@ -257,7 +258,7 @@ class ChangelogTest {
         stock.create(COLUMNS, List.of(row(1L, 10L), row(2L, 20L)));
         Tables.commit(table, draft -> draft.setConfig("expires", "true"));
         Tables.commit(table, draft -> {
-            Fragment old = draft.base().fragments().get(0);
+            Fragment old = draft.base().fragments().first();
             draft.removeFragment(old.id());
             draft.addFragment(old.withLineage(RowIds.of(new long[] {0, 1}, new long[] {2, 1}, new long[] {2, 2})));
         });
@@ -274,11 +275,12 @@ class ChangelogTest {
         RowEdits.compact(table);
         Manifest compacted = table.context().latest();
         Manifest before = table.context().manifest(compacted.version() - 1);
-        Fragment shorter = compacted.fragments().get(0).withDeletion(new DeletionFile(true, 1, 1, 1, DataFile.NO_BASE));
+        Fragment shorter =
+                compacted.fragments().first().withDeletion(new DeletionFile(true, 1, 1, 1, DataFile.NO_BASE));
         Manifest faulty = new Manifest(
                 compacted.header(),
                 compacted.schema(),
-                List.of(shorter),
+                FragmentSet.of(List.of(shorter)),
                 List.of(),
                 null,
                 compacted.inlineTransaction());

@@ -65,8 +65,8 @@ class GroupedTableTest {
     }
 
     private Fragment appendedFragment() {
-        List<Fragment> fragments =
-                Tables.append(writer, FIVE, Tables.longs(3, 4, 5)).manifest().fragments();
+        List<Fragment> fragments = Tables.append(writer, FIVE, Tables.longs(3, 4, 5)).manifest().fragments().stream()
+                .toList();
         return fragments.get(fragments.size() - 1);
     }
 
@@ -222,7 +222,7 @@ class GroupedTableTest {
         assertThat(writer.group("c:c4")).isEqualTo(3);
         writer.ungroup();
         assertThat(reader.latest().isGrouped()).isFalse();
-        assertThat(reader.context().latest().fragments().get(0).rootFiles()).hasSize(1);
+        assertThat(reader.context().latest().fragments().first().rootFiles()).hasSize(1);
         writer.group("auto");
 
         assertThat(writes.requests(Kind.GET, "data/") + writes.requests(Kind.PUT, "data/"))

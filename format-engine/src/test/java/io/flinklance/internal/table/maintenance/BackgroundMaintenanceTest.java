@@ -45,7 +45,7 @@ class BackgroundMaintenanceTest {
             for (int commit = 1; commit < 400; commit++) {
                 table.append(10);
                 round(background);
-                written.addAll(table.latest().fragments());
+                table.latest().fragments().forEach(written::add);
                 assertThat(table.latest().fragments()).hasSizeLessThan(32);
                 assertThat(table.versions()).hasSizeLessThan(24);
             }

@@ -70,7 +70,7 @@ class CompactionTest {
             table.compact();
             assertThat(table.latest()
                             .fragments()
-                            .get(0)
+                            .first()
                             .rootFiles()
                             .get(0)
                             .layout()
@@ -100,7 +100,7 @@ class CompactionTest {
             long version = table.compact().version();
 
             assertThat(table.rows()).isEqualTo(table.rows(version - 1));
-            Fragment merged = table.latest().fragments().get(0);
+            Fragment merged = table.latest().fragments().first();
             assertThat(merged.deletedRows()).isEqualTo(1);
             assertThat(merged.rootFiles())
                     .extracting(file -> file.layout().size())
@@ -226,7 +226,7 @@ class CompactionTest {
     }
 
     private static void deleteAndFill(Draft draft, int offset) {
-        List<Fragment> fragments = draft.base().fragments();
+        List<Fragment> fragments = draft.base().fragments().stream().toList();
         long last = fragments.get(fragments.size() - 1).id();
         draft.delete(last, RoaringBitmap.bitmapOf(offset % 1000));
         TestTable.fill(draft, last, "c1", offset);
@@ -244,7 +244,7 @@ class CompactionTest {
 
     private static void changeAtRandom(TestTable table, Random random) {
         for (int step = 0; step < 5 && !table.latest().fragments().isEmpty(); step++) {
-            List<Fragment> fragments = table.latest().fragments();
+            List<Fragment> fragments = table.latest().fragments().stream().toList();
             List<String> columns = table.latest().schema().names();
             long fragment = fragments.get(random.nextInt(fragments.size())).id();
             String column = columns.get(random.nextInt(columns.size()));

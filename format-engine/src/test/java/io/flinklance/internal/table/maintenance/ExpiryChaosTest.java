@@ -97,7 +97,7 @@ class ExpiryChaosTest {
     }
 
     private static void fillOrFold(Draft draft, int choice) {
-        List<Fragment> fragments = draft.base().fragments();
+        List<Fragment> fragments = draft.base().fragments().stream().toList();
         if (choice < 300) {
             TestTable.fill(draft, fragments.get(choice % fragments.size()).id(), "c1", choice);
         } else if (choice < 500 && draft.base().groups() != null) {

@@ -204,7 +204,7 @@ class NarrowDictionaryTest extends MutationTestBase {
         TableContext context = table.other.context();
         context.store()
                 .put(context.log().expected(1).key(), context.history().codec().encode(narrow));
-        String file = wide.fragments().get(0).rootFiles().get(0).path();
+        String file = wide.fragments().first().rootFiles().get(0).path();
 
         try (TableHandle fresh = Tables.handle(table.lancePath())) {
             assertThat(fresh.maintenance().verify(true, Progress.NONE).problems())

@@ -53,7 +53,7 @@ class SkewedValuesTest extends MutationTestBase {
         new Compactor(table.other.context(), FileWriteOptions::defaults, counted)
                 .run(CompactionPlanner.thorough(CompactionOptions.defaults()), Progress.NONE);
 
-        assertThat(table.manifest().fragments().get(0).deletedRows()).isZero();
+        assertThat(table.manifest().fragments().first().deletedRows()).isZero();
         assertValues(ids(id -> id % 3 != 0), SkewedValuesTest::skewed);
     }
 

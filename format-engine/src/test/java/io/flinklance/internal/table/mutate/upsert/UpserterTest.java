@@ -79,8 +79,7 @@ class UpserterTest extends MutationTestBase {
         assertThat(((Number) rowIds.get(2L)).longValue()).isEqualTo(2);
         assertThat(rowIds.values()).hasSize(5).doesNotHaveDuplicates();
         long version = table.manifest().version();
-        Fragment newest =
-                table.manifest().fragments().get(table.manifest().fragments().size() - 1);
+        Fragment newest = table.manifest().fragments().last();
         assertThat(RowIds.createdAt(newest)).endsWith(version, 1);
         assertThat(RowIds.updatedAt(newest)).containsOnly(version);
     }
