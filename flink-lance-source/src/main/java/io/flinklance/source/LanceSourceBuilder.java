@@ -1,6 +1,7 @@
 package io.flinklance.source;
 
 import io.flinklance.common.LanceRecord;
+import io.flinklance.common.internal.OptionCheck;
 import io.flinklance.common.internal.TableLocation;
 import io.flinklance.common.internal.types.FlinkTypes;
 import io.flinklance.internal.schema.LanceSchema;
@@ -41,6 +42,13 @@ import org.jspecify.annotations.Nullable;
  * Building checks the settings, and reads the table's schema unless {@link #rowType} is given.
  */
 public final class LanceSourceBuilder {
+    private static final OptionCheck OPTION_NAMES = new OptionCheck(
+            "The source has no option",
+            LanceSourceOptions.ALL.stream()
+                    .filter(option -> !option.equals(LanceSourceOptions.PARALLELISM))
+                    .map(ConfigOption::key),
+            false);
+
     private final String path;
     private final Configuration options = new Configuration();
     private Map<String, String> storageOptions = Map.of();
@@ -165,13 +173,7 @@ public final class LanceSourceBuilder {
 
     /** Sets a {@code scan.*} or {@code read.*} option by its SQL name. Times without a zone are in the JVM's zone. */
     public LanceSourceBuilder option(String name, String value) {
-        List<String> known = LanceSourceOptions.ALL.stream()
-                .filter(option -> !option.equals(LanceSourceOptions.PARALLELISM))
-                .map(ConfigOption::key)
-                .toList();
-        if (!known.contains(name)) {
-            throw new IllegalArgumentException("The source has no option '" + name + "'. Choose from " + known + ".");
-        }
+        OPTION_NAMES.requireKnown(name);
         options.setString(name, value);
         return this;
     }

@@ -17,12 +17,14 @@ import static io.flinklance.sink.internal.LanceSinkOptions.RETENTION_VERSIONS;
 import io.flinklance.LanceException;
 import io.flinklance.common.internal.CommonOptions;
 import io.flinklance.common.internal.Durations;
+import io.flinklance.common.internal.OptionCheck;
 import io.flinklance.sink.internal.LanceSinkOptions.Mode;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.MapType;
 import org.apache.flink.table.types.logical.RowType;
@@ -31,26 +33,15 @@ import org.apache.flink.table.types.logical.RowType;
 final class SettingChecks {
     private static final long MIN_MEMORY = 1 << 20;
 
-    private static final List<String> KEYS = Stream.concat(
-                    Stream.<ConfigOption<?>>of(CommonOptions.PATH, CommonOptions.COLUMN_GROUPS),
-                    LanceSinkOptions.ALL.stream())
-            .map(ConfigOption::key)
-            .toList();
+    static final OptionCheck OPTION_NAMES = new OptionCheck(
+            "The Lance sink has no option",
+            Stream.concat(
+                            Stream.<ConfigOption<?>>of(CommonOptions.PATH, CommonOptions.COLUMN_GROUPS),
+                            LanceSinkOptions.ALL.stream())
+                    .map(ConfigOption::key),
+            true);
 
     private SettingChecks() {}
-
-    static boolean isKnown(String key) {
-        return KEYS.contains(key) || CommonOptions.isDynamicKey(key);
-    }
-
-    static void requireKnown(Set<String> keys) {
-        for (String key : keys) {
-            require(
-                    isKnown(key),
-                    "The Lance sink has no option '" + key + "'. Its options are storage.*, " + String.join(", ", KEYS)
-                            + ".");
-        }
-    }
 
     static void requireClearAge(Map<String, String> options) {
         String age = options.get(RETENTION_TIME.key());
@@ -59,18 +50,18 @@ final class SettingChecks {
         }
     }
 
-    static void requireValid(SinkSettings settings) {
+    static void requireValid(SinkSettings settings, ReadableConfig options) {
         LanceSinkOptions.ALL.forEach(settings::find);
         settings.columnGroups();
         for (ConfigOption<Integer> count : List.of(BATCH_SIZE, MAX_COLUMNS, RETENTION_VERSIONS)) {
-            settings.find(count).ifPresent(value -> requireAtLeast(count, value, 1));
+            OptionCheck.requireAtLeast(options, count, 1);
         }
-        requireAtLeast(MAX_ROWS_PER_FILE, settings.get(MAX_ROWS_PER_FILE), 1);
+        OptionCheck.requireAtLeast(options, MAX_ROWS_PER_FILE, 1L);
         require(
                 settings.get(MAX_ROWS_PER_FILE) <= Integer.MAX_VALUE,
                 quoted(MAX_ROWS_PER_FILE) + " must be at most " + Integer.MAX_VALUE + ".");
-        requireAtLeast(MAX_FILE_SIZE, settings.get(MAX_FILE_SIZE).getBytes(), 1);
-        requireAtLeast(MEMORY, settings.memoryBudget(), MIN_MEMORY);
+        OptionCheck.requireAtLeast(options, MAX_FILE_SIZE, new MemorySize(1));
+        OptionCheck.requireAtLeast(options, MEMORY, new MemorySize(MIN_MEMORY));
         requireWith(settings, COMPRESSION_LEVEL, COMPRESSION);
         requireWith(settings, PUBLISH_INTERVAL, PUBLISH_PATH);
         requireParses(FILE_VERSION, settings::fileVersionOfNewTable);
@@ -122,10 +113,6 @@ final class SettingChecks {
         require(
                 settings.find(option).isEmpty() || settings.find(needed).isPresent(),
                 quoted(option) + " has no effect without " + quoted(needed) + ". Set both, or neither.");
-    }
-
-    private static void requireAtLeast(ConfigOption<?> option, long value, long least) {
-        require(value >= least, quoted(option) + " must be at least " + least + ", but is " + value + ".");
     }
 
     private static String quoted(ConfigOption<?> option) {

@@ -32,19 +32,19 @@ public final class SinkSettings implements Serializable {
 
     /** @throws IllegalArgumentException if an option is unknown, invalid, or conflicts with another */
     public SinkSettings(Map<String, String> options, List<String> primaryKey, @Nullable RowType fixedType) {
-        SettingChecks.requireKnown(options.keySet());
+        options.keySet().forEach(SettingChecks.OPTION_NAMES::requireKnown);
         SettingChecks.requireClearAge(options);
         this.options = Configuration.fromMap(options);
         this.location = TableLocation.fromOptions(options);
         this.vectorSizes = Map.copyOf(CommonOptions.vectorSizes(options));
         this.primaryKey = List.copyOf(primaryKey);
         this.fixedType = fixedType;
-        SettingChecks.requireValid(this);
+        SettingChecks.requireValid(this, this.options);
     }
 
     /** Whether the sink has an option of this name. */
     public static boolean isOption(String key) {
-        return SettingChecks.isKnown(key);
+        return SettingChecks.OPTION_NAMES.isKnown(key);
     }
 
     public <V> V get(ConfigOption<V> optionWithDefault) {

@@ -17,6 +17,7 @@ import static io.flinklance.source.internal.LanceSourceOptions.TIMESTAMP;
 import static io.flinklance.source.internal.LanceSourceOptions.VERSION;
 import static io.flinklance.source.internal.LanceSourceOptions.WAIT_FOR_TABLE;
 
+import io.flinklance.common.internal.OptionCheck;
 import io.flinklance.common.internal.TableLocation;
 import io.flinklance.internal.table.changes.ChangeMode;
 import io.flinklance.internal.table.changes.Cursor;
@@ -63,11 +64,12 @@ public record ScanSettings(
      */
     public static ScanSettings of(
             TableLocation location, ReadableConfig options, ZoneId zone, boolean hasKey, boolean endsAtLatest) {
-        Stream.of(STARTUP_VERSION, END_VERSION, VERSION).forEach(option -> requireAtLeast(options, option, 1L));
-        Stream.of(PARALLELISM, BATCH_SIZE).forEach(option -> requireAtLeast(options, option, 1));
-        requireAtLeast(options, POLL_RETRIES, 0);
-        requireAtLeast(options, POLL_INTERVAL, Duration.ofMillis(1));
-        requireAtLeast(options, SPLIT_SIZE, new MemorySize(1));
+        Stream.of(STARTUP_VERSION, END_VERSION, VERSION)
+                .forEach(option -> OptionCheck.requireAtLeast(options, option, 1L));
+        Stream.of(PARALLELISM, BATCH_SIZE).forEach(option -> OptionCheck.requireAtLeast(options, option, 1));
+        OptionCheck.requireAtLeast(options, POLL_RETRIES, 0);
+        OptionCheck.requireAtLeast(options, POLL_INTERVAL, Duration.ofMillis(1));
+        OptionCheck.requireAtLeast(options, SPLIT_SIZE, new MemorySize(1));
         long end = options.getOptional(END_VERSION).orElse(Cursor.NO_END);
         if (options.getOptional(STARTUP_VERSION).orElse(1L) > end) {
             throw new IllegalArgumentException("'" + END_VERSION.key() + "' = " + end + " is before '"
@@ -96,18 +98,6 @@ public record ScanSettings(
                 options.getOptional(EVENT_TIME_ORDER).orElse(false),
                 options.get(SPLIT_SIZE).getBytes(),
                 options.getOptional(BATCH_SIZE).orElse(Integer.MAX_VALUE));
-    }
-
-    private static <T extends Comparable<T>> void requireAtLeast(
-            ReadableConfig options, ConfigOption<T> option, T least) {
-        options.getOptional(option).filter(value -> value.compareTo(least) < 0).ifPresent(value -> {
-            throw new IllegalArgumentException(
-                    "'" + option.key() + "' must be at least " + shown(least) + ", not " + shown(value) + ".");
-        });
-    }
-
-    private static String shown(Object value) {
-        return value instanceof Duration duration ? duration.toMillis() + " ms" : value.toString();
     }
 
     private static Optional<Start> oneVersion(ReadableConfig options, ZoneId zone) {

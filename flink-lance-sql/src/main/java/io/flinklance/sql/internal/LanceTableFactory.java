@@ -1,8 +1,10 @@
 package io.flinklance.sql.internal;
 
 import io.flinklance.common.internal.CommonOptions;
+import io.flinklance.common.internal.OptionCheck;
 import io.flinklance.sql.internal.sink.LanceTableSinks;
 import io.flinklance.sql.internal.source.LanceTableSources;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -71,7 +73,15 @@ public final class LanceTableFactory implements DynamicTableSourceFactory, Dynam
         Set<ConfigOption<?>> known = new HashSet<>(optionalOptions());
         known.addAll(requiredOptions());
         known.addAll(HANDLED_BY_FLINK);
-        OptionCheck.check(options, known);
+        checkOptions(options, known);
+    }
+
+    public static void checkOptions(Map<String, String> options, Collection<ConfigOption<?>> known) {
+        try {
+            OptionCheck.checkWithClause(options, known);
+        } catch (IllegalArgumentException e) {
+            throw new ValidationException(e.getMessage());
+        }
     }
 
     private void check(Map<String, String> options) {

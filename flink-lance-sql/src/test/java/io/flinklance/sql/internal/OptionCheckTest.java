@@ -31,6 +31,9 @@ class OptionCheckTest {
             scan.startup.mode | latest_full | wrong value 'latest_full'. Choose from latest-full, latest, earliest
             scan.split-size   | big         | Give a number and a unit, such as '64 mb'
             sink.retention.time | long      | Give a number and a unit, such as '10 s'
+            scan.changelog    | some        | Choose from append
+            scan.wait-for-table | maybe     | true or false
+            scan.poll-interval | 5 weeks    | Give a number and a unit, such as '10 s'
             read.version      | two         | Option 'read.version' has the wrong value 'two'. Give a whole number
             """)
     void saysWhatToWriteInstead(String key, String value, String message) {

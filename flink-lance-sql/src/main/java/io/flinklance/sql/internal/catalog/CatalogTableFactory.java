@@ -3,7 +3,6 @@ package io.flinklance.sql.internal.catalog;
 import io.flinklance.common.internal.CommonOptions;
 import io.flinklance.common.internal.TableLocation;
 import io.flinklance.sql.internal.LanceTableFactory;
-import io.flinklance.sql.internal.OptionCheck;
 import io.flinklance.sql.internal.metadata.MetadataTable;
 import io.flinklance.sql.internal.metadata.MetadataTableSource;
 import io.flinklance.sql.internal.source.LanceTableSources;
@@ -50,7 +49,8 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
 
     private static DynamicTableSource metadataSource(MetadataTable table, Context context) {
         Map<String, String> options = context.getCatalogTable().getOptions();
-        OptionCheck.check(options, List.of(FactoryUtil.CONNECTOR, CommonOptions.PATH, LanceCatalog.VERSION));
+        LanceTableFactory.checkOptions(
+                options, List.of(FactoryUtil.CONNECTOR, CommonOptions.PATH, LanceCatalog.VERSION));
         return new MetadataTableSource(
                 table,
                 TableLocation.fromOptions(options),

@@ -1,7 +1,6 @@
 package io.flinklance.sql.internal.catalog;
 
 import io.flinklance.sql.internal.LanceTableFactory;
-import io.flinklance.sql.internal.OptionCheck;
 import java.util.List;
 import java.util.Set;
 import org.apache.flink.configuration.ConfigOption;
@@ -41,7 +40,8 @@ public final class LanceCatalogFactory implements CatalogFactory {
 
     @Override
     public Catalog createCatalog(Context context) {
-        OptionCheck.check(context.getOptions(), List.of(WAREHOUSE, DEFAULT_DATABASE, FactoryUtil.PROPERTY_VERSION));
+        LanceTableFactory.checkOptions(
+                context.getOptions(), List.of(WAREHOUSE, DEFAULT_DATABASE, FactoryUtil.PROPERTY_VERSION));
         Configuration options = Configuration.fromMap(context.getOptions());
         String folder = options.getOptional(WAREHOUSE)
                 .orElseThrow(() ->

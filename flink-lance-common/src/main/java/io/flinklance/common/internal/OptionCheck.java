@@ -1,6 +1,5 @@
-package io.flinklance.sql.internal;
+package io.flinklance.common.internal;
 
-import io.flinklance.common.internal.CommonOptions;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -8,21 +7,28 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.configuration.ReadableConfig;
 
-/** Refuses options that are unknown, naming the nearest known one, and values of the wrong type. */
+/**
+ * Checks the options of a table, a catalog or a builder. An unknown name is refused with the nearest known one. Every
+ * refusal is an {@link IllegalArgumentException}.
+ */
 public final class OptionCheck {
     private static final int MAX_TYPOS = 3;
+
+    /** No API gives the constants of an option's enum, so they come from Flink's message. OptionCheckTest pins it. */
     private static final Pattern CHOICES = Pattern.compile("Expected one of: \\[+([^\\]]*)");
 
-    /** Names of Paimon's and Iceberg's, for which the nearest spelling would mislead. */
+    /** These names come from Paimon and Iceberg, and the nearest spelling of each would mislead. */
     private static final Map<String, String> EQUIVALENTS = Map.ofEntries(
             Map.entry("scan.mode", "scan.startup.mode"),
             Map.entry("starting-strategy", "scan.startup.mode"),
@@ -47,32 +53,62 @@ public final class OptionCheck {
             "bucket", "Lance tables have no buckets.",
             "streaming", "'execution.runtime-mode' decides whether a query follows the table.");
 
-    private OptionCheck() {}
+    private final String refusal;
+    private final Set<String> keys;
+    private final boolean takesDynamicKeys;
 
-    public static void check(Map<String, String> given, Collection<ConfigOption<?>> known) {
-        Set<String> keys = new TreeSet<>();
-        known.forEach(option -> keys.addAll(names(option)));
-        for (String key : new TreeSet<>(given.keySet())) {
-            if (!keys.contains(key) && !CommonOptions.isDynamicKey(key)) {
-                throw new ValidationException("Unknown option '" + key + "'. " + wayOut(key, keys));
-            }
+    /**
+     * @param refusal the words before an unknown name, such as "The source has no option"
+     * @param takesDynamicKeys whether the names that {@link CommonOptions#isDynamicKey} matches are known too
+     */
+    public OptionCheck(String refusal, Stream<String> keys, boolean takesDynamicKeys) {
+        this.refusal = refusal;
+        this.keys = Set.copyOf(keys.toList());
+        this.takesDynamicKeys = takesDynamicKeys;
+    }
+
+    public boolean isKnown(String key) {
+        return keys.contains(key) || (takesDynamicKeys && CommonOptions.isDynamicKey(key));
+    }
+
+    public void requireKnown(String key) {
+        if (!isKnown(key)) {
+            throw new IllegalArgumentException(refusal + " '" + key + "'. " + advice(key));
         }
-        Configuration values = Configuration.fromMap(given);
+    }
+
+    /** Checks the names and types in a WITH clause, where an option may also go by one of its fallback keys. */
+    public static void checkWithClause(Map<String, String> given, Collection<ConfigOption<?>> known) {
+        OptionCheck check =
+                new OptionCheck("Unknown option", known.stream().flatMap(option -> names(option).stream()), true);
+        new TreeSet<>(given.keySet()).forEach(check::requireKnown);
         for (ConfigOption<?> option : known) {
             List<String> used =
                     names(option).stream().filter(given::containsKey).toList();
             if (used.stream().map(given::get).distinct().count() > 1) {
-                throw new ValidationException("'" + String.join("' and '", used)
+                throw new IllegalArgumentException("'" + String.join("' and '", used)
                         + "' are names of one option, but have different values. Use one name.");
             }
             try {
-                values.getOptional(option);
+                used.forEach(key -> parse(option, Objects.requireNonNull(given.get(key))));
             } catch (IllegalArgumentException e) {
                 String key = used.get(0);
-                throw new ValidationException(
+                throw new IllegalArgumentException(
                         "Option '" + key + "' has the wrong value '" + given.get(key) + "'. " + expected(option, e));
             }
         }
+    }
+
+    public static <T extends Comparable<T>> void requireAtLeast(
+            ReadableConfig options, ConfigOption<T> option, T least) {
+        options.getOptional(option).filter(value -> value.compareTo(least) < 0).ifPresent(value -> {
+            throw new IllegalArgumentException(
+                    "'" + option.key() + "' must be at least " + shown(least) + ", not " + shown(value) + ".");
+        });
+    }
+
+    private static String shown(Object value) {
+        return value instanceof Duration duration ? duration.toMillis() + " ms" : value.toString();
     }
 
     private static List<String> names(ConfigOption<?> option) {
@@ -81,32 +117,28 @@ public final class OptionCheck {
         return names;
     }
 
-    /** Flink's message says what it expected, but in terms of Java classes. */
+    /** An option does not tell its type, but the value that it makes of "1" does. */
     private static String expected(ConfigOption<?> option, IllegalArgumentException failure) {
-        Throwable cause = failure.getCause() == null ? failure : failure.getCause();
-        String message = String.valueOf(cause.getMessage());
-        Matcher choices = CHOICES.matcher(message);
-        if (choices.find()) {
-            return "Choose from " + choices.group(1) + ".";
-        }
-        if (message.startsWith("text does not start with a number")) {
-            return "Give a number and a unit, such as " + (takesTime(option) ? "'10 s'." : "'64 mb'.");
-        }
-        return message.startsWith("For input string") ? "Give a whole number, in range." : message;
-    }
-
-    /** An option does not tell its type, and Flink 1 has one message for times and sizes. */
-    private static boolean takesTime(ConfigOption<?> option) {
         try {
-            return Configuration.fromMap(Map.of(option.key(), "1 s")).get(option) instanceof Duration;
-        } catch (IllegalArgumentException notATime) {
-            return false;
+            Object one = parse(option, "1");
+            return one instanceof Number
+                    ? "Give a whole number, in range."
+                    : "Give a number and a unit, such as " + (one instanceof Duration ? "'10 s'." : "'64 mb'.");
+        } catch (IllegalArgumentException takesNoNumber) {
+            String message = String.valueOf(
+                    Objects.requireNonNullElse(failure.getCause(), failure).getMessage());
+            Matcher choices = CHOICES.matcher(message);
+            return choices.find() ? "Choose from " + choices.group(1) + "." : message;
         }
     }
 
-    private static String wayOut(String key, Set<String> keys) {
+    private static Object parse(ConfigOption<?> option, String text) {
+        return Configuration.fromMap(Map.of(option.key(), text)).get(option);
+    }
+
+    private String advice(String key) {
         String equivalent = EQUIVALENTS.get(key);
-        String meant = equivalent != null && keys.contains(equivalent) ? equivalent : nearest(key, keys);
+        String meant = equivalent != null && keys.contains(equivalent) ? equivalent : nearest(key);
         boolean misspelt = distance(key.toLowerCase(Locale.ROOT), meant) <= MAX_TYPOS;
         return ADVICE.entrySet().stream()
                 .filter(advice -> !misspelt && key.startsWith(advice.getKey()))
@@ -115,20 +147,20 @@ public final class OptionCheck {
                 .orElse("Did you mean '" + meant + "'?");
     }
 
-    static String nearest(String key, Set<String> fixedKeys) {
-        Set<String> candidates = new TreeSet<>(fixedKeys);
+    private String nearest(String key) {
+        Set<String> candidates = new TreeSet<>(keys);
         int dot = key.indexOf('.');
-        if (dot > 0) {
+        if (takesDynamicKeys && dot > 0) {
             String head = key.substring(0, dot);
             candidates.add(head + CommonOptions.VECTOR_SIZE_SUFFIX);
             if (distance(head + ".", CommonOptions.STORAGE_PREFIX) <= 2) {
                 candidates.add(CommonOptions.STORAGE_PREFIX + key.substring(dot + 1));
             }
         }
-        String wanted = key.toLowerCase(Locale.ROOT);
+        String typed = key.toLowerCase(Locale.ROOT);
         return candidates.stream()
                 .min(Comparator.comparingInt(
-                        candidate -> candidate.endsWith("." + wanted) ? 1 : distance(wanted, candidate)))
+                        candidate -> candidate.endsWith("." + typed) ? 1 : distance(typed, candidate)))
                 .orElseThrow();
     }
 
