@@ -1,6 +1,6 @@
 package io.flinklance.sql.internal;
 
-import io.flinklance.internal.table.SameTable;
+import io.flinklance.internal.connector.OpenTable;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -24,7 +24,7 @@ public final class SelfReplacement {
 
     /** Call it before a table is dropped. */
     public static void refuse(String name, String path) {
-        boolean isRead = PATHS_READ.get().stream().anyMatch(read -> SameTable.byPath(read, path));
+        boolean isRead = PATHS_READ.get().stream().anyMatch(read -> OpenTable.samePath(read, path));
         statementEnded();
         if (isRead && isCalledFrom(frame -> frame.getMethodName().equals("getModifyOperation"))) {
             throw new CatalogException("Replacing " + name + " would delete it, with its history, before the query"

@@ -1,11 +1,23 @@
 package io.flinklance.internal.connector;
 
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.store.ObjectStore;
+import io.flinklance.internal.table.SameTable;
 import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.api.ArrowImport;
 import io.flinklance.internal.table.api.TableHandle;
+import io.flinklance.internal.table.commit.CommitResult;
+import io.flinklance.internal.table.commit.Committer;
+import io.flinklance.internal.table.group.GroupSpec;
+import io.flinklance.internal.table.maintenance.Tags;
 import io.flinklance.table.LanceTable;
+import io.flinklance.table.Snapshot;
 import io.flinklance.table.Snapshots;
+import io.flinklance.table.TableOptions;
+import java.nio.file.Path;
 import java.util.Map;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
 
 /**
  * A table directory as another module holds it, and the key to the other types of this package. The directory need not
@@ -27,6 +39,16 @@ public final class OpenTable implements AutoCloseable {
         return new OpenTable(TableContext.isolated(store));
     }
 
+    /** Whether two paths, however they are spelt, lead to one directory. It asks no object store. */
+    public static boolean samePath(String one, String other) {
+        return SameTable.byPath(one, other);
+    }
+
+    /** @throws IllegalArgumentException unless the text is {@code auto} or {@code name:col,col;name:col} */
+    public static void checkColumnGroups(String spec) {
+        GroupSpec.parse(spec);
+    }
+
     public String uri() {
         return context.uri();
     }
@@ -37,6 +59,72 @@ public final class OpenTable implements AutoCloseable {
 
     public Snapshots snapshots() {
         return api().snapshots();
+    }
+
+    /** @throws io.flinklance.VersionNotFoundException if there is no such tag */
+    public long versionOfTag(String name) {
+        return new Tags(context).version(name);
+    }
+
+    public VersionDetails latestDetails() {
+        return new VersionDetails(context, context.latest());
+    }
+
+    public VersionDetails details(long version) {
+        return new VersionDetails(context, context.manifest(version));
+    }
+
+    public VersionDetails.CommitCost costOf(Snapshot snapshot) {
+        return details(snapshot.version()).cost(snapshot.manifestSize());
+    }
+
+    /** Counts the group manifests that this handle had to read from the store. */
+    public long groupManifestsLoaded() {
+        return context.groupManifests().misses();
+    }
+
+    /** Counts the group manifests that this handle found in the cache. */
+    public long groupManifestsReused() {
+        return context.groupManifests().hits();
+    }
+
+    /** Commits a first version that has the columns which {@code edits} adds, and no rows. Returns false if the table exists. */
+    public boolean createIfAbsent(TableOptions options, Consumer<SchemaEditor> edits) {
+        return new Committer(context)
+                .commit(draft -> {
+                    if (!draft.exists()) {
+                        draft.startAfresh(FileVersion.parse(options.fileVersion()));
+                        if (options.stableRowIds()) {
+                            draft.enableStableRowIds();
+                        }
+                        options.columnGroups().map(GroupSpec::parse).ifPresent(draft::expectGroups);
+                        edits.accept(new SchemaEditor(draft));
+                    }
+                })
+                .committed();
+    }
+
+    /** Commits the edits as one version, and returns it. They run again after each race lost to another writer. */
+    public long alter(Consumer<SchemaEditor> edits) {
+        return new Committer(context)
+                .commit(draft -> {
+                    if (!draft.exists()) {
+                        throw context.log().notFound();
+                    }
+                    edits.accept(new SchemaEditor(draft));
+                })
+                .version();
+    }
+
+    /** Appends an Arrow IPC file, creating the table or adding columns as needed. Returns the version, if it made one. */
+    public OptionalLong importArrow(Path file, TableOptions options) {
+        CommitResult result = ArrowImport.run(file, context, options);
+        return result.committed() ? OptionalLong.of(result.version()) : OptionalLong.empty();
+    }
+
+    /** Deletes the manifests, oldest first, so that a drop that is cut short leaves the newest version or no table. */
+    public void deleteVersions() {
+        context.log().all().forEach(version -> context.store().delete(version.key()));
     }
 
     /** The public API over this handle. Closing either closes both. */

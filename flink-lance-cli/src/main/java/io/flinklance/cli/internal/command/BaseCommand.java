@@ -1,7 +1,7 @@
 package io.flinklance.cli.internal.command;
 
 import io.flinklance.cli.internal.Failures;
-import io.flinklance.internal.table.group.GroupSpec;
+import io.flinklance.internal.connector.OpenTable;
 import java.io.PrintWriter;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +36,7 @@ abstract class BaseCommand implements Callable<Integer> {
     final void requireGroupSpec(@Nullable String text) {
         try {
             if (text != null) {
-                GroupSpec.parse(text);
+                OpenTable.checkColumnGroups(text);
             }
         } catch (IllegalArgumentException e) {
             throw wrongUsage(Failures.describe(e));

@@ -5,7 +5,7 @@ import io.flinklance.cli.internal.output.BatchOutput;
 import io.flinklance.cli.internal.output.Format;
 import io.flinklance.cli.internal.output.Output;
 import io.flinklance.internal.arrow.Allocators;
-import io.flinklance.internal.table.api.TableHandle;
+import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.table.ChangedRows;
 import io.flinklance.table.TableChanges;
 import java.io.IOException;
@@ -70,9 +70,11 @@ final class ChangesCommand extends TableCommand {
     }
 
     @Override
-    void run(TableHandle table) throws IOException, InterruptedException {
+    void run(OpenTable table) throws IOException, InterruptedException {
         long last = lastVersion(table);
-        try (TableChanges changes = columns == null ? table.changes(from, last) : table.changes(from, last, columns);
+        try (TableChanges changes = columns == null
+                        ? table.api().changes(from, last)
+                        : table.api().changes(from, last, columns);
                 BufferAllocator allocator = Allocators.create();
                 Output output = outputOptions.open()) {
             ChangedRows rows = changes.next();
@@ -100,7 +102,7 @@ final class ChangesCommand extends TableCommand {
         return new Schema(fields);
     }
 
-    private long lastVersion(TableHandle table) {
+    private long lastVersion(OpenTable table) {
         if (follow) {
             return to == null ? Long.MAX_VALUE : to;
         }

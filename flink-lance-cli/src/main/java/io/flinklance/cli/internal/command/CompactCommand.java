@@ -1,6 +1,6 @@
 package io.flinklance.cli.internal.command;
 
-import io.flinklance.internal.table.api.TableHandle;
+import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.maintenance.CompactionOptions;
 import io.flinklance.maintenance.CompactionResult;
 import io.flinklance.sql.internal.procedure.Reports;
@@ -23,10 +23,10 @@ final class CompactCommand extends TableCommand {
     }
 
     @Override
-    void run(TableHandle table) {
+    void run(OpenTable table) {
         CompactionOptions options =
                 CompactionOptions.defaults().withTargetRows(targetRows).withIndexLossAllowed(allowIndexLoss);
-        CompactionResult result = table.maintenance().compact(options, Reports.progress(log()::println));
+        CompactionResult result = table.api().maintenance().compact(options, Reports.progress(log()::println));
         Reports.compaction(result, options, ALLOW_INDEX_LOSS).forEach(out()::println);
     }
 }

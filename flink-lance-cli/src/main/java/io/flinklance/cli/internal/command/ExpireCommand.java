@@ -1,7 +1,7 @@
 package io.flinklance.cli.internal.command;
 
 import io.flinklance.common.internal.Durations;
-import io.flinklance.internal.table.api.TableHandle;
+import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.maintenance.ExpiryResult;
 import io.flinklance.maintenance.Retention;
 import io.flinklance.sql.internal.procedure.Reports;
@@ -56,11 +56,11 @@ final class ExpireCommand extends TableCommand {
     }
 
     @Override
-    void run(TableHandle table) {
+    void run(OpenTable table) {
         Retention retention = Retention.of(keep, olderThan);
         retention = orphanAge == null ? retention : retention.withOrphanAge(orphanAge);
         retention = consumerTimeout == null ? retention : retention.withConsumerTimeout(consumerTimeout);
-        ExpiryResult result = table.maintenance().expire(retention, dryRun, Reports.progress(log()::println));
+        ExpiryResult result = table.api().maintenance().expire(retention, dryRun, Reports.progress(log()::println));
         if (dryRun) {
             result.files().forEach(out()::println);
         }

@@ -1,6 +1,6 @@
 package io.flinklance.cli.internal.command;
 
-import io.flinklance.internal.table.api.TableHandle;
+import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.sql.internal.procedure.Reports;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -18,7 +18,7 @@ final class GroupCommand extends TableCommand {
     }
 
     @Override
-    void run(TableHandle table) {
-        out().println(Reports.layout(table.checkout(table.group(groups))));
+    void run(OpenTable table) {
+        out().println(Reports.layout(table.api().checkout(table.api().group(groups))));
     }
 }

@@ -1,13 +1,12 @@
 package io.flinklance.cli.internal.command;
 
 import io.flinklance.LanceException;
-import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.api.ArrowImport;
-import io.flinklance.internal.table.commit.CommitResult;
-import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.connector.OpenTable;
+import io.flinklance.internal.connector.VersionDetails;
 import io.flinklance.table.TableOptions;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -51,22 +50,24 @@ final class ImportCommand extends BaseCommand {
             throw wrongUsage("--file-version must be 2.0, 2.1 or 2.2, not '" + fileVersion + "'.");
         }
         Path input = file.toString().equals("-") ? Path.of("/dev/stdin") : file;
-        try (TableContext table = TableContext.open(path, storage.options())) {
-            table.history().newest().ifPresent(this::requireSameChoices);
-            CommitResult result = ArrowImport.run(input, table, options());
+        try (OpenTable table = OpenTable.open(path, storage.options())) {
+            if (table.exists()) {
+                requireSameChoices(table.latestDetails());
+            }
+            OptionalLong version = table.importArrow(input, options());
             out().println(
-                            result.committed()
-                                    ? "Imported " + input + " as version " + result.version() + " of " + table.uri()
+                            version.isPresent()
+                                    ? "Imported " + input + " as version " + version.getAsLong() + " of " + table.uri()
                                             + "."
-                                    : "Nothing to import: " + table.uri() + " stays at version " + result.version()
-                                            + ".");
+                                    : "Nothing to import: " + table.uri() + " stays at version "
+                                            + table.snapshots().latest().version() + ".");
         }
     }
 
-    private void requireSameChoices(Manifest existing) {
-        if (fileVersion != null && !fileVersion.equals(existing.fileVersion().text())) {
+    private void requireSameChoices(VersionDetails existing) {
+        if (fileVersion != null && !fileVersion.equals(existing.info().fileVersion())) {
             throw new LanceException(
-                    path + " has file version " + existing.fileVersion().text() + ". Leave out --file-version.");
+                    path + " has file version " + existing.info().fileVersion() + ". Leave out --file-version.");
         }
         if (stableRowIds && !existing.hasStableRowIds()) {
             throw new LanceException(path + " was created without stable row ids. Leave out --stable-row-ids.");

@@ -3,10 +3,8 @@ package io.flinklance.cli.internal.command;
 import io.flinklance.cli.internal.output.Format;
 import io.flinklance.cli.internal.output.Output;
 import io.flinklance.cli.internal.output.RowOutput;
-import io.flinklance.internal.table.api.LazySnapshot;
-import io.flinklance.internal.table.api.TableHandle;
-import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.sql.internal.metadata.LayoutRows;
+import io.flinklance.internal.connector.OpenTable;
+import io.flinklance.internal.connector.VersionDetails;
 import io.flinklance.sql.internal.metadata.MetadataTable;
 import io.flinklance.table.ManifestInfo;
 import io.flinklance.table.Snapshot;
@@ -50,7 +48,7 @@ final class InfoCommand extends TableCommand {
     OutputOptions outputOptions;
 
     @Override
-    void run(TableHandle table) throws IOException {
+    void run(OpenTable table) throws IOException {
         Row summary = summary(table);
         try (Output output = outputOptions.open()) {
             if (outputOptions.format != Format.TABLE) {
@@ -70,25 +68,27 @@ final class InfoCommand extends TableCommand {
         }
     }
 
-    private static Row summary(TableHandle table) {
+    private static Row summary(OpenTable table) {
         Snapshot latest = table.snapshots().latest();
-        ManifestInfo info = latest.manifest();
-        Manifest manifest = LazySnapshot.manifestOf(latest);
+        VersionDetails details = table.details(latest.version());
+        ManifestInfo info = details.info();
         Map<String, String> groupOfColumn = new HashMap<>();
         info.columnGroups().forEach((group, columns) -> columns.forEach(column -> groupOfColumn.put(column, group)));
-        LayoutRows layout = new LayoutRows(table.context(), manifest);
+
         return Row.of(
                 table.uri(),
                 info.version(),
                 info.timestamp().truncatedTo(ChronoUnit.MILLIS),
                 info.isGrouped() ? "grouped" : "flat",
                 info.fileVersion(),
-                manifest.hasStableRowIds(),
+                details.hasStableRowIds(),
                 info.rowCount(),
                 info.fragmentCount(),
-                manifest.fragments().stream().mapToLong(layout::dataBytes).sum(),
+                details.fragments()
+                        .mapToLong(VersionDetails.FragmentSummary::dataBytes)
+                        .sum(),
                 latest.manifestSize(),
-                manifest.schema().fields().stream()
+                details.schema().fields().stream()
                         .map(column -> named(
                                 COLUMN,
                                 Row.of(
@@ -97,8 +97,8 @@ final class InfoCommand extends TableCommand {
                                         column.nullable(),
                                         groupOfColumn.get(column.name()))))
                         .toArray(Row[]::new),
-                layout.groups()
-                        .map(group -> named(MetadataTable.GROUPS.type(), group))
+                details.groups()
+                        .map(group -> named(MetadataTable.GROUPS.type(), MetadataTable.groupRow(group)))
                         .toArray(Row[]::new));
     }
 

@@ -1,6 +1,6 @@
 package io.flinklance.cli.internal.command;
 
-import io.flinklance.internal.table.api.TableHandle;
+import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.sql.internal.procedure.Reports;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -15,12 +15,12 @@ final class PublishCommand extends TableCommand {
     boolean remove;
 
     @Override
-    void run(TableHandle table) {
+    void run(OpenTable table) {
         if (remove) {
-            table.maintenance().unpublish(view);
+            table.api().maintenance().unpublish(view);
             out().println("Removed the view " + view + ".");
         } else {
-            out().println(Reports.publication(view, table.maintenance().publish(view)));
+            out().println(Reports.publication(view, table.api().maintenance().publish(view)));
         }
     }
 }

@@ -3,8 +3,7 @@ package io.flinklance.cli.internal.command;
 import io.flinklance.cli.internal.output.BatchOutput;
 import io.flinklance.cli.internal.output.Output;
 import io.flinklance.internal.arrow.Allocators;
-import io.flinklance.internal.table.api.TableHandle;
-import io.flinklance.internal.table.maintenance.Tags;
+import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.source.internal.Starts;
 import io.flinklance.source.internal.Timestamps;
 import io.flinklance.table.RowBatches;
@@ -66,7 +65,7 @@ final class ScanCommand extends TableCommand {
     }
 
     @Override
-    void run(TableHandle table) throws IOException {
+    void run(OpenTable table) throws IOException {
         TableVersion chosen = choose(table);
         try (RowBatches rows = scan(chosen);
                 BufferAllocator allocator = Allocators.create();
@@ -91,14 +90,14 @@ final class ScanCommand extends TableCommand {
         return blobs ? chosen.scanWithBlobs(names) : columns == null ? chosen.scan() : chosen.scan(names);
     }
 
-    private TableVersion choose(TableHandle table) {
+    private TableVersion choose(OpenTable table) {
         if (tag != null) {
-            return table.checkout(new Tags(table.context()).version(tag));
+            return table.api().checkout(table.versionOfTag(tag));
         }
         if (timestamp != null) {
             return Starts.atTime(table.snapshots(), timestamp, table.uri()).checkout();
         }
-        return version == null ? table.latest() : table.checkout(version);
+        return version == null ? table.api().latest() : table.api().checkout(version);
     }
 
     static final class TimeConverter implements CommandLine.ITypeConverter<Instant> {

@@ -1,7 +1,6 @@
 package io.flinklance.cli.internal.command;
 
-import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.api.TableHandle;
+import io.flinklance.internal.connector.OpenTable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
@@ -18,12 +17,14 @@ abstract class TableCommand extends BaseCommand {
     /** Refuses wrong usage before the table is touched. */
     void checkUsage() {}
 
-    abstract void run(TableHandle table) throws Exception;
+    abstract void run(OpenTable table) throws Exception;
 
     @Override
     final void run() throws Exception {
         checkUsage();
-        try (TableHandle table = TableHandle.open(TableContext.open(path, storage.options()))) {
+        try (OpenTable table = OpenTable.open(path, storage.options())) {
+            // A missing table fails here, before a command opens its output.
+            table.snapshots().latest();
             run(table);
         }
     }

@@ -1,6 +1,6 @@
 package io.flinklance.cli.internal.command;
 
-import io.flinklance.internal.table.api.TableHandle;
+import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.sql.internal.procedure.Reports;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,7 +13,7 @@ final class UngroupCommand extends TableCommand {
     List<String> groups = new ArrayList<>();
 
     @Override
-    void run(TableHandle table) {
-        out().println(Reports.layout(table.checkout(table.ungroup(groups.toArray(String[]::new)))));
+    void run(OpenTable table) {
+        out().println(Reports.layout(table.api().checkout(table.api().ungroup(groups.toArray(String[]::new)))));
     }
 }

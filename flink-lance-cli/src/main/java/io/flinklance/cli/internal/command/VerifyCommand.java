@@ -1,6 +1,6 @@
 package io.flinklance.cli.internal.command;
 
-import io.flinklance.internal.table.api.TableHandle;
+import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.maintenance.Verification;
 import io.flinklance.sql.internal.procedure.Reports;
 import picocli.CommandLine.Command;
@@ -12,8 +12,8 @@ final class VerifyCommand extends TableCommand {
     boolean latestOnly;
 
     @Override
-    void run(TableHandle table) {
-        Verification result = table.maintenance().verify(!latestOnly, Reports.progress(log()::println));
+    void run(OpenTable table) {
+        Verification result = table.api().maintenance().verify(!latestOnly, Reports.progress(log()::println));
         result.problems().forEach(out()::println);
         out().println(Reports.verification(result));
     }

@@ -1,9 +1,9 @@
 package io.flinklance.cli.internal.command;
 
-import io.flinklance.cli.internal.VersionCost;
 import io.flinklance.cli.internal.output.Output;
 import io.flinklance.cli.internal.output.RowOutput;
-import io.flinklance.internal.table.api.TableHandle;
+import io.flinklance.internal.connector.OpenTable;
+import io.flinklance.internal.connector.VersionDetails.CommitCost;
 import io.flinklance.table.Snapshot;
 import java.io.IOException;
 import java.time.temporal.ChronoUnit;
@@ -40,14 +40,14 @@ final class VersionsCommand extends TableCommand {
     }
 
     @Override
-    void run(TableHandle table) throws IOException {
+    void run(OpenTable table) throws IOException {
         // A snapshot holds on to its manifest, so each is let go once it is printed.
         Deque<Snapshot> newestFirst = new ArrayDeque<>(table.snapshots().earlierThan(Long.MAX_VALUE, limit));
         try (Output output = outputOptions.open();
                 RowOutput out = RowOutput.open(output, COLUMNS)) {
             while (!newestFirst.isEmpty()) {
                 Snapshot snapshot = newestFirst.removeLast();
-                VersionCost cost = VersionCost.of(table.context(), snapshot);
+                CommitCost cost = table.costOf(snapshot);
                 out.write(Row.of(
                         snapshot.version(),
                         snapshot.timestamp().truncatedTo(ChronoUnit.MILLIS),

@@ -1,10 +1,8 @@
 package io.flinklance.cli.internal.demo;
 
-import io.flinklance.cli.internal.VersionCost;
+import io.flinklance.internal.connector.OpenTable;
+import io.flinklance.internal.connector.VersionDetails.CommitCost;
 import io.flinklance.internal.store.ObjectStores;
-import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.api.TableHandle;
-import io.flinklance.internal.table.group.GroupManifests;
 import io.flinklance.table.RowBatches;
 import io.flinklance.table.Snapshot;
 import java.io.PrintWriter;
@@ -18,26 +16,26 @@ final class VersionReader implements AutoCloseable {
     private static final int COLUMN = 100;
     static final List<String> COLUMNS = List.of("id", Events.feature(COLUMN));
 
-    private final TableHandle table;
+    private final OpenTable table;
     private final PrintWriter out;
     private Arrivals newest = new Arrivals();
     private long version;
 
     VersionReader(String path, PrintWriter out) {
-        this.table = new TableHandle(TableContext.isolated(ObjectStores.open(path, Map.of())));
+        this.table = OpenTable.isolated(ObjectStores.open(path, Map.of()));
         this.out = out;
     }
 
     /** Returns the newest version read. */
     long catchUp() {
         for (Snapshot snapshot : table.snapshots().laterThan(version + 1)) {
-            GroupManifests groups = table.context().groupManifests();
-            long loadedBefore = groups.misses();
-            long reusedBefore = groups.hits();
+
+            long loadedBefore = table.groupManifestsLoaded();
+            long reusedBefore = table.groupManifestsReused();
             long rowsBefore = newest.rows();
             newest = query(snapshot);
             version = snapshot.version();
-            VersionCost cost = VersionCost.of(table.context(), snapshot);
+            CommitCost cost = table.costOf(snapshot);
             out.println(String.format(
                     Locale.ROOT,
                     "  version %-2d %-9s %,6d rows (%+,7d)  %d columns | wrote %,6d metadata bytes, %d groups | reader loaded %d, reused %d groups",
@@ -48,8 +46,8 @@ final class VersionReader implements AutoCloseable {
                     snapshot.manifest().schema().getFields().size(),
                     cost.metadataBytes(),
                     cost.groupsWritten(),
-                    groups.misses() - loadedBefore,
-                    groups.hits() - reusedBefore));
+                    table.groupManifestsLoaded() - loadedBefore,
+                    table.groupManifestsReused() - reusedBefore));
         }
         return version;
     }
@@ -75,7 +73,7 @@ final class VersionReader implements AutoCloseable {
 
     long countValues(String column) {
         long values = 0;
-        try (RowBatches rows = table.latest().scan(List.of(column))) {
+        try (RowBatches rows = table.api().latest().scan(List.of(column))) {
             for (VectorSchemaRoot batch = rows.next(); batch != null; batch = rows.next()) {
                 values += batch.getRowCount() - batch.getVector(0).getNullCount();
             }
@@ -84,7 +82,7 @@ final class VersionReader implements AutoCloseable {
     }
 
     int groupCount() {
-        return table.latest().columnGroups().size();
+        return table.api().latest().columnGroups().size();
     }
 
     @Override

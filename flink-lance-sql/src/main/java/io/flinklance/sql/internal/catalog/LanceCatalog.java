@@ -4,11 +4,8 @@ import io.flinklance.TableNotFoundException;
 import io.flinklance.common.internal.CommonOptions;
 import io.flinklance.common.internal.TableLocation;
 import io.flinklance.common.internal.types.FlinkTypes;
-import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.api.LazySnapshot;
-import io.flinklance.internal.table.api.LazySnapshots;
-import io.flinklance.internal.table.commit.Committer;
-import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.connector.OpenTable;
+import io.flinklance.internal.connector.VersionDetails;
 import io.flinklance.source.internal.Starts;
 import io.flinklance.sql.internal.LanceTableFactory;
 import io.flinklance.sql.internal.SelfReplacement;
@@ -41,6 +38,8 @@ import org.apache.flink.table.factories.Factory;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.procedures.Procedure;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A catalog with no state of its own: every answer comes from the warehouse folder and the tables in it. */
 final class LanceCatalog extends TablesOnlyCatalog {
@@ -49,6 +48,8 @@ final class LanceCatalog extends TablesOnlyCatalog {
     /** The options that say where a read starts or ends, which time travel overrules. */
     private static final String POSITION_OPTIONS =
             "scan\\.(startup\\..*|end\\..*|consumer-id|timestamp|tag)|read\\.(version|as-of-timestamp)";
+
+    private static final Logger LOG = LoggerFactory.getLogger(LanceCatalog.class);
 
     private final Warehouse warehouse;
 
@@ -138,8 +139,9 @@ final class LanceCatalog extends TablesOnlyCatalog {
             throw new TableNotExistException(getName(), path);
         }
         TableLocation location = warehouse.locate(subjectOf(path));
-        try (TableContext table = location.openContext()) {
-            Manifest manifest = asOfMillis == null ? table.latest() : asOf(table, Instant.ofEpochMilli(asOfMillis));
+        try (OpenTable table = location.open()) {
+            VersionDetails version =
+                    asOfMillis == null ? table.latestDetails() : asOf(table, Instant.ofEpochMilli(asOfMillis));
             CatalogTable.Builder result = CatalogTable.newBuilder().snapshot(asOfMillis);
             Map<String, String> options = new HashMap<>();
             Optional<MetadataTable> metadata = MetadataTable.namedBy(path.getObjectName());
@@ -148,17 +150,17 @@ final class LanceCatalog extends TablesOnlyCatalog {
                         .fromRowDataType(metadata.get().type())
                         .build());
             } else {
-                TableDefinition definition = TableDefinition.of(manifest.config(), table.uri());
-                result.schema(Definitions.schema(definition, manifest.schema())).comment(definition.comment());
+                TableDefinition definition = TableDefinition.of(version.info().config(), table.uri());
+                result.schema(Definitions.schema(definition, version.schema())).comment(definition.comment());
                 options.putAll(definition.options());
                 // For CREATE TABLE ... LIKE and SHOW CREATE TABLE, since Flink's ARRAY has no size.
-                FlinkTypes.vectorSizes(manifest.schema())
+                FlinkTypes.vectorSizes(version.schema())
                         .forEach((column, size) ->
                                 options.put(column + CommonOptions.VECTOR_SIZE_SUFFIX, size.toString()));
             }
             if (asOfMillis != null) {
                 options.keySet().removeIf(key -> key.matches(POSITION_OPTIONS));
-                options.put(VERSION.key(), Long.toString(manifest.version()));
+                options.put(VERSION.key(), Long.toString(version.info().version()));
             }
             options.put(FactoryUtil.CONNECTOR.key(), LanceTableFactory.IDENTIFIER);
             options.put(CommonOptions.PATH.key(), location.path());
@@ -168,8 +170,8 @@ final class LanceCatalog extends TablesOnlyCatalog {
         }
     }
 
-    private static Manifest asOf(TableContext table, Instant time) {
-        return LazySnapshot.manifestOf(Starts.atTime(new LazySnapshots(table), time, table.uri()));
+    private static VersionDetails asOf(OpenTable table, Instant time) {
+        return table.details(Starts.atTime(table.snapshots(), time, table.uri()).version());
     }
 
     @Override
@@ -186,8 +188,8 @@ final class LanceCatalog extends TablesOnlyCatalog {
         }
         boolean created = false;
         if (!warehouse.hasTable(path)) {
-            try (TableContext context = location.openContext()) {
-                created = new Committer(context).commit(ddl.createIfAbsent()).committed();
+            try (OpenTable open = location.open()) {
+                created = ddl.createIfAbsent(open);
             }
         }
         if (!created && !ignoreIfExists) {
@@ -203,12 +205,11 @@ final class LanceCatalog extends TablesOnlyCatalog {
         return warehouse
                 .at(path)
                 .filter(original -> {
-                    try (TableContext table = original.openContext()) {
-                        return table.history()
-                                .newest()
-                                .filter(newest ->
-                                        columns.containsAll(newest.schema().names()))
-                                .isPresent();
+                    try (OpenTable table = original.open()) {
+                        return columns.containsAll(
+                                table.latestDetails().schema().names());
+                    } catch (TableNotFoundException absent) {
+                        return false;
                     }
                 })
                 .isPresent();
@@ -225,8 +226,9 @@ final class LanceCatalog extends TablesOnlyCatalog {
             ObjectPath path, CatalogBaseTable table, List<TableChange> changes, boolean ignoreIfNotExists)
             throws TableNotExistException {
         if (isThere(path, ignoreIfNotExists)) {
-            try (TableContext context = warehouse.locate(path).openContext()) {
-                new Committer(context).commit(new TableDdl(table).alter(changes));
+            try (OpenTable open = warehouse.locate(path).open()) {
+                long version = new TableDdl(table).alter(open, changes);
+                LOG.info("Altered table {} of catalog {}: it is now at version {}.", path, getName(), version);
             }
         }
     }

@@ -3,15 +3,13 @@ package io.flinklance.sql.internal.catalog;
 import io.flinklance.common.internal.CommonOptions;
 import io.flinklance.common.internal.types.FlinkTypes;
 import io.flinklance.common.internal.types.TypeFit;
-import io.flinklance.internal.schema.FileVersion;
+import io.flinklance.internal.connector.OpenTable;
+import io.flinklance.internal.connector.SchemaEditor;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
-import io.flinklance.internal.table.commit.Draft;
-import io.flinklance.internal.table.commit.Operation;
-import io.flinklance.internal.table.commit.SchemaEdits;
-import io.flinklance.internal.table.group.GroupSpec;
 import io.flinklance.sink.internal.LanceSinkOptions;
 import io.flinklance.sql.internal.LanceTableFactory;
+import io.flinklance.table.TableOptions;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -61,7 +59,8 @@ final class TableDdl {
         new LanceTableFactory().checkOptions(options);
     }
 
-    Operation createIfAbsent() {
+    /** Returns false if the table exists. */
+    boolean createIfAbsent(OpenTable target) {
         Map<String, Integer> vectorSizes = CommonOptions.vectorSizes(options);
         LanceSchema columns = FlinkTypes.toLance(
                 (RowType) table.getResolvedSchema().toPhysicalRowDataType().getLogicalType(), vectorSizes);
@@ -69,26 +68,22 @@ final class TableDdl {
                 .getPrimaryKey()
                 .map(key -> columns.withPrimaryKey(key.getColumns()))
                 .orElse(columns);
-        return draft -> {
-            if (draft.exists()) {
-                return;
-            }
-            Configuration settings = Configuration.fromMap(options);
-            draft.startAfresh(settings.getOptional(LanceSinkOptions.FILE_VERSION)
-                    .map(FileVersion::parse)
-                    .orElse(FileVersion.V2_2));
-            if (settings.get(LanceSinkOptions.STABLE_ROW_IDS)) {
-                draft.enableStableRowIds();
-            }
-            if (options.containsKey(COLUMN_GROUPS)) {
-                draft.expectGroups(GroupSpec.parse(options.get(COLUMN_GROUPS)));
-            }
-            SchemaEdits.add(keyed).apply(draft);
-            describe(vectorSizes, draft);
-        };
+        Configuration settings = Configuration.fromMap(options);
+        TableOptions choices = settings.getOptional(LanceSinkOptions.FILE_VERSION)
+                .map(TableOptions.defaults()::withFileVersion)
+                .orElse(TableOptions.defaults());
+        choices = settings.get(LanceSinkOptions.STABLE_ROW_IDS) ? choices.withStableRowIds() : choices;
+        choices = settings.getOptional(CommonOptions.COLUMN_GROUPS)
+                .map(choices::withColumnGroups)
+                .orElse(choices);
+        return target.createIfAbsent(choices, editor -> {
+            editor.addColumns(keyed);
+            describe(vectorSizes, editor);
+        });
     }
 
-    Operation alter(List<TableChange> changes) {
+    /** Returns the version that has the changes. */
+    long alter(OpenTable target, List<TableChange> changes) {
         if (options.containsKey(COLUMN_GROUPS)) {
             throw new CatalogException("'" + COLUMN_GROUPS
                     + "' applies at creation. Change the layout with CALL sys.`group` or sys.ungroup.");
@@ -98,26 +93,23 @@ final class TableDdl {
                         && set.getKey().equals(CommonOptions.PATH.key()))) {
             throw new CatalogException("A table's path cannot be changed. Stop its jobs and move its folder.");
         }
-        return draft -> {
-            if (!draft.exists()) {
-                throw draft.table().log().notFound();
-            }
+        return target.alter(editor -> {
             Map<String, Integer> asked = new HashMap<>(CommonOptions.vectorSizes(options));
-            asked.entrySet().removeAll(FlinkTypes.vectorSizes(draft.schema()).entrySet());
-            changes.forEach(change -> apply(change, asked, draft));
-            changes.forEach(change -> refuseMisspeltSize(change, asked, draft));
-            describe(asked, draft);
-        };
+            asked.entrySet().removeAll(FlinkTypes.vectorSizes(editor.schema()).entrySet());
+            changes.forEach(change -> apply(change, asked, editor));
+            changes.forEach(change -> refuseMisspeltSize(change, asked, editor));
+            describe(asked, editor);
+        });
     }
 
     /** The column would be a plain list for good, which Lance cannot index. */
-    private static void refuseMisspeltSize(TableChange change, Map<String, Integer> asked, Draft draft) {
+    private static void refuseMisspeltSize(TableChange change, Map<String, Integer> asked, SchemaEditor editor) {
         if (change instanceof TableChange.AddColumn add
                 && add.getColumn().isPhysical()
                 && add.getColumn().getDataType().getLogicalType() instanceof ArrayType array
                 && array.getElementType().is(LogicalTypeFamily.NUMERIC)
                 && !asked.containsKey(add.getColumn().getName())) {
-            waiting(asked, draft).keySet().stream().findFirst().ifPresent(path -> {
+            waiting(asked, editor).keySet().stream().findFirst().ifPresent(path -> {
                 throw new CatalogException("Option '" + path + CommonOptions.VECTOR_SIZE_SUFFIX
                         + "' names no column, and"
                         + " the new column '" + add.getColumn().getName() + "' has no size. Correct the option, RESET"
@@ -127,14 +119,14 @@ final class TableDdl {
     }
 
     /** The sizes of columns that have yet to be added. */
-    private static Map<String, Integer> waiting(Map<String, Integer> asked, Draft draft) {
+    private static Map<String, Integer> waiting(Map<String, Integer> asked, SchemaEditor editor) {
         Map<String, Integer> sizes = new TreeMap<>(asked);
-        sizes.keySet().removeIf(path -> isStored(path.split("\\.", -1)[0], draft));
+        sizes.keySet().removeIf(path -> isStored(path.split("\\.", -1)[0], editor));
         return sizes;
     }
 
     /** Only stored columns need more than a new definition. */
-    private static void apply(TableChange change, Map<String, Integer> vectorSizes, Draft draft) {
+    private static void apply(TableChange change, Map<String, Integer> vectorSizes, SchemaEditor editor) {
         if (change instanceof TableChange.AddColumn add && add.getColumn().isPhysical()) {
             Column column = add.getColumn();
             LanceField field = FlinkTypes.toLance(
@@ -142,13 +134,12 @@ final class TableDdl {
                     column.getDataType().getLogicalType(),
                     vectorSizes,
                     new AtomicInteger()::getAndIncrement);
-            SchemaEdits.add(new LanceSchema(List.of(field))).apply(draft);
-        } else if (change instanceof TableChange.DropColumn drop && isStored(drop.getColumnName(), draft)) {
-            SchemaEdits.drop(List.of(drop.getColumnName())).apply(draft);
+            editor.addColumns(new LanceSchema(List.of(field)));
+        } else if (change instanceof TableChange.DropColumn drop && isStored(drop.getColumnName(), editor)) {
+            editor.dropColumn(drop.getColumnName());
         } else if (change instanceof TableChange.ModifyColumnName rename
                 && rename.getOldColumn().isPhysical()) {
-            SchemaEdits.rename(rename.getOldColumnName(), rename.getNewColumnName())
-                    .apply(draft);
+            editor.renameColumn(rename.getOldColumnName(), rename.getNewColumnName());
         } else if (change instanceof TableChange.ModifyColumn modify && changesStorage(modify)) {
             throw new CatalogException(
                     "The type of column '" + modify.getOldColumn().getName()
@@ -156,8 +147,8 @@ final class TableDdl {
         }
     }
 
-    private static boolean isStored(String column, Draft draft) {
-        return draft.schema().field(column).isPresent();
+    private static boolean isStored(String column, SchemaEditor editor) {
+        return editor.schema().field(column).isPresent();
     }
 
     private static boolean changesStorage(TableChange.ModifyColumn change) {
@@ -171,14 +162,14 @@ final class TableDdl {
     }
 
     /** What the table itself now records is left out of the options, so that the two cannot disagree later. */
-    private void describe(Map<String, Integer> askedSizes, Draft draft) {
-        TypeFit.checkVectorSizes(draft.schema(), askedSizes);
+    private void describe(Map<String, Integer> askedSizes, SchemaEditor editor) {
+        TypeFit.checkVectorSizes(editor.schema(), askedSizes);
         Map<String, String> kept = new HashMap<>(options);
         kept.keySet().removeIf(key -> key.equals(COLUMN_GROUPS) || key.endsWith(CommonOptions.VECTOR_SIZE_SUFFIX));
-        waiting(askedSizes, draft)
+        waiting(askedSizes, editor)
                 .forEach((path, size) -> kept.put(path + CommonOptions.VECTOR_SIZE_SUFFIX, size.toString()));
-        draft.setConfig(
+        editor.setConfig(
                 TableDefinition.CONFIG_KEY,
-                Definitions.describe(table, kept, draft.schema()).encode());
+                Definitions.describe(table, kept, editor.schema()).encode());
     }
 }

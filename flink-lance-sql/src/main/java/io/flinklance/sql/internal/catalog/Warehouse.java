@@ -3,11 +3,11 @@ package io.flinklance.sql.internal.catalog;
 import io.flinklance.StorageException;
 import io.flinklance.common.internal.CommonOptions;
 import io.flinklance.common.internal.TableLocation;
+import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.store.Keys;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.store.SubStore;
-import io.flinklance.internal.table.log.VersionLog;
 import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -105,7 +105,13 @@ final class Warehouse implements AutoCloseable {
         String database = table.getDatabaseName();
         return (database.equals(defaultDatabase) || isDatabaseName(database))
                 && NAME.matcher(table.getObjectName()).matches()
-                && versions(table).newest().isPresent();
+                && exists(table);
+    }
+
+    private boolean exists(ObjectPath path) {
+        try (OpenTable table = open(path)) {
+            return table.exists();
+        }
     }
 
     TableLocation locate(ObjectPath table) {
@@ -139,8 +145,9 @@ final class Warehouse implements AutoCloseable {
     void dropTable(ObjectPath table) {
         String directory = directory(table);
         if (!store.uri().startsWith("/")) {
-            // Oldest first, so that a drop that is cut short leaves the newest version or no table.
-            versions(table).all().forEach(version -> store.delete(Keys.join(directory, version.key())));
+            try (OpenTable open = open(table)) {
+                open.deleteVersions();
+            }
             ObjectStores.deleteTree(store, directory);
             return;
         }
@@ -154,8 +161,9 @@ final class Warehouse implements AutoCloseable {
         }
     }
 
-    private VersionLog versions(ObjectPath table) {
-        return new VersionLog(new SubStore(store, directory(table)), () -> {});
+    /** Shares the warehouse's store, so that a listing of many tables opens no client for each. */
+    private OpenTable open(ObjectPath table) {
+        return OpenTable.isolated(new SubStore(store, directory(table)));
     }
 
     private String directory(ObjectPath table) {

@@ -1,7 +1,7 @@
 package io.flinklance.sql.internal.metadata;
 
 import io.flinklance.common.internal.TableLocation;
-import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.connector.OpenTable;
 import java.util.Iterator;
 import java.util.Objects;
 import org.apache.flink.api.common.io.GenericInputFormat;
@@ -23,7 +23,7 @@ final class MetadataInput extends GenericInputFormat<RowData> implements NonPara
     private final SnapshotRange range;
     private final long limit;
     private final DataStructureConverter converter;
-    private transient @Nullable TableContext context;
+    private transient @Nullable OpenTable open;
     private transient @Nullable Iterator<Row> rows;
 
     MetadataInput(
@@ -44,8 +44,8 @@ final class MetadataInput extends GenericInputFormat<RowData> implements NonPara
     @Override
     public void open(GenericInputSplit split) {
         converter.open(RuntimeConverter.Context.create(getRuntimeContext().getUserCodeClassLoader()));
-        context = location.openContext();
-        rows = table.rows(context, version, range).limit(limit).iterator();
+        open = location.open();
+        rows = table.rows(open, version, range).limit(limit).iterator();
     }
 
     @Override
@@ -61,9 +61,9 @@ final class MetadataInput extends GenericInputFormat<RowData> implements NonPara
 
     @Override
     public void close() {
-        if (context != null) {
-            context.close();
-            context = null;
+        if (open != null) {
+            open.close();
+            open = null;
         }
     }
 }

@@ -9,8 +9,8 @@ import static org.apache.flink.table.api.DataTypes.ROW;
 import static org.apache.flink.table.api.DataTypes.STRING;
 import static org.apache.flink.table.api.DataTypes.TIMESTAMP_LTZ;
 
-import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.maintenance.TableMaintenance;
+import io.flinklance.internal.connector.OpenTable;
+import io.flinklance.internal.connector.VersionDetails;
 import java.time.temporal.ChronoUnit;
 import java.util.Locale;
 import java.util.Optional;
@@ -83,24 +83,48 @@ public enum MetadataTable {
     }
 
     /** @param version the one to describe, or null for the latest */
-    Stream<Row> rows(TableContext table, @Nullable Long version, SnapshotRange range) {
+    Stream<Row> rows(OpenTable table, @Nullable Long version, SnapshotRange range) {
         return switch (this) {
-            case SNAPSHOTS -> range.rows(table);
-            case FRAGMENTS -> layout(table, version).fragments();
-            case FILES -> layout(table, version).files();
-            case GROUPS -> layout(table, version).groups();
-            case TAGS -> new TableMaintenance(table).tags().stream().map(tag -> Row.of(tag.name(), tag.version()));
+            case SNAPSHOTS -> range.rows(table.snapshots());
+            case FRAGMENTS ->
+                details(table, version)
+                        .fragments()
+                        .map(fragment -> Row.of(
+                                fragment.id(),
+                                fragment.liveRows(),
+                                fragment.deletedRows(),
+                                fragment.fileCount(),
+                                fragment.dataBytes()));
+            case FILES ->
+                details(table, version)
+                        .files()
+                        .map(file -> Row.of(
+                                file.fragmentId(),
+                                file.path(),
+                                file.bytes(),
+                                file.fileVersion(),
+                                file.columns().toArray(String[]::new)));
+            case GROUPS -> details(table, version).groups().map(MetadataTable::groupRow);
+            case TAGS -> table.api().maintenance().tags().stream().map(tag -> Row.of(tag.name(), tag.version()));
             case CONSUMERS ->
-                new TableMaintenance(table)
-                        .consumers().stream()
-                                .map(consumer -> Row.of(
-                                        consumer.id(),
-                                        consumer.nextVersion(),
-                                        consumer.updated().truncatedTo(ChronoUnit.MILLIS)));
+                table.api().maintenance().consumers().stream()
+                        .map(consumer -> Row.of(
+                                consumer.id(),
+                                consumer.nextVersion(),
+                                consumer.updated().truncatedTo(ChronoUnit.MILLIS)));
         };
     }
 
-    private static LayoutRows layout(TableContext table, @Nullable Long version) {
-        return new LayoutRows(table, version == null ? table.latest() : table.manifest(version));
+    public static Row groupRow(VersionDetails.GroupSummary group) {
+        return Row.of(
+                group.id(),
+                group.name(),
+                group.manifestCount(),
+                group.manifestBytes(),
+                group.columns().toArray(String[]::new));
+    }
+
+    private static VersionDetails details(OpenTable table, @Nullable Long version) {
+        return version == null ? table.latestDetails() : table.details(version);
     }
 }

@@ -1,8 +1,6 @@
 package io.flinklance.sql.internal.metadata;
 
 import io.flinklance.VersionNotFoundException;
-import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.api.LazySnapshots;
 import io.flinklance.table.Snapshot;
 import io.flinklance.table.Snapshots;
 import io.flinklance.table.TransactionInfo;
@@ -98,8 +96,8 @@ record SnapshotRange(Bounds versions, Bounds millis) implements Serializable {
     }
 
     /** Loads each manifest only when its row is asked for, and keeps none. */
-    Stream<Row> rows(TableContext table) {
-        Deque<Snapshot> chosen = new ArrayDeque<>(choose(new LazySnapshots(table)));
+    Stream<Row> rows(Snapshots snapshots) {
+        Deque<Snapshot> chosen = new ArrayDeque<>(choose(snapshots));
         return Stream.generate(chosen::removeFirst).limit(chosen.size()).flatMap(SnapshotRange::row);
     }
 

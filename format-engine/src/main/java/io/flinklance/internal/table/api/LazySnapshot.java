@@ -13,7 +13,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A {@link Snapshot} that loads its manifest and its transaction at most once each. */
-public final class LazySnapshot implements Snapshot {
+final class LazySnapshot implements Snapshot {
     private final TableContext table;
     private final Location location;
     private @Nullable Manifest manifest;
@@ -23,11 +23,6 @@ public final class LazySnapshot implements Snapshot {
     LazySnapshot(TableContext table, Location location) {
         this.table = table;
         this.location = location;
-    }
-
-    /** The manifest behind a snapshot that {@link LazySnapshots} made. */
-    public static Manifest manifestOf(Snapshot snapshot) {
-        return ((LazySnapshot) snapshot).load();
     }
 
     @Override
