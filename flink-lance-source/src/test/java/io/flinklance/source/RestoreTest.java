@@ -5,13 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.common.internal.TableLocation;
 import io.flinklance.common.internal.UnrecoverableException;
+import io.flinklance.internal.expr.RowPredicate;
 import io.flinklance.internal.table.commit.RowWrites;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.maintenance.Progress;
 import io.flinklance.maintenance.Retention;
 import io.flinklance.source.internal.Projection;
 import io.flinklance.source.internal.Query;
-import io.flinklance.source.internal.RowFilter;
 import io.flinklance.source.internal.ScanSettings;
 import io.flinklance.source.internal.ScanSource;
 import io.flinklance.table.TableOptions;
@@ -96,9 +96,9 @@ class RestoreTest extends StageTestBase {
             draft.addFragment(Fragment.unassigned(0, first.rootFiles().get(0)));
         });
         append(2);
-        RowFilter.Relation equal = new RowFilter.Relation(false, true, false);
-        RowFilter wanted = new RowFilter.Any(Stream.of(1L, 4L, 10L, 11L, 12L)
-                .<RowFilter>map(id -> new RowFilter.Comparison("id", equal, id))
+        RowPredicate.Relation equal = new RowPredicate.Relation(false, true, false);
+        RowPredicate wanted = new RowPredicate.Or(Stream.of(1L, 4L, 10L, 11L, 12L)
+                .<RowPredicate>map(id -> new RowPredicate.ColumnComparison("id", equal, id))
                 .toList());
 
         List<String> rows = new ArrayList<>();
@@ -115,7 +115,7 @@ class RestoreTest extends StageTestBase {
     }
 
     /** Only SQL sets filters, so this has no builder. */
-    private ScanSource<Row> filteredIds(RowFilter filter) {
+    private ScanSource<Row> filteredIds(RowPredicate filter) {
         Configuration options = Configuration.fromMap(Map.of("read.batch-size", "2"));
         RowType type = RowType.of(new LogicalType[] {new BigIntType()}, new String[] {"id"});
         return new ScanSource<>(new ScanSource.Spec<>(

@@ -1,5 +1,6 @@
 package io.flinklance.source.internal;
 
+import io.flinklance.internal.expr.RowPredicate;
 import io.flinklance.internal.table.changes.ChangeMode;
 import io.flinklance.internal.table.changes.ChangeRequest;
 import io.flinklance.internal.table.changes.ColumnChoice;
@@ -19,7 +20,7 @@ public record Query(
         @Nullable Projection projection,
         List<MetadataColumn> metadata,
         List<String> key,
-        List<RowFilter> filters,
+        List<RowPredicate> filters,
         long limit,
         boolean upserts,
         boolean replacedRows)
@@ -30,7 +31,7 @@ public record Query(
             @Nullable Projection projection,
             List<MetadataColumn> metadata,
             List<String> key,
-            List<RowFilter> filters,
+            List<RowPredicate> filters,
             long limit,
             boolean upserts) {
         this(projection, metadata, key, filters, limit, upserts, false);

@@ -3,33 +3,28 @@ package io.flinklance.source.internal.reader;
 import io.flinklance.common.internal.read.BatchRows;
 import io.flinklance.common.internal.read.ColumnView;
 import io.flinklance.common.internal.types.FlinkTypes;
+import io.flinklance.internal.expr.RowPredicate;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.changes.ChangeBatch;
 import io.flinklance.internal.table.changes.ChangeMode;
 import io.flinklance.source.internal.MetadataColumn;
 import io.flinklance.source.internal.Projection;
 import io.flinklance.source.internal.Query;
-import io.flinklance.source.internal.RowFilter;
 import io.flinklance.table.ChangeKind;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.FieldVector;
-import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
-/** Applies a query to decoded batches. For the fetcher's thread. */
+/** Shows decoded batches as the rows that a query asks for. Only the thread that decodes them may use it. */
 final class BatchViews {
     private final Query query;
     private final boolean retracts;
-    private @Nullable Shape shape;
+    private @Nullable OutputLayout layout;
 
-    /** @param stored the declared type of each column that is read */
-    private record Shape(
-            LanceSchema schema, List<Projection.Output> outputs, Map<String, LogicalType> stored, RowType type) {}
+    private record OutputLayout(LanceSchema schema, List<Projection.Output> outputs, RowType type) {}
 
     BatchViews(Query query, ChangeMode mode) {
         this.query = query;
@@ -39,13 +34,11 @@ final class BatchViews {
     /** Takes over the batch. */
     Fetched.Batch view(ChangeBatch batch) {
         try {
-            Shape current = shapeOf(batch.schema());
+            OutputLayout current = layoutOf(batch.schema());
             if (query.upserts()) {
                 batch.retain(row -> batch.kind(row) != ChangeKind.UPDATE_BEFORE);
             }
-            if (!query.filters().isEmpty()) {
-                batch.retain(new RowFilter.All(query.filters()).bind(name -> filterView(batch, name, current)));
-            }
+            batch.retainMatching(new RowPredicate.And(query.filters()));
             ColumnView[] views = Stream.concat(
                             current.outputs().stream().map(output -> view(batch, output)),
                             query.metadata().stream().map(column -> column.view(batch)))
@@ -71,13 +64,8 @@ final class BatchViews {
                 : ColumnView.nested(vector, output.childPath(), output.type());
     }
 
-    private static @Nullable ColumnView filterView(ChangeBatch batch, String column, Shape shape) {
-        LogicalType type = shape.stored().get(column);
-        return type == null ? null : ColumnView.of(vector(batch, column), type);
-    }
-
-    private Shape shapeOf(LanceSchema schema) {
-        Shape known = shape;
+    private OutputLayout layoutOf(LanceSchema schema) {
+        OutputLayout known = layout;
         Projection fixed = query.projection();
         if (known != null && (fixed != null || known.schema().equals(schema))) {
             return known;
@@ -92,10 +80,8 @@ final class BatchViews {
         for (MetadataColumn column : query.metadata()) {
             fields.add(new RowType.RowField(unusedName(column.key(), fields), column.type()));
         }
-        Map<String, LogicalType> stored = projection.stored().getFields().stream()
-                .collect(Collectors.toMap(RowType.RowField::getName, RowType.RowField::getType));
-        shape = new Shape(schema, outputs, stored, new RowType(false, fields));
-        return shape;
+        layout = new OutputLayout(schema, outputs, new RowType(false, fields));
+        return layout;
     }
 
     /** Lance reserves neither {@code _version} nor {@code _commit_time}, so a table may have such a column. */

@@ -1,11 +1,11 @@
 package io.flinklance.sql.internal.source;
 
+import io.flinklance.internal.expr.RowPredicate;
 import io.flinklance.internal.table.changes.ChangeMode;
 import io.flinklance.source.internal.MetadataColumn;
 import io.flinklance.source.internal.Projection;
 import io.flinklance.source.internal.Query;
 import io.flinklance.source.internal.RecordMaker;
-import io.flinklance.source.internal.RowFilter;
 import io.flinklance.source.internal.ScanSettings;
 import io.flinklance.source.internal.ScanSource;
 import io.flinklance.source.internal.Start;
@@ -71,7 +71,7 @@ final class LanceTableSource
     private Projection projection;
     private RowType producedType;
     private List<MetadataColumn> metadata = List.of();
-    private List<RowFilter> filters = List.of();
+    private List<RowPredicate> filters = List.of();
     private long limit = Query.NO_LIMIT;
     private WatermarkStrategy<RowData> watermarks = WatermarkStrategy.noWatermarks();
     private boolean countsRows;
@@ -209,7 +209,7 @@ final class LanceTableSource
     @Override
     public Result applyFilters(List<ResolvedExpression> conditions) {
         List<ResolvedExpression> accepted = new ArrayList<>();
-        List<RowFilter> translated = new ArrayList<>();
+        List<RowPredicate> translated = new ArrayList<>();
         FilterTranslator translator = new FilterTranslator(topLevelColumns());
         for (ResolvedExpression condition : takesFilters() ? conditions : List.<ResolvedExpression>of()) {
             translator.translate(condition).ifPresent(filter -> {

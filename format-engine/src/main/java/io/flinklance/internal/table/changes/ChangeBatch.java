@@ -1,16 +1,15 @@
 package io.flinklance.internal.table.changes;
 
+import io.flinklance.internal.expr.SelectedRows;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.table.ChangeKind;
-import java.util.Arrays;
 import java.util.function.IntFunction;
-import java.util.function.IntPredicate;
 import java.util.function.IntUnaryOperator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.jspecify.annotations.Nullable;
 
 /** Decoded columns, and which of their rows are changes. Rows that are not changes stay in place, unselected. */
-public final class ChangeBatch implements AutoCloseable {
+public final class ChangeBatch extends SelectedRows {
     /**
      * Where the rows come from.
      *
@@ -20,10 +19,9 @@ public final class ChangeBatch implements AutoCloseable {
     record Origin(Commit commit, FragmentView view, long @Nullable [] rowIds, long firstPosition) {}
 
     private final Origin origin;
-    private final VectorSchemaRoot columns;
+
     private final IntUnaryOperator offsetOf;
     private final IntFunction<ChangeKind> kindOf;
-    private int @Nullable [] selection;
 
     ChangeBatch(
             Origin origin,
@@ -31,11 +29,11 @@ public final class ChangeBatch implements AutoCloseable {
             IntUnaryOperator offsetOf,
             IntFunction<ChangeKind> kindOf,
             int @Nullable [] selection) {
+        super(columns, selection);
         this.origin = origin;
-        this.columns = columns;
+
         this.offsetOf = offsetOf;
         this.kindOf = kindOf;
-        this.selection = selection;
     }
 
     public Commit commit() {
@@ -46,20 +44,7 @@ public final class ChangeBatch implements AutoCloseable {
         return origin.view().columns();
     }
 
-    public VectorSchemaRoot columns() {
-        return columns;
-    }
-
-    /** The number of selected rows. */
-    public int size() {
-        return selection == null ? columns.getRowCount() : selection.length;
-    }
-
-    /** The row of the columns that is selected at this index. The methods below take such rows. */
-    public int row(int index) {
-        return selection == null ? index : selection[index];
-    }
-
+    /** This and the methods below take a row of the columns, as {@link #row} gives it. */
     public ChangeKind kind(int row) {
         return kindOf.apply(row);
     }
@@ -82,25 +67,5 @@ public final class ChangeBatch implements AutoCloseable {
     /** Where to open the change so that this row comes first. An offset has two positions, for an update's two rows. */
     public long position(int row) {
         return origin.firstPosition() + 2L * offset(row) + (kind(row).isRetraction() ? 0 : 1);
-    }
-
-    /** Unselects the other rows. */
-    public void retain(IntPredicate rows) {
-        int[] kept = new int[size()];
-        int count = 0;
-        for (int index = 0; index < kept.length; index++) {
-            int row = row(index);
-            if (rows.test(row)) {
-                kept[count++] = row;
-            }
-        }
-        if (count < kept.length) {
-            selection = Arrays.copyOf(kept, count);
-        }
-    }
-
-    @Override
-    public void close() {
-        columns.close();
     }
 }
