@@ -3,9 +3,9 @@ package io.flinklance.source.internal;
 import io.flinklance.common.internal.TableLocation;
 import io.flinklance.common.internal.TableRead;
 import io.flinklance.internal.connector.OpenTable;
+import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.changes.Cursor;
 import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
@@ -68,7 +68,7 @@ public final class AgreedRead implements TableRead {
         if (settings.start() instanceof Start.OneVersion one) {
             return one instanceof Start.AtLatest ? newest : Starts.versionOf(table, one);
         }
-        return settings.endVersion() == Cursor.NO_END ? newest : settings.endVersion();
+        return settings.endVersion() == PlanPosition.NO_END ? newest : settings.endVersion();
     }
 
     @Override

@@ -1,6 +1,6 @@
 package io.flinklance.source.internal;
 
-import io.flinklance.internal.table.changes.Cursor;
+import io.flinklance.internal.connector.model.PlanPosition;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +13,10 @@ import org.jspecify.annotations.Nullable;
  * @param owner the reader that emits ordered changes, or -1
  */
 public record EnumeratorState(
-        @Nullable Cursor cursor, boolean awaitedTable, List<LanceSplit.Task> pending, long plannedRows, int owner) {
+        @Nullable PlanPosition cursor,
+        boolean awaitedTable,
+        List<LanceSplit.Task> pending,
+        long plannedRows,
+        int owner) {
     public static final EnumeratorState INITIAL = new EnumeratorState(null, false, List.of(), 0, -1);
 }

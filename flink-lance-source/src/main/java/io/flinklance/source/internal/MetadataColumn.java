@@ -1,7 +1,7 @@
 package io.flinklance.source.internal;
 
 import io.flinklance.common.internal.read.ColumnView;
-import io.flinklance.internal.table.changes.ChangeBatch;
+import io.flinklance.internal.connector.model.ChangeBatch;
 import java.util.Arrays;
 import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.BigIntType;

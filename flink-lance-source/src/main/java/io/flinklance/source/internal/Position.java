@@ -1,7 +1,7 @@
 package io.flinklance.source.internal;
 
+import io.flinklance.internal.connector.model.ChangeCommit;
 import io.flinklance.internal.table.changes.Change;
-import io.flinklance.internal.table.changes.Commit;
 import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 
@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record Position(long version, boolean whole, long timeMillis) implements Serializable {
     public static Position of(Change change) {
-        Commit commit = change.commit();
-        return new Position(commit.firstVersion(), commit.isWhole(), commit.timeMillis());
+        ChangeCommit commit = change.commit();
+        return new Position(commit.firstVersion(), commit.isFullScan(), commit.timeMillis());
     }
 
     public Position orEarlier(@Nullable Position other) {

@@ -3,7 +3,7 @@ package io.flinklance.source.internal;
 import static java.util.Objects.requireNonNull;
 
 import io.flinklance.common.internal.types.TypeFit;
-import io.flinklance.internal.table.changes.ColumnChoice;
+import io.flinklance.internal.connector.model.ColumnChoice;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,9 +1,9 @@
 package io.flinklance.source.internal;
 
+import io.flinklance.internal.connector.model.ChangeMode;
+import io.flinklance.internal.connector.model.ChangeRequest;
+import io.flinklance.internal.connector.model.ColumnChoice;
 import io.flinklance.internal.expr.RowPredicate;
-import io.flinklance.internal.table.changes.ChangeMode;
-import io.flinklance.internal.table.changes.ChangeRequest;
-import io.flinklance.internal.table.changes.ColumnChoice;
 import java.io.Serializable;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +49,7 @@ public record Query(
                 metadata.contains(MetadataColumn.ROW_ID),
                 // Only for a whole fragment does the manifest tell how many rows are live, which a limit counts.
                 limit == NO_LIMIT ? settings.splitBytes() : Long.MAX_VALUE,
-                !replacedRows || settings.mode() != ChangeMode.FULL);
+                !replacedRows || settings.mode() != ChangeMode.FULL,
+                new ChangeRequest.SettingNames("'scan.changelog'", "'scan.consumer-id'"));
     }
 }

@@ -19,8 +19,8 @@ import static io.flinklance.source.internal.LanceSourceOptions.WAIT_FOR_TABLE;
 
 import io.flinklance.common.internal.OptionCheck;
 import io.flinklance.common.internal.TableLocation;
-import io.flinklance.internal.table.changes.ChangeMode;
-import io.flinklance.internal.table.changes.Cursor;
+import io.flinklance.internal.connector.model.ChangeMode;
+import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.table.maintenance.Consumers;
 import io.flinklance.source.Changelog;
 import io.flinklance.source.internal.LanceSourceOptions.StartupMode;
@@ -40,7 +40,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The options of a read, checked and resolved.
  *
- * @param endVersion {@link Cursor#NO_END} if none is given
+ * @param endVersion {@link PlanPosition#NO_END} if none is given
  * @param endsAtLatest the read stops at the version that is newest when it starts, and waits for none
  */
 public record ScanSettings(
@@ -70,7 +70,7 @@ public record ScanSettings(
         OptionCheck.requireAtLeast(options, POLL_RETRIES, 0);
         OptionCheck.requireAtLeast(options, POLL_INTERVAL, Duration.ofMillis(1));
         OptionCheck.requireAtLeast(options, SPLIT_SIZE, new MemorySize(1));
-        long end = options.getOptional(END_VERSION).orElse(Cursor.NO_END);
+        long end = options.getOptional(END_VERSION).orElse(PlanPosition.NO_END);
         if (options.getOptional(STARTUP_VERSION).orElse(1L) > end) {
             throw new IllegalArgumentException("'" + END_VERSION.key() + "' = " + end + " is before '"
                     + STARTUP_VERSION.key() + "' = " + options.get(STARTUP_VERSION) + ". Both are inclusive.");
@@ -81,7 +81,7 @@ public record ScanSettings(
         }
         Start start = oneVersion(options, zone).orElseGet(() -> streamStart(options, zone));
         if (endsAtLatest && consumerId == null && start.equals(new Start.Latest(true))) {
-            start = end == Cursor.NO_END ? new Start.AtLatest() : new Start.AtVersion(end);
+            start = end == PlanPosition.NO_END ? new Start.AtLatest() : new Start.AtVersion(end);
         }
         boolean oneVersion = start instanceof Start.OneVersion;
         Changelog changelog = options.getOptional(CHANGELOG).orElse(hasKey ? Changelog.FULL : Changelog.APPEND);
@@ -179,6 +179,6 @@ public record ScanSettings(
     }
 
     public boolean isBounded() {
-        return endsAtLatest || endVersion != Cursor.NO_END;
+        return endsAtLatest || endVersion != PlanPosition.NO_END;
     }
 }

@@ -1,10 +1,10 @@
 package io.flinklance.source.internal;
 
 import io.flinklance.VersionNotFoundException;
+import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.api.LazySnapshots;
 import io.flinklance.internal.table.changes.ChangePlanner;
-import io.flinklance.internal.table.changes.Cursor;
 import io.flinklance.internal.table.maintenance.Tags;
 import io.flinklance.table.Snapshot;
 import io.flinklance.table.Snapshots;
@@ -44,7 +44,7 @@ public final class Starts {
      *
      * @param awaited the table was made after the read began, so all of it is new
      */
-    public static Optional<Cursor> cursorOf(
+    public static Optional<PlanPosition> cursorOf(
             TableContext table, ChangePlanner planner, ScanSettings settings, boolean awaited) {
         Start start = settings.start();
         if (start instanceof Start.OneVersion one) {
@@ -80,7 +80,7 @@ public final class Starts {
             return end;
         }
         long latest = new LazySnapshots(table).latest().version();
-        if (end != Cursor.NO_END && end > latest) {
+        if (end != PlanPosition.NO_END && end > latest) {
             throw table.log().missing(end);
         }
         return Math.min(end, latest);

@@ -1,8 +1,8 @@
 package io.flinklance.source.internal;
 
+import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.table.changes.Change;
 import io.flinklance.internal.table.changes.ChangeCodec;
-import io.flinklance.internal.table.changes.Cursor;
 import java.io.DataOutput;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -47,7 +47,7 @@ public final class StateSerializers {
         @Override
         public byte[] serialize(EnumeratorState state) throws IOException {
             DataOutputSerializer out = new DataOutputSerializer(512);
-            Cursor cursor = state.cursor();
+            PlanPosition cursor = state.cursor();
             writeBytes(cursor == null ? new byte[0] : ChangeCodec.encodeCursor(cursor), out);
             out.writeBoolean(state.awaitedTable());
             writeTasks(state.pending(), out);

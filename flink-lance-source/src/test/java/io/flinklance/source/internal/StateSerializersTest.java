@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
+import io.flinklance.internal.connector.model.BoundColumns;
+import io.flinklance.internal.connector.model.ChangeCommit;
+import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.proto.TableProto;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
-import io.flinklance.internal.table.changes.Binding;
 import io.flinklance.internal.table.changes.Change;
-import io.flinklance.internal.table.changes.Commit;
-import io.flinklance.internal.table.changes.Cursor;
 import io.flinklance.internal.table.changes.FragmentView;
 import io.flinklance.internal.table.changes.RowRange;
 import io.flinklance.internal.table.manifest.DataFile;
@@ -32,7 +32,7 @@ class StateSerializersTest {
             LanceField.of(3, "s", "struct", true, LanceField.of(5, "a", "string", true))));
 
     private static final List<LanceSplit.Task> TASKS = List.of(
-            new LanceSplit.Task(new Change.Rows(new Commit(0, 4, 1_000), true, range(4, null), 17), 6),
+            new LanceSplit.Task(new Change.Rows(new ChangeCommit(0, 4, 1_000), true, range(4, null), 17), 6),
             new LanceSplit.Task(
                     new Change.Rows(commit(), false, range(4, new DeletionFile(false, 4, -2, 9, DataFile.NO_BASE)), 0),
                     0),
@@ -46,20 +46,20 @@ class StateSerializersTest {
     private static final LanceSplit SPLIT = new LanceSplit("restored-1", TASKS);
 
     private static final EnumeratorState STATE = new EnumeratorState(
-            new Cursor(
+            new PlanPosition(
                     5,
                     2_000,
-                    new Binding(COLUMNS, List.of(new Binding.Arrival(9, "s", 1, 6))),
+                    new BoundColumns(COLUMNS, List.of(new BoundColumns.Arrival(9, "s", 1, 6))),
                     7,
                     (3L << 60) + 12,
-                    Cursor.NO_END),
+                    PlanPosition.NO_END),
             true,
             TASKS.subList(0, 1),
             42,
             2);
 
-    private static Commit commit() {
-        return new Commit(4, 5, 2_000);
+    private static ChangeCommit commit() {
+        return new ChangeCommit(4, 5, 2_000);
     }
 
     private static RowRange range(long version, DeletionFile listedIn) {

@@ -4,9 +4,10 @@ import io.flinklance.LanceException;
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.common.internal.UnrecoverableException;
+import io.flinklance.internal.connector.model.ChangeMode;
+import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.table.changes.Change;
-import io.flinklance.internal.table.changes.ChangeMode;
-import io.flinklance.internal.table.changes.Cursor;
+import io.flinklance.internal.table.log.TableMark;
 import io.flinklance.source.internal.EnumeratorState;
 import io.flinklance.source.internal.Failures;
 import io.flinklance.source.internal.LanceSplit;
@@ -60,7 +61,7 @@ public final class LanceEnumerator
     private final @Nullable ConsumerProgress consumer;
     private final Set<Integer> toldOfEnd = new HashSet<>();
 
-    private @Nullable Cursor cursor;
+    private @Nullable PlanPosition cursor;
 
     /** The earliest position in the restored state, until every reader has reported its part. */
     private @Nullable Position restoredPosition;
@@ -144,7 +145,7 @@ public final class LanceEnumerator
             return;
         }
         polling = true;
-        Cursor from = cursor;
+        PlanPosition from = cursor;
         boolean awaited = awaitedTable;
         int room = room();
         context.callAsync(() -> poller.poll(from, awaited, room), this::finishPoll);
@@ -169,10 +170,10 @@ public final class LanceEnumerator
         advance();
     }
 
-    private void moveTo(@Nullable Cursor planned) {
+    private void moveTo(@Nullable PlanPosition planned) {
         cursor = planned;
         if (consumer != null && planned != null) {
-            consumer.reads(planned.mark());
+            consumer.reads(new TableMark(planned.version(), planned.timeMillis(), null));
         }
     }
 
@@ -265,7 +266,7 @@ public final class LanceEnumerator
 
     /** Whether the first pending task must come after every row emitted so far. */
     private boolean isForOneReader() {
-        return ordered && !(parallelFirstScan && pending.first().commit().isWhole());
+        return ordered && !(parallelFirstScan && pending.first().commit().isFullScan());
     }
 
     private void tellIfNothingFollows(int subtask) {
@@ -282,7 +283,7 @@ public final class LanceEnumerator
     }
 
     private Optional<Position> position() {
-        Cursor planned = cursor;
+        PlanPosition planned = cursor;
         if (planned == null || !readers.allKnown()) {
             return Optional.empty();
         }
@@ -290,9 +291,9 @@ public final class LanceEnumerator
                 .min(Comparator.comparingLong(Position::version));
     }
 
-    private Position unassigned(Cursor planned) {
+    private Position unassigned(PlanPosition planned) {
         return pending.isEmpty()
-                ? new Position(planned.firstVersion(), planned.isWhole(), planned.timeMillis())
+                ? new Position(planned.firstVersion(), planned.isFullScan(), planned.timeMillis())
                 : Position.of(pending.first());
     }
 

@@ -38,12 +38,12 @@ final class PendingTasks {
     /** The next tasks, up to one reader's share. Never mixes a first scan with later changes. */
     List<LanceSplit.Task> take(int readers, long maxBytes) {
         long floor = weight - Math.min(maxBytes, weight / readers);
-        boolean whole = first().commit().isWhole();
+        boolean whole = first().commit().isFullScan();
         List<LanceSplit.Task> taken = new ArrayList<>();
         do {
             taken.add(tasks.element());
             count(tasks.remove(), -1);
-        } while (!isEmpty() && first().commit().isWhole() == whole && weight - weightOf(first()) >= floor);
+        } while (!isEmpty() && first().commit().isFullScan() == whole && weight - weightOf(first()) >= floor);
         return taken;
     }
 

@@ -1,9 +1,9 @@
 package io.flinklance.source.internal.enumerator;
 
+import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.changes.Change;
 import io.flinklance.internal.table.changes.ChangePlanner;
-import io.flinklance.internal.table.changes.Cursor;
 import io.flinklance.internal.table.maintenance.AutoCleanup;
 import io.flinklance.internal.table.maintenance.Consumers;
 import io.flinklance.maintenance.ConsumerPosition;
@@ -20,7 +20,7 @@ final class Poller implements AutoCloseable {
      * @param cursor null while the table or the start is not there
      * @param newest the newest version seen, or 0 if there is no table
      */
-    record Poll(List<Change> changes, @Nullable Cursor cursor, boolean caughtUp, long newest) {}
+    record Poll(List<Change> changes, @Nullable PlanPosition cursor, boolean caughtUp, long newest) {}
 
     private final ScanSettings settings;
     private final TableContext table;
@@ -41,11 +41,11 @@ final class Poller implements AutoCloseable {
     }
 
     /** @param room how many changes are wanted; with 0 it only looks how far the table has got */
-    Poll poll(@Nullable Cursor from, boolean awaitedTable, int room) {
+    Poll poll(@Nullable PlanPosition from, boolean awaitedTable, int room) {
         if (from == null && settings.waitForTable() && table.log().newest().isEmpty()) {
             return new Poll(List.of(), null, true, 0);
         }
-        Cursor cursor = from == null ? start(awaitedTable).orElse(null) : resumed ? from : resume(from);
+        PlanPosition cursor = from == null ? start(awaitedTable).orElse(null) : resumed ? from : resume(from);
         if (cursor == null || room == 0) {
             return polled(new Poll(List.of(), cursor, cursor == null, newest()));
         }
@@ -56,7 +56,7 @@ final class Poller implements AutoCloseable {
 
     private Poll polled(Poll poll) {
         resumed = true;
-        Cursor cursor = poll.cursor();
+        PlanPosition cursor = poll.cursor();
         if (settings.consumerId() != null && cursor != null && cursor.version() != configSeenIn) {
             // Planning has just read this manifest, so it is cached.
             table.history().tryLoad(table.log().expected(cursor.version())).ifPresent(autoCleanup::check);
@@ -69,21 +69,21 @@ final class Poller implements AutoCloseable {
         return table.log().newest().orElseThrow(table.log()::notFound).version();
     }
 
-    private Optional<Cursor> start(boolean awaitedTable) {
+    private Optional<PlanPosition> start(boolean awaitedTable) {
         String id = settings.consumerId();
         if (id == null) {
             return Starts.cursorOf(table, planner, settings, awaitedTable);
         }
         Consumers consumers = new Consumers(table);
-        Optional<Cursor> start = consumers
+        Optional<PlanPosition> start = consumers
                 .find(id)
                 .map(this::cursorAt)
                 .or(() -> Starts.cursorOf(table, planner, settings, awaitedTable));
-        start.ifPresent(cursor -> consumers.claim(id, cursor.firstVersion(), cursor.isWhole()));
+        start.ifPresent(cursor -> consumers.claim(id, cursor.firstVersion(), cursor.isFullScan()));
         return start;
     }
 
-    private Cursor cursorAt(ConsumerPosition position) {
+    private PlanPosition cursorAt(ConsumerPosition position) {
         long end = Starts.endOf(table, settings);
         return position.whole()
                 ? planner.whole(position.nextVersion(), end)
@@ -91,8 +91,8 @@ final class Poller implements AutoCloseable {
     }
 
     /** A read that ends where the table stood at its start keeps that end; otherwise the options decide again. */
-    private Cursor resume(Cursor restored) {
-        boolean keepsEnd = settings.endsAtLatest() && restored.end() != Cursor.NO_END;
+    private PlanPosition resume(PlanPosition restored) {
+        boolean keepsEnd = settings.endsAtLatest() && restored.end() != PlanPosition.NO_END;
         return planner.resume(keepsEnd ? restored : restored.withEnd(Starts.endOf(table, settings)));
     }
 

@@ -1,7 +1,7 @@
 package io.flinklance.source.internal.reader;
 
 import io.flinklance.common.internal.read.BatchRows;
-import io.flinklance.internal.table.changes.ChangeBatch;
+import io.flinklance.internal.connector.model.ChangeBatch;
 import org.apache.flink.table.types.logical.RowType;
 
 /** What the fetcher hands to the task's thread, in the order of the tasks. */

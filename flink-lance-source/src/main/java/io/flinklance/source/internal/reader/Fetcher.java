@@ -2,9 +2,9 @@ package io.flinklance.source.internal.reader;
 
 import io.flinklance.LanceException;
 import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.connector.model.ChangeBatch;
+import io.flinklance.internal.connector.model.ChangeBatches;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.changes.Batches;
-import io.flinklance.internal.table.changes.ChangeBatch;
 import io.flinklance.internal.table.changes.ChangeReader;
 import io.flinklance.internal.table.changes.Reprojector;
 import io.flinklance.source.internal.Failures;
@@ -95,7 +95,7 @@ final class Fetcher implements AutoCloseable {
             while (!closed) {
                 LanceSplit.Task task = tasks.poll(IDLE_WAKE_MILLIS, TimeUnit.MILLISECONDS);
                 if (task != null) {
-                    try (Batches batches = reader.open(reprojector.fit(task.change()), task.position())) {
+                    try (ChangeBatches batches = reader.open(reprojector.fit(task.change()), task.position())) {
                         decode(batches, views);
                     }
                     undecoded.decrementAndGet();
@@ -109,7 +109,7 @@ final class Fetcher implements AutoCloseable {
         }
     }
 
-    private void decode(Batches batches, BatchViews views) throws InterruptedException {
+    private void decode(ChangeBatches batches, BatchViews views) throws InterruptedException {
         for (ChangeBatch changes = batches.next(); changes != null; changes = batches.next()) {
             Fetched.Batch batch = views.view(changes);
             try {

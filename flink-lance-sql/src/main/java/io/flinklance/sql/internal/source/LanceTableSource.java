@@ -1,7 +1,7 @@
 package io.flinklance.sql.internal.source;
 
+import io.flinklance.internal.connector.model.ChangeMode;
 import io.flinklance.internal.expr.RowPredicate;
-import io.flinklance.internal.table.changes.ChangeMode;
 import io.flinklance.source.internal.MetadataColumn;
 import io.flinklance.source.internal.Projection;
 import io.flinklance.source.internal.Query;

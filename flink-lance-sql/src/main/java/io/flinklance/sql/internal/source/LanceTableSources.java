@@ -1,7 +1,7 @@
 package io.flinklance.sql.internal.source;
 
 import io.flinklance.common.internal.TableLocation;
-import io.flinklance.internal.table.changes.ChangeMode;
+import io.flinklance.internal.connector.model.ChangeMode;
 import io.flinklance.source.internal.LanceSourceOptions;
 import io.flinklance.source.internal.ScanSettings;
 import java.time.ZoneId;

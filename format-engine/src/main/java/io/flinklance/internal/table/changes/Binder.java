@@ -3,6 +3,9 @@ package io.flinklance.internal.table.changes;
 import static java.util.Objects.requireNonNull;
 
 import io.flinklance.SchemaMismatchException;
+import io.flinklance.internal.connector.model.BoundColumns;
+import io.flinklance.internal.connector.model.ColumnChoice;
+import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
@@ -16,12 +19,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 
 /** Finds named columns for the version where a read starts, though they may have been added or renamed since. */
 final class Binder {
     private final TableContext table;
-    private final List<Binding.Arrival> arrivals = new ArrayList<>();
+    private final List<BoundColumns.Arrival> arrivals = new ArrayList<>();
 
     private Binder(TableContext table) {
         this.table = table;
@@ -31,14 +35,14 @@ final class Binder {
      * A name means what it means in the last version read; failing that in the newest, or else in the first. A name
      * that has since gone to another column means that one, if its earlier column is declared under its new name.
      */
-    static Binding bind(TableContext table, ColumnChoice choice, Manifest start, long lastVersion) {
+    static BoundColumns bind(TableContext table, ColumnChoice choice, Manifest start, long lastVersion) {
         if (!(choice instanceof ColumnChoice.Named named)) {
-            return new Binding(start.schema(), List.of());
+            return new BoundColumns(start.schema(), List.of());
         }
         List<Supplier<Manifest>> anchors = new ArrayList<>(List.of(table::latest, () -> start));
         if (lastVersion == start.version()) {
             anchors.add(0, () -> start);
-        } else if (lastVersion != Cursor.NO_END && lastVersion > start.version()) {
+        } else if (lastVersion != PlanPosition.NO_END && lastVersion > start.version()) {
             table.log()
                     .find(lastVersion)
                     .ifPresent(last -> anchors.add(0, () -> table.history().load(last)));
@@ -46,7 +50,7 @@ final class Binder {
         return new Binder(table).bind(named, start, anchors);
     }
 
-    private Binding bind(ColumnChoice.Named named, Manifest start, List<Supplier<Manifest>> anchors) {
+    private BoundColumns bind(ColumnChoice.Named named, Manifest start, List<Supplier<Manifest>> anchors) {
         Map<String, LanceField> bound = new HashMap<>();
         Map<String, SchemaMismatchException> misfits = new HashMap<>();
         Set<String> reused = anchors.size() > 2
@@ -81,7 +85,7 @@ final class Binder {
             }
             columns.add(column);
         }
-        return new Binding(FieldTrail.schemaOf(columns, start.schema()), List.copyOf(arrivals));
+        return new BoundColumns(FieldTrail.schemaOf(columns, start.schema()), List.copyOf(arrivals));
     }
 
     /** The names that must take their meaning from the newest version, or two names would mean one column. */
@@ -166,8 +170,46 @@ final class Binder {
         // Children first, since an arrival does not look inside the field that it names.
         for (int position = ids.length - 1; position >= 0; position--) {
             if (FieldTrail.isAbsent(was.get(position)) && was.get(position).id() != ids[position]) {
-                arrivals.add(new Binding.Arrival(version, after.name(), position, ids[position]));
+                arrivals.add(new BoundColumns.Arrival(version, after.name(), position, ids[position]));
             }
         }
+    }
+
+    /** The binding in the step's newer version. */
+    static BoundColumns follow(BoundColumns bound, Step step) {
+        LanceSchema columns = bound.columns();
+        if (step.before.schema().equals(step.after.schema())) {
+            return bound;
+        }
+        long version = step.after.version();
+        List<LanceField> followed = new ArrayList<>(FieldTrail.forward(step, columns.fields()));
+        for (BoundColumns.Arrival arrival : bound.arrivals()) {
+            if (arrival.version() <= version) {
+                int at = columns.indexOf(arrival.column());
+                followed.set(at, arrive(followed.get(at), arrival, new AtomicInteger(), step));
+            }
+        }
+        return followed.equals(columns.fields())
+                ? bound
+                : new BoundColumns(
+                        columns.withFields(followed),
+                        bound.arrivals().stream()
+                                .filter(arrival -> arrival.version() > version)
+                                .toList());
+    }
+
+    private static LanceField arrive(
+            LanceField field, BoundColumns.Arrival arrival, AtomicInteger position, Step step) {
+        if (position.getAndIncrement() != arrival.position()) {
+            return field.withChildren(field.children().stream()
+                    .map(child -> arrive(child, arrival, position, step))
+                    .toList());
+        }
+        Optional<LanceField> stored = step.after.schema().fieldById(arrival.fieldId());
+        if (stored.isEmpty() || !stored.get().logicalType().equals(field.logicalType())) {
+            throw new SchemaMismatchException(step.describe() + " lost the column '" + arrival.column()
+                    + "', which is being read. Leave it out of the query and restore the job.");
+        }
+        return field.withId(arrival.fieldId());
     }
 }

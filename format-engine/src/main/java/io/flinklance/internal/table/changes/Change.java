@@ -1,5 +1,6 @@
 package io.flinklance.internal.table.changes;
 
+import io.flinklance.internal.connector.model.ChangeCommit;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -9,7 +10,7 @@ import java.util.stream.Stream;
  * every retraction comes before the row that replaces it.
  */
 public sealed interface Change {
-    Commit commit();
+    ChangeCommit commit();
 
     /** Every range that is read; the last has the columns of the output. */
     List<RowRange> ranges();
@@ -31,7 +32,7 @@ public sealed interface Change {
      *
      * @param minRowId rows with a lower stable row id are passed over
      */
-    record Rows(Commit commit, boolean inserted, RowRange range, long minRowId) implements Change {
+    record Rows(ChangeCommit commit, boolean inserted, RowRange range, long minRowId) implements Change {
         /** The rows that this is sure to give. */
         public long minRows() {
             boolean plain = range.listedIn() == null && minRowId == 0;
@@ -60,7 +61,7 @@ public sealed interface Change {
      *
      * @param oldKeysOnly this piece is just those deletions, which go first because another row may take the key
      */
-    record Rewritten(Commit commit, RowRange before, RowRange after, List<String> key, boolean oldKeysOnly)
+    record Rewritten(ChangeCommit commit, RowRange before, RowRange after, List<String> key, boolean oldKeysOnly)
             implements Change {
         @Override
         public List<RowRange> ranges() {
@@ -74,7 +75,8 @@ public sealed interface Change {
     }
 
     /** Removed and added rows, of which those with one key, or without a key one stable row id, are the same row. */
-    record Moved(Commit commit, List<RowRange> removed, List<RowRange> added, List<String> key) implements Change {
+    record Moved(ChangeCommit commit, List<RowRange> removed, List<RowRange> added, List<String> key)
+            implements Change {
         @Override
         public List<RowRange> ranges() {
             return Stream.concat(removed.stream(), added.stream()).toList();

@@ -1,6 +1,9 @@
 package io.flinklance.internal.table.changes;
 
 import com.google.protobuf.ByteString;
+import io.flinklance.internal.connector.model.BoundColumns;
+import io.flinklance.internal.connector.model.ChangeCommit;
+import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.proto.ChangeProto;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.schema.SchemaCodec;
@@ -32,7 +35,7 @@ public final class ChangeCodec {
     }
 
     private ChangeProto.Change toProto(Change change) {
-        Commit commit = change.commit();
+        ChangeCommit commit = change.commit();
         ChangeProto.Change.Builder proto = ChangeProto.Change.newBuilder()
                 .setBase(commit.base())
                 .setVersion(commit.version())
@@ -127,7 +130,7 @@ public final class ChangeCodec {
     }
 
     private static Change fromProto(ChangeProto.Change proto, List<RowRange> ranges) throws IOException {
-        Commit commit = new Commit(proto.getBase(), proto.getVersion(), proto.getTimeMillis());
+        ChangeCommit commit = new ChangeCommit(proto.getBase(), proto.getVersion(), proto.getTimeMillis());
         List<String> key = List.copyOf(proto.getKeyList());
         int older = proto.getOlderRanges();
         return switch (proto.getKind()) {
@@ -177,15 +180,15 @@ public final class ChangeCodec {
                 proto.getBitmap(), proto.getReadVersion(), proto.getId(), proto.getDeletedRows(), proto.getBaseId());
     }
 
-    public static byte[] encodeCursor(Cursor cursor) {
+    public static byte[] encodeCursor(PlanPosition cursor) {
         ChangeProto.Cursor.Builder proto = ChangeProto.Cursor.newBuilder()
                 .setVersion(cursor.version())
                 .setTimeMillis(cursor.timeMillis())
                 .setColumns(toProto(cursor.binding().columns()))
-                .setTarget(cursor.target())
-                .setRank(cursor.rank())
+                .setTarget(cursor.partialVersion())
+                .setRank(cursor.offset())
                 .setEnd(cursor.end());
-        for (Binding.Arrival arrival : cursor.binding().arrivals()) {
+        for (BoundColumns.Arrival arrival : cursor.binding().arrivals()) {
             proto.addArrivalsBuilder()
                     .setVersion(arrival.version())
                     .setColumn(arrival.column())
@@ -195,15 +198,15 @@ public final class ChangeCodec {
         return proto.build().toByteArray();
     }
 
-    public static Cursor decodeCursor(byte[] bytes) throws IOException {
+    public static PlanPosition decodeCursor(byte[] bytes) throws IOException {
         ChangeProto.Cursor proto = ChangeProto.Cursor.parseFrom(bytes);
-        Binding binding = new Binding(
+        BoundColumns binding = new BoundColumns(
                 fromProto(proto.getColumns()),
                 proto.getArrivalsList().stream()
-                        .map(at ->
-                                new Binding.Arrival(at.getVersion(), at.getColumn(), at.getPosition(), at.getFieldId()))
+                        .map(at -> new BoundColumns.Arrival(
+                                at.getVersion(), at.getColumn(), at.getPosition(), at.getFieldId()))
                         .toList());
-        return new Cursor(
+        return new PlanPosition(
                 proto.getVersion(), proto.getTimeMillis(), binding, proto.getTarget(), proto.getRank(), proto.getEnd());
     }
 }

@@ -2,6 +2,12 @@ package io.flinklance.internal.table.changes;
 
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.arrow.VectorCopy;
+import io.flinklance.internal.connector.model.ChangeBatch;
+import io.flinklance.internal.connector.model.ChangeBatches;
+import io.flinklance.internal.connector.model.ChangeMode;
+import io.flinklance.internal.connector.model.ChangeRequest;
+import io.flinklance.internal.connector.model.ColumnChoice;
+import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
@@ -29,8 +35,8 @@ public final class ChangeFeed implements TableChanges {
     private final BufferAllocator allocator;
     private final ChangeReader reader;
     private final Deque<Change> planned = new ArrayDeque<>();
-    private Cursor cursor;
-    private Batches batches = Batches.NONE;
+    private PlanPosition cursor;
+    private ChangeBatches batches = ChangeBatches.NONE;
     private @Nullable VectorSchemaRoot returned;
 
     /** With no columns named, reads those of the last version of the range that exists. */
@@ -82,7 +88,7 @@ public final class ChangeFeed implements TableChanges {
         ChangeBatch batch = batches.next();
         while (batch == null) {
             batches.close();
-            batches = Batches.NONE;
+            batches = ChangeBatches.NONE;
             if (!planMore()) {
                 return null;
             }
@@ -119,7 +125,7 @@ public final class ChangeFeed implements TableChanges {
 
     @Override
     public boolean isFinished() {
-        return cursor.isFinished() && planned.isEmpty() && batches == Batches.NONE;
+        return cursor.isFinished() && planned.isEmpty() && batches == ChangeBatches.NONE;
     }
 
     private void release() {

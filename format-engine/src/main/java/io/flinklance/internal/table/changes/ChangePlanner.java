@@ -3,9 +3,15 @@ package io.flinklance.internal.table.changes;
 import io.flinklance.LanceException;
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.VersionNotFoundException;
+import io.flinklance.internal.connector.model.BoundColumns;
+import io.flinklance.internal.connector.model.ChangeMode;
+import io.flinklance.internal.connector.model.ChangeRequest;
+import io.flinklance.internal.connector.model.ColumnChoice;
+import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.log.Location;
+import io.flinklance.internal.table.log.TableMark;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.SystemIndices;
 import java.time.Duration;
@@ -21,9 +27,9 @@ public final class ChangePlanner {
     private static final long MAX_PAGE_NANOS = Duration.ofMillis(200).toNanos();
 
     /** @param caughtUp nothing is known to follow for now */
-    public record Page(List<Change> changes, Cursor next, boolean caughtUp) {}
+    public record Page(List<Change> changes, PlanPosition next, boolean caughtUp) {}
 
-    private record Planned(long base, long target, StepPlan plan, Manifest manifest, Binding binding) {}
+    private record Planned(long base, long target, StepPlan plan, Manifest manifest, BoundColumns binding) {}
 
     private final TableContext table;
     private final ChangeRequest request;
@@ -37,12 +43,12 @@ public final class ChangePlanner {
     }
 
     /** Starts with every row of the version. */
-    public Cursor whole(long version, long end) {
+    public PlanPosition whole(long version, long end) {
         return at(table.manifest(version), end).within(version, 0);
     }
 
     /** Starts with the changes that the version made. */
-    public Cursor from(long version, long end) {
+    public PlanPosition from(long version, long end) {
         if (version == 1) {
             return whole(version, end);
         }
@@ -56,14 +62,14 @@ public final class ChangePlanner {
         return at(table.manifest(version - 1), end);
     }
 
-    private Cursor at(Manifest manifest, long end) {
+    private PlanPosition at(Manifest manifest, long end) {
         SystemIndices.requireNoLoggedRows(manifest, table.uri());
-        Binding binding = Binder.bind(table, request.columns(), manifest, end);
+        BoundColumns binding = Binder.bind(table, request.columns(), manifest, end);
         if (request.columns() instanceof ColumnChoice.Evolving
                 && !manifest.schema().names().containsAll(request.key())) {
             requireKeyArrives(end);
         }
-        return new Cursor(manifest.version(), manifest.timestamp().toEpochMilli(), binding, 0, 0, end);
+        return new PlanPosition(manifest.version(), manifest.timestamp().toEpochMilli(), binding, 0, 0, end);
     }
 
     /** Columns that follow the schema may get their key after the first version. A misspelt one never comes. */
@@ -76,29 +82,30 @@ public final class ChangePlanner {
     }
 
     /** A restored cursor, with its columns bound anew if the request has changed. */
-    public Cursor resume(Cursor cursor) {
+    public PlanPosition resume(PlanPosition cursor) {
         if (cursor.isFinished() || request.columns().isMetBy(cursor.binding().columns())) {
             return cursor;
         }
-        return at(load(cursor), cursor.end()).within(cursor.target(), cursor.rank());
+        return at(load(cursor), cursor.end()).within(cursor.partialVersion(), cursor.offset());
     }
 
     /** About {@code maxChanges} at most. A version that cannot be planned fails once those before it are returned. */
-    public Page next(Cursor start, int maxChanges) {
+    public Page next(PlanPosition start, int maxChanges) {
         if (start.isFinished()) {
             return new Page(List.of(), start, true);
         }
         long began = System.nanoTime();
         List<Location> versions = table.log().rising(start.version(), Long.MAX_VALUE, MAX_VERSIONS_PER_PAGE + 1);
-        if (versions.isEmpty() || table.history().contradicts(start.mark())) {
+        if (versions.isEmpty()
+                || table.history().contradicts(new TableMark(start.version(), start.timeMillis(), null))) {
             throw replaced(table, start.version());
         }
         if (versions.get(0).version() != start.version()) {
             throw expired(start.version());
         }
         List<Change> changes = new ArrayList<>();
-        Cursor cursor = start;
-        for (Location location : versions.subList(start.isWhole() ? 0 : 1, versions.size())) {
+        PlanPosition cursor = start;
+        for (Location location : versions.subList(start.isFullScan() ? 0 : 1, versions.size())) {
             boolean progressed = !cursor.equals(start);
             if (progressed && (changes.size() >= maxChanges || System.nanoTime() - began > MAX_PAGE_NANOS)) {
                 return new Page(changes, cursor, false);
@@ -119,19 +126,19 @@ public final class ChangePlanner {
         return new Page(changes, cursor, versions.size() <= MAX_VERSIONS_PER_PAGE);
     }
 
-    private Planned plan(Cursor cursor, Location location) {
+    private Planned plan(PlanPosition cursor, Location location) {
         long target = location.version();
-        if (target > cursor.end() || (!cursor.isBetweenVersions() && target != cursor.target())) {
-            throw expired(cursor.isBetweenVersions() ? cursor.end() : Math.min(cursor.target(), cursor.end()));
+        if (target > cursor.end() || (!cursor.isBetweenVersions() && target != cursor.partialVersion())) {
+            throw expired(cursor.isBetweenVersions() ? cursor.end() : Math.min(cursor.partialVersion(), cursor.end()));
         }
         Planned known = unfinished;
-        if (known != null && cursor.rank() > 0 && known.base() == cursor.version() && known.target() == target) {
+        if (known != null && cursor.offset() > 0 && known.base() == cursor.version() && known.target() == target) {
             return known;
         }
         Manifest base = load(cursor);
         SystemIndices.requireNoLoggedRows(base, table.uri());
-        Binding binding = cursor.binding();
-        if (cursor.isWhole()) {
+        BoundColumns binding = cursor.binding();
+        if (cursor.isFullScan()) {
             return new Planned(
                     target, target, StepPlan.ofWhole(table, request, base, binding.columns()), base, binding);
         }
@@ -139,14 +146,14 @@ public final class ChangePlanner {
         SystemIndices.requireNoLoggedRows(step.after, table.uri());
         LanceSchema was = binding.columns();
         if (request.columns() instanceof ColumnChoice.Named) {
-            binding = binding.follow(step);
+            binding = Binder.follow(binding, step);
         } else if (!was.equals(step.after.schema())) {
             LanceSchema all = step.after.schema();
-            binding = new Binding(all, List.of());
+            binding = new BoundColumns(all, List.of());
             was = FieldTrail.schemaOf(FieldTrail.backwardLeniently(step, all.fields()), all);
             requireKeyIsKept(step, was);
         }
-        StepPlan plan = StepPlan.of(table, request, step, was, binding.columns(), cursor.rank() > 0);
+        StepPlan plan = StepPlan.of(table, request, step, was, binding.columns(), cursor.offset() > 0);
         return new Planned(base.version(), target, plan, step.after, binding);
     }
 
@@ -161,9 +168,9 @@ public final class ChangePlanner {
         }
     }
 
-    private Cursor take(Planned planned, Cursor cursor, List<Change> changes, int maxChanges) {
+    private PlanPosition take(Planned planned, PlanPosition cursor, List<Change> changes, int maxChanges) {
         StepPlan plan = planned.plan();
-        for (StepPlan.Ranked ranked = plan.at(cursor.rank()); ranked != null; ) {
+        for (StepPlan.Ranked ranked = plan.at(cursor.offset()); ranked != null; ) {
             changes.add(ranked.change());
             long rank = ranked.nextRank();
             if (rank != 0 && changes.size() >= maxChanges && !plan.isIndivisible()) {
@@ -173,10 +180,11 @@ public final class ChangePlanner {
             ranked = rank == 0 ? null : plan.at(rank);
         }
         unfinished = null;
-        return cursor.after(planned.manifest(), planned.binding());
+        return new PlanPosition(
+                planned.target(), planned.manifest().timestamp().toEpochMilli(), planned.binding(), 0, 0, cursor.end());
     }
 
-    private Manifest load(Cursor cursor) {
+    private Manifest load(PlanPosition cursor) {
         Manifest manifest = table.history()
                 .tryLoad(table.log().expected(cursor.version()))
                 .orElseThrow(() -> expired(cursor.version()));
@@ -195,8 +203,8 @@ public final class ChangePlanner {
         VersionNotFoundException missing = table.log().missing(version);
         return new VersionNotFoundException(
                 "Reading cannot go on without version " + version + ". " + missing.getMessage()
-                        + " Start again without state, after one of those or with a full scan, and set"
-                        + " 'scan.consumer-id' or keep versions for longer.",
+                        + " Start again without state, after one of those or with a full scan, and set "
+                        + request.settingNames().consumer() + " or keep versions for longer.",
                 missing);
     }
 }

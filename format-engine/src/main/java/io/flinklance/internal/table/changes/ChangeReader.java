@@ -3,6 +3,8 @@ package io.flinklance.internal.table.changes;
 import static java.util.Objects.requireNonNull;
 
 import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.connector.model.ChangeBatch;
+import io.flinklance.internal.connector.model.ChangeBatches;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.RowIds;
@@ -33,8 +35,8 @@ public final class ChangeReader {
     }
 
     /** The rows at or after a {@link ChangeBatch#position}; 0 for all. */
-    public Batches open(Change change, long position) {
-        List<Supplier<Batches>> parts = new ArrayList<>();
+    public ChangeBatches open(Change change, long position) {
+        List<Supplier<ChangeBatches>> parts = new ArrayList<>();
         if (change instanceof Change.Rows rows) {
             parts.add(() -> open(rows, position));
         } else if (change instanceof Change.Rewritten rewritten) {
@@ -51,7 +53,7 @@ public final class ChangeReader {
         return new Chain(parts.iterator(), position);
     }
 
-    private Batches open(Change.Rows rows, long position) {
+    private ChangeBatches open(Change.Rows rows, long position) {
         ChangeBatch.Origin origin = origin(rows, rows.range(), 0);
         RoaringBitmap offsets = from(position, origin, rows.range().offsets(table));
         if (rows.minRowId() > 0) {
@@ -60,15 +62,15 @@ public final class ChangeReader {
                     offsets.stream().filter(at -> ids[at] >= rows.minRowId()).toArray());
         }
         ChangeKind kind = rows.inserted() ? ChangeKind.INSERT : ChangeKind.DELETE;
-        return read(origin, offsets, offset -> kind);
+        return read(origin, rows.range().view(), offsets, offset -> kind);
     }
 
-    private Batches open(Change.Rewritten change, long position) {
+    private ChangeBatches open(Change.Rewritten change, long position) {
         ChangeBatch.Origin origin = origin(change, change.after(), 0);
         RoaringBitmap offsets = from(position, origin, change.after().offsets(table));
         offsets.and(change.before().offsets(table));
         if (offsets.isEmpty()) {
-            return Batches.NONE;
+            return ChangeBatches.NONE;
         }
         FragmentReader before = reader(change.before().view());
         FragmentReader after =
@@ -86,7 +88,7 @@ public final class ChangeReader {
                 .sum();
         RowMatcher matcher = new RowMatcher(moved, Math.toIntExact(removed));
         for (int range = 0; range < offsets.size(); range++) {
-            try (Batches batches = open(moved, range, offsets.get(range), RowMatcher.Matches.none(), 0)) {
+            try (ChangeBatches batches = open(moved, range, offsets.get(range), RowMatcher.Matches.none(), 0)) {
                 for (ChangeBatch batch = batches.next(); batch != null; batch = batches.next()) {
                     try (ChangeBatch owned = batch) {
                         matcher.add(range, owned);
@@ -97,7 +99,7 @@ public final class ChangeReader {
         return matcher.matches();
     }
 
-    private Batches open(
+    private ChangeBatches open(
             Change.Moved moved, int range, RoaringBitmap offsets, RowMatcher.Matches matches, long position) {
         int removed = moved.removed().size();
         RowRange rows =
@@ -107,6 +109,7 @@ public final class ChangeReader {
         ChangeKind alone = range < removed ? ChangeKind.DELETE : ChangeKind.INSERT;
         return read(
                 origin,
+                rows.view(),
                 from(position, origin, RoaringBitmap.andNot(offsets, matches.unchanged())),
                 offset -> matches.updated().contains(offset) ? matched : alone);
     }
@@ -114,7 +117,7 @@ public final class ChangeReader {
     private static ChangeBatch.Origin origin(Change change, RowRange range, long firstPosition) {
         Fragment fragment = range.view().fragment();
         long[] rowIds = fragment.lineage().rowIds().isEmpty() ? null : RowIds.rowIds(fragment);
-        return new ChangeBatch.Origin(change.commit(), range.view(), rowIds, firstPosition);
+        return new ChangeBatch.Origin(change.commit(), range.view().columns(), fragment.id(), rowIds, firstPosition);
     }
 
     private static RoaringBitmap from(long position, ChangeBatch.Origin origin, RoaringBitmap offsets) {
@@ -122,11 +125,12 @@ public final class ChangeReader {
         return offsets;
     }
 
-    private Batches read(ChangeBatch.Origin origin, RoaringBitmap offsets, IntFunction<ChangeKind> kindAtOffset) {
+    private ChangeBatches read(
+            ChangeBatch.Origin origin, FragmentView view, RoaringBitmap offsets, IntFunction<ChangeKind> kindAtOffset) {
         if (offsets.isEmpty()) {
-            return Batches.NONE;
+            return ChangeBatches.NONE;
         }
-        FragmentReader reader = reader(origin.view());
+        FragmentReader reader = reader(view);
         Windows windows = closingOnFailure(reader, () -> new Windows(offsets, List.of(reader), maxBatchRows));
         return new RangeBatches(origin, reader, windows, kindAtOffset);
     }
@@ -149,7 +153,7 @@ public final class ChangeReader {
             return !rows.inserted() && !rows.range().offsets(table).isEmpty();
         }
         try (BufferAllocator allocator = Allocators.create();
-                Batches batches = new ChangeReader(table, allocator, Integer.MAX_VALUE).open(change, 0)) {
+                ChangeBatches batches = new ChangeReader(table, allocator, Integer.MAX_VALUE).open(change, 0)) {
             for (ChangeBatch batch = batches.next(); batch != null; batch = batches.next()) {
                 try (ChangeBatch owned = batch) {
                     owned.retain(row -> owned.kind(row).isRetraction());
@@ -163,12 +167,12 @@ public final class ChangeReader {
     }
 
     /** Opens each part when the one before it ends, and drops the half of an update that lies before the position. */
-    private static final class Chain implements Batches {
-        private final Iterator<Supplier<Batches>> parts;
+    private static final class Chain implements ChangeBatches {
+        private final Iterator<Supplier<ChangeBatches>> parts;
         private final long position;
-        private Batches current = NONE;
+        private ChangeBatches current = NONE;
 
-        Chain(Iterator<Supplier<Batches>> parts, long position) {
+        Chain(Iterator<Supplier<ChangeBatches>> parts, long position) {
             this.parts = parts;
             this.position = position;
         }

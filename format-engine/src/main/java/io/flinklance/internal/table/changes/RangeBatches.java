@@ -1,5 +1,7 @@
 package io.flinklance.internal.table.changes;
 
+import io.flinklance.internal.connector.model.ChangeBatch;
+import io.flinklance.internal.connector.model.ChangeBatches;
 import io.flinklance.internal.table.scan.FragmentReader;
 import io.flinklance.table.ChangeKind;
 import java.util.function.IntFunction;
@@ -7,7 +9,7 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 import org.jspecify.annotations.Nullable;
 
 /** Chosen rows of one view. */
-final class RangeBatches implements Batches {
+final class RangeBatches implements ChangeBatches {
     private final ChangeBatch.Origin origin;
     private final FragmentReader reader;
     private final Windows windows;

@@ -3,6 +3,9 @@ package io.flinklance.internal.table.changes;
 import static java.util.Objects.requireNonNull;
 
 import io.flinklance.SchemaMismatchException;
+import io.flinklance.internal.connector.model.ChangeCommit;
+import io.flinklance.internal.connector.model.ChangeRequest;
+import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.log.TableMark;
@@ -31,7 +34,7 @@ public final class Reprojector {
         if (change.ranges().stream().allMatch(range -> fits(range.view()))) {
             return change;
         }
-        Commit commit = change.commit();
+        ChangeCommit commit = change.commit();
         if (table.history().contradicts(new TableMark(commit.version(), commit.timeMillis(), null))) {
             throw ChangePlanner.replaced(table, commit.version());
         }
@@ -67,8 +70,8 @@ public final class Reprojector {
 
     private Version load(long version) {
         Manifest manifest = table.manifest(version);
-        LanceSchema columns =
-                Binder.bind(table, request.columns(), manifest, Cursor.NO_END).columns();
+        LanceSchema columns = Binder.bind(table, request.columns(), manifest, PlanPosition.NO_END)
+                .columns();
         return new Version(manifest, new FragmentViews(table, manifest, columns));
     }
 }

@@ -1,6 +1,8 @@
 package io.flinklance.internal.table.changes;
 
 import io.flinklance.internal.arrow.VectorCopy;
+import io.flinklance.internal.connector.model.ChangeBatch;
+import io.flinklance.internal.connector.model.ChangeBatches;
 import io.flinklance.internal.table.scan.FragmentReader;
 import io.flinklance.table.ChangeKind;
 import java.util.ArrayList;
@@ -11,7 +13,7 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 import org.jspecify.annotations.Nullable;
 
 /** Compares a fragment's rows before and after its columns got new files, and gives those that differ. */
-final class RewrittenBatches implements Batches {
+final class RewrittenBatches implements ChangeBatches {
     private final Change.Rewritten change;
     private final ChangeBatch.Origin origin;
     private final FragmentReader before;
@@ -34,7 +36,7 @@ final class RewrittenBatches implements Batches {
         this.after = after;
         this.windows = windows;
         this.allocator = allocator;
-        this.compared = origin.view().columns().names().stream()
+        this.compared = origin.columns().names().stream()
                 .filter(name ->
                         !change.before().view().hasSameFiles(change.after().view(), List.of(name)))
                 .toList();

@@ -1,5 +1,6 @@
 package io.flinklance.internal.table.changes;
 
+import io.flinklance.internal.connector.model.ChangeBatch;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;

@@ -2,6 +2,10 @@ package io.flinklance.internal.table.changes;
 
 import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.VersionNotFoundException;
+import io.flinklance.internal.connector.model.ChangeCommit;
+import io.flinklance.internal.connector.model.ChangeMode;
+import io.flinklance.internal.connector.model.ChangeRequest;
+import io.flinklance.internal.connector.model.ColumnChoice;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
@@ -45,13 +49,14 @@ final class StepPlan {
     record Ranked(Change change, long nextRank) {}
 
     private final ChangeRequest request;
-    private final Commit commit;
+    private final ChangeCommit commit;
     private final List<Unit> units = new ArrayList<>();
     private boolean indivisible;
 
     private StepPlan(ChangeRequest request, long base, Manifest manifest) {
         this.request = request;
-        this.commit = new Commit(base, manifest.version(), manifest.timestamp().toEpochMilli());
+        this.commit =
+                new ChangeCommit(base, manifest.version(), manifest.timestamp().toEpochMilli());
     }
 
     static StepPlan ofWhole(TableContext table, ChangeRequest request, Manifest manifest, LanceSchema columns) {
@@ -68,7 +73,11 @@ final class StepPlan {
         FragmentViews before = new FragmentViews(table, step.before, was);
         FragmentViews after = new FragmentViews(table, step.after, is);
         if (request.mode() == ChangeMode.APPEND_IGNORE_CHANGES) {
-            plan.addRows(Phase.ADDED, diff.added, after, firstNewRowId(step, diff));
+            plan.addRows(
+                    Phase.ADDED,
+                    diff.added,
+                    after,
+                    firstNewRowId(step, diff, request.settingNames().mode()));
             return plan;
         }
         List<FragmentDiff.Kept> rewritten = rewritten(table, request, step, diff, was, is);
@@ -100,13 +109,13 @@ final class StepPlan {
     }
 
     /** Rows with lower stable ids are old ones that moved. 0 where nothing tells old rows from new. */
-    private static long firstNewRowId(Step step, FragmentDiff diff) {
+    private static long firstNewRowId(Step step, FragmentDiff diff, String modeName) {
         if (!step.before.hasStableRowIds() || !step.after.hasStableRowIds()) {
             if (step.isGap()
                     && !diff.added.isEmpty()
                     && diff.removed.stream().anyMatch(rows -> rows.listedIn() == null)) {
                 throw new VersionNotFoundException(step.describe() + " replaced fragments, so new rows cannot be told"
-                        + " from compacted ones. Set 'scan.changelog' = 'full', or start again without state.");
+                        + " from compacted ones. Set " + modeName + " = 'full', or start again without state.");
             }
             return 0;
         }
@@ -116,11 +125,11 @@ final class StepPlan {
         if (allNew || step.isOverwrite()) {
             return 0;
         }
-        return step.isGap() ? firstRowIdCreatedIn(step, diff, next) : next;
+        return step.isGap() ? firstRowIdCreatedIn(step, diff, next, modeName) : next;
     }
 
     /** A restore by Lance 7 winds the row ids back, which across a gap shows only in the rows' creation versions. */
-    private static long firstRowIdCreatedIn(Step gap, FragmentDiff diff, long next) {
+    private static long firstRowIdCreatedIn(Step gap, FragmentDiff diff, long next, String modeName) {
         long firstNew = next;
         long lastOld = -1;
         for (FragmentDiff.Listed rows : diff.added) {
@@ -136,7 +145,7 @@ final class StepPlan {
         }
         if (lastOld >= firstNew) {
             throw new VersionNotFoundException(gap.describe() + " used stable row ids again, so new rows cannot be told"
-                    + " from old ones. Set 'scan.changelog' = 'full', or start again without state.");
+                    + " from old ones. Set " + modeName + " = 'full', or start again without state.");
         }
         return firstNew;
     }
@@ -232,10 +241,10 @@ final class StepPlan {
         for (Unit unit : units) {
             if (unit.rank() < rank(Phase.ADDED, 0)
                     && ChangeReader.retractsAny(table, unit.change().get())) {
-                throw new UnsupportedFeatureException(
-                        step.describe() + " changed or removed rows, which 'scan.changelog' ="
-                                + " 'append' cannot emit. Use 'full' to emit such changes, or 'append-ignore-changes' to pass"
-                                + " over them.");
+                throw new UnsupportedFeatureException(step.describe() + " changed or removed rows, which "
+                        + request.settingNames().mode()
+                        + " = 'append' cannot emit. Use 'full' to emit such changes, or 'append-ignore-changes' to pass"
+                        + " over them.");
             }
         }
         units.removeIf(

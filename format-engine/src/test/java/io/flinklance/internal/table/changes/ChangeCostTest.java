@@ -3,6 +3,7 @@ package io.flinklance.internal.table.changes;
 import static io.flinklance.internal.table.changes.Follower.request;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.flinklance.internal.connector.model.ChangeMode;
 import io.flinklance.internal.store.Request;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.Draft;

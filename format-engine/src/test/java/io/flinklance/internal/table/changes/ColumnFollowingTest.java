@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.SchemaMismatchException;
+import io.flinklance.internal.connector.model.ChangeMode;
+import io.flinklance.internal.connector.model.ChangeRequest;
+import io.flinklance.internal.connector.model.ColumnChoice;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.testing.Corpus;
 import io.flinklance.testing.Histories;

@@ -2,6 +2,10 @@ package io.flinklance.internal.table.changes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.flinklance.internal.connector.model.ChangeMode;
+import io.flinklance.internal.connector.model.ChangeRequest;
+import io.flinklance.internal.connector.model.ColumnChoice;
+import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.table.ChangeKind;
 import io.flinklance.table.ChangedRows;
@@ -39,7 +43,7 @@ class CorpusChangesTest {
                 List<Follower.Event> events = new Follower(
                                 table.context(),
                                 request,
-                                planner -> planner.whole(history.versions().get(0), Cursor.NO_END))
+                                planner -> planner.whole(history.versions().get(0), PlanPosition.NO_END))
                         .events();
                 assertThat(events).extracting(Follower.Event::version).isSorted();
                 Replay replay = new Replay(keyed);

@@ -1,6 +1,12 @@
 package io.flinklance.internal.table.changes;
 
 import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.connector.model.ChangeBatch;
+import io.flinklance.internal.connector.model.ChangeBatches;
+import io.flinklance.internal.connector.model.ChangeMode;
+import io.flinklance.internal.connector.model.ChangeRequest;
+import io.flinklance.internal.connector.model.ColumnChoice;
+import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.testing.ArrowAssert;
@@ -25,9 +31,9 @@ final class Follower {
 
     private final TableContext table;
     private final ChangeRequest request;
-    private Cursor cursor;
+    private PlanPosition cursor;
 
-    Follower(TableContext table, ChangeRequest request, Function<ChangePlanner, Cursor> start) {
+    Follower(TableContext table, ChangeRequest request, Function<ChangePlanner, PlanPosition> start) {
         this.table = table;
         this.request = request;
         this.cursor = start.apply(new ChangePlanner(table, request));
@@ -38,7 +44,7 @@ final class Follower {
     }
 
     static Follower from(TableHandle table, long version, ChangeRequest request) {
-        return new Follower(table.context(), request, planner -> planner.from(version, Cursor.NO_END));
+        return new Follower(table.context(), request, planner -> planner.from(version, PlanPosition.NO_END));
     }
 
     List<Change> plan() {
@@ -68,7 +74,7 @@ final class Follower {
     List<Event> read(Change change, long position) {
         List<Event> events = new ArrayList<>();
         try (BufferAllocator allocator = Allocators.create();
-                Batches batches = new ChangeReader(table, allocator, BATCH_ROWS).open(change, position)) {
+                ChangeBatches batches = new ChangeReader(table, allocator, BATCH_ROWS).open(change, position)) {
             for (ChangeBatch next = batches.next(); next != null; next = batches.next()) {
                 try (ChangeBatch batch = next) {
                     List<List<Object>> rows = ArrowAssert.rows(batch.columns());

@@ -2,6 +2,9 @@ package io.flinklance.internal.table.changes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.flinklance.internal.connector.model.ChangeMode;
+import io.flinklance.internal.connector.model.ChangeRequest;
+import io.flinklance.internal.connector.model.ColumnChoice;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.RowWrites;
 import io.flinklance.internal.table.group.GroupSpec;

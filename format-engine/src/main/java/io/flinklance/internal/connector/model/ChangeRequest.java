@@ -1,4 +1,4 @@
-package io.flinklance.internal.table.changes;
+package io.flinklance.internal.connector.model;
 
 import java.util.List;
 
@@ -16,9 +16,20 @@ public record ChangeRequest(
         List<String> key,
         boolean rowIds,
         long maxChangeBytes,
-        boolean matchesMovedRows) {
+        boolean matchesMovedRows,
+        SettingNames settingNames) {
+    /**
+     * What the reader's user calls the settings that an error may advise changing.
+     *
+     * @param mode selects the {@link ChangeMode}
+     * @param consumer makes expiry keep the versions that are not yet read
+     */
+    public record SettingNames(String mode, String consumer) {
+        private static final SettingNames PLAIN = new SettingNames("mode", "a consumer's position");
+    }
+
     public ChangeRequest(ColumnChoice columns, ChangeMode mode, List<String> key, boolean rowIds, long maxChangeBytes) {
-        this(columns, mode, key, rowIds, maxChangeBytes, true);
+        this(columns, mode, key, rowIds, maxChangeBytes, true, SettingNames.PLAIN);
     }
 
     public static ChangeRequest of(ColumnChoice columns, ChangeMode mode, List<String> key) {

@@ -1,4 +1,4 @@
-package io.flinklance.internal.table.changes;
+package io.flinklance.internal.connector.model;
 
 import io.flinklance.internal.expr.SelectedRows;
 import io.flinklance.internal.schema.LanceSchema;
@@ -16,14 +16,15 @@ public final class ChangeBatch extends SelectedRows {
      * @param rowIds the fragment's stable row ids, if they were asked for and it has them
      * @param firstPosition the position of the fragment's first row within its change
      */
-    record Origin(Commit commit, FragmentView view, long @Nullable [] rowIds, long firstPosition) {}
+    public record Origin(
+            ChangeCommit commit, LanceSchema columns, long fragmentId, long @Nullable [] rowIds, long firstPosition) {}
 
     private final Origin origin;
 
     private final IntUnaryOperator offsetOf;
     private final IntFunction<ChangeKind> kindOf;
 
-    ChangeBatch(
+    public ChangeBatch(
             Origin origin,
             VectorSchemaRoot columns,
             IntUnaryOperator offsetOf,
@@ -36,12 +37,12 @@ public final class ChangeBatch extends SelectedRows {
         this.kindOf = kindOf;
     }
 
-    public Commit commit() {
+    public ChangeCommit commit() {
         return origin.commit();
     }
 
     public LanceSchema schema() {
-        return origin.view().columns();
+        return origin.columns();
     }
 
     /** This and the methods below take a row of the columns, as {@link #row} gives it. */
@@ -51,7 +52,7 @@ public final class ChangeBatch extends SelectedRows {
 
     /** For a retraction, the address that the row had before the commit. */
     public long rowAddress(int row) {
-        return origin.view().fragment().rowAddress(offset(row));
+        return origin.fragmentId() << Integer.SIZE | offset(row);
     }
 
     /** As in Lance, the address stands in for the id in a table without stable row ids. */
@@ -60,7 +61,7 @@ public final class ChangeBatch extends SelectedRows {
         return rowIds == null ? rowAddress(row) : rowIds[offset(row)];
     }
 
-    int offset(int row) {
+    public int offset(int row) {
         return offsetOf.applyAsInt(row);
     }
 

@@ -1,10 +1,10 @@
-package io.flinklance.internal.table.changes;
+package io.flinklance.internal.connector.model;
 
 import org.jspecify.annotations.Nullable;
 
 /** A series of batches, each of which the caller closes. */
-public interface Batches extends AutoCloseable {
-    Batches NONE = new Batches() {
+public interface ChangeBatches extends AutoCloseable {
+    ChangeBatches NONE = new ChangeBatches() {
         @Override
         public @Nullable ChangeBatch next() {
             return null;

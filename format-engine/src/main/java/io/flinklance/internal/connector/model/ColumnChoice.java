@@ -1,4 +1,4 @@
-package io.flinklance.internal.table.changes;
+package io.flinklance.internal.connector.model;
 
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.internal.schema.LanceField;

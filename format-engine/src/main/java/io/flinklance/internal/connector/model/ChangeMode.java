@@ -1,4 +1,4 @@
-package io.flinklance.internal.table.changes;
+package io.flinklance.internal.connector.model;
 
 /** What to do about rows that a version changed or removed. */
 public enum ChangeMode {
