@@ -2,9 +2,9 @@ package io.flinklance.sink;
 
 import io.flinklance.common.internal.CommonOptions;
 import io.flinklance.sink.internal.LanceSinkOptions;
-import io.flinklance.sink.internal.SinkModes;
 import io.flinklance.sink.internal.SinkSettings;
-import io.flinklance.sink.internal.SinkTopology;
+import io.flinklance.sink.internal.modes.SinkModes;
+import io.flinklance.sink.internal.runtime.SinkTopology;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package io.flinklance.sink;
 
 import io.flinklance.internal.table.lineage.StoredNames;
-import io.flinklance.sink.internal.SinkTopology;
 import io.flinklance.sink.internal.columns.NamesState;
+import io.flinklance.sink.internal.runtime.SinkTopology;
 import io.flinklance.sink.internal.write.LanceSinkWriter;
 import java.util.ArrayList;
 import java.util.HashSet;

@@ -8,8 +8,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.flinklance.common.LanceRecord;
-import io.flinklance.sink.internal.Router;
-import io.flinklance.sink.internal.mutate.KeyRouter;
+import io.flinklance.sink.internal.modes.KeyRouter;
+import io.flinklance.sink.internal.spi.Router;
 import io.flinklance.testing.FailingStore;
 import java.time.Duration;
 import java.util.HashSet;

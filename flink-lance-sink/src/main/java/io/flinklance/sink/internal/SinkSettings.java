@@ -59,12 +59,12 @@ public final class SinkSettings implements Serializable {
         return location.openContext();
     }
 
-    TableLocation location() {
+    public TableLocation location() {
         return location;
     }
 
     /** The settings of an overwrite in one job. */
-    SinkSettings replacing(ReplacedVersion version) {
+    public SinkSettings replacing(ReplacedVersion version) {
         SinkSettings ofJob = new SinkSettings(options.toMap(), primaryKey, fixedType);
         ofJob.builtAt = builtAt;
         ofJob.replacedVersion = version;
@@ -82,7 +82,7 @@ public final class SinkSettings implements Serializable {
     }
 
     /** A sink that is put into another job means its names as of that job. */
-    void joinsJob() {
+    public void joinsJob() {
         builtAt = Instant.now();
     }
 

@@ -1,4 +1,4 @@
-/** The sink's settings, and the contract between its topology and its modes. */
+/** The sink's options, and what it does with records and failures that it cannot handle. */
 @NullMarked
 package io.flinklance.sink.internal;
 

@@ -1,13 +1,13 @@
 package io.flinklance.sink.internal.columns;
 
+import io.flinklance.internal.connector.model.Fate;
+import io.flinklance.internal.connector.model.FieldName;
+import io.flinklance.internal.connector.model.TableReplacedException;
+import io.flinklance.internal.connector.model.WriterInput;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.lineage.Fate;
-import io.flinklance.internal.table.lineage.FieldName;
 import io.flinklance.internal.table.lineage.FollowedNames;
 import io.flinklance.internal.table.lineage.StoredNames;
-import io.flinklance.internal.table.lineage.WriterInput;
-import io.flinklance.internal.table.log.TableReplacedException;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.sink.internal.AddressColumns;
 import io.flinklance.sink.internal.LanceSinkOptions;

@@ -4,10 +4,10 @@ import io.flinklance.CommitConflictException;
 import io.flinklance.LanceException;
 import io.flinklance.common.internal.UnrecoverableException;
 import io.flinklance.internal.table.lineage.StoredNames;
-import io.flinklance.sink.internal.Failures;
-import io.flinklance.sink.internal.SinkMode;
+import io.flinklance.sink.internal.SinkFailures;
 import io.flinklance.sink.internal.SinkSettings;
 import io.flinklance.sink.internal.columns.NamesState;
+import io.flinklance.sink.internal.spi.SinkMode;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Iterator;
@@ -89,7 +89,7 @@ public final class CommitOperator<P> extends AbstractStreamOperator<Void>
                     restored,
                     names.hasNext() ? names.next() : null);
         } catch (LanceException e) {
-            throw Failures.classify(e, settings);
+            throw SinkFailures.classify(e, settings);
         }
     }
 
@@ -148,7 +148,7 @@ public final class CommitOperator<P> extends AbstractStreamOperator<Void>
         try {
             step.run(Objects.requireNonNull(session));
         } catch (LanceException e) {
-            throw Failures.classify(e, settings);
+            throw SinkFailures.classify(e, settings);
         }
     }
 

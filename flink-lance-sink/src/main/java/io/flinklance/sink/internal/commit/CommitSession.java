@@ -3,11 +3,11 @@ package io.flinklance.sink.internal.commit;
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.lineage.StoredNames;
-import io.flinklance.sink.internal.CommitterContext;
-import io.flinklance.sink.internal.ModeCommitter;
-import io.flinklance.sink.internal.SinkMode;
 import io.flinklance.sink.internal.SinkSettings;
 import io.flinklance.sink.internal.columns.ColumnFollower;
+import io.flinklance.sink.internal.spi.CommitterContext;
+import io.flinklance.sink.internal.spi.ModeCommitter;
+import io.flinklance.sink.internal.spi.SinkMode;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -128,7 +128,7 @@ final class CommitSession<P> {
         }
         Ledger<P> load = ledger.intoLoad(loadId, received);
         received.clear();
-        committer.commitUpTo(load, Batch.NO_CHECKPOINT);
+        committer.commitUpTo(load, PendingCommit.NO_CHECKPOINT);
         Marker marker = load.state().committed();
         if (marker != null) {
             // The savepoint of a stop with drain comes after this commit, and can be restored.

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class Ledger<P> {
     private final Markers markers;
     private final long run;
-    private final Deque<Batch<P>> pending;
+    private final Deque<PendingCommit<P>> pending;
     private final String sinkId;
     private final long startVersion;
     /** Of a load: the sink whose state the job's savepoints hold. */
@@ -62,7 +62,7 @@ final class Ledger<P> {
         Ledger<P> load = new Ledger<>(Markers.LOADS, run, new SinkState<>(loadId, 0, null, nextSequence, List.of()));
         load.predecessor = this;
         load.seal(
-                Batch.NO_CHECKPOINT,
+                PendingCommit.NO_CHECKPOINT,
                 true,
                 Stream.concat(pending.stream().flatMap(batch -> batch.parts().stream()), lastParts.stream())
                         .toList());
@@ -80,7 +80,7 @@ final class Ledger<P> {
     }
 
     /** A load has one batch, to which each attempt of the job gives another id. */
-    boolean isCommitted(Batch<?> batch, Marker found) {
+    boolean isCommitted(PendingCommit<?> batch, Marker found) {
         return markers == Markers.LOADS
                 || found.batch().sequence() >= batch.id().sequence();
     }
@@ -93,7 +93,8 @@ final class Ledger<P> {
     }
 
     void seal(long checkpointId, boolean endOfInput, List<P> parts) {
-        pending.add(new Batch<>(new BatchId(run, nextSequence++), checkpointId, endOfInput, List.copyOf(parts)));
+        pending.add(
+                new PendingCommit<>(new CommitId(run, nextSequence++), checkpointId, endOfInput, List.copyOf(parts)));
     }
 
     int pendingParts() {
@@ -101,7 +102,7 @@ final class Ledger<P> {
     }
 
     /** The oldest batch, if this checkpoint holds it. */
-    Optional<Batch<P>> nextDue(long completedCheckpointId) {
+    Optional<PendingCommit<P>> nextDue(long completedCheckpointId) {
         return Optional.ofNullable(pending.peek()).filter(batch -> batch.checkpointId() <= completedCheckpointId);
     }
 
@@ -136,7 +137,7 @@ final class Ledger<P> {
 
     /** An older marker is what a table shows after it was restored to an earlier version. */
     private boolean isOwn(Marker found) {
-        BatchId batch = found.batch();
+        CommitId batch = found.batch();
         return (committed != null
                         && (batch.equals(committed.batch())
                                 || batch.sequence() < committed.batch().sequence()))
@@ -145,7 +146,7 @@ final class Ledger<P> {
 
     /** A sink with a new identity, which keeps every batch that is not known to be in the table. */
     Ledger<P> fork(Map<String, String> config, long tableVersion) {
-        List<Batch<P>> unsure = pending.stream()
+        List<PendingCommit<P>> unsure = pending.stream()
                 .filter(batch -> Stream.of(Markers.values()).noneMatch(kind -> kind.shows(config, sinkId, batch.id())))
                 .toList();
         return restored(new SinkState<>(newSinkId(), tableVersion, null, nextSequence, unsure));

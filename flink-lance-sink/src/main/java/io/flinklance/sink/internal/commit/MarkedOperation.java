@@ -13,14 +13,14 @@ import org.jspecify.annotations.Nullable;
  */
 final class MarkedOperation implements Operation {
     private final Ledger<?> ledger;
-    private final Batch<?> batch;
+    private final PendingCommit<?> batch;
     private final Function<Draft, Operation> planner;
     private @Nullable Operation edits;
     private @Nullable Marker marker;
     private boolean foundCommitted;
 
     /** @param planner called until it returns, and not if the batch is found committed at once */
-    MarkedOperation(Ledger<?> ledger, Batch<?> batch, Function<Draft, Operation> planner) {
+    MarkedOperation(Ledger<?> ledger, PendingCommit<?> batch, Function<Draft, Operation> planner) {
         this.ledger = ledger;
         this.batch = batch;
         this.planner = planner;

@@ -6,4 +6,4 @@ package io.flinklance.sink.internal.commit;
  * @param batch the last batch that the sink committed
  * @param version the table version which that commit made
  */
-record Marker(BatchId batch, long version) {}
+record Marker(CommitId batch, long version) {}

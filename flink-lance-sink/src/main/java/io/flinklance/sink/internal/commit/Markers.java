@@ -49,7 +49,7 @@ enum Markers {
     }
 
     /** Whether the sink's marker, or the last one of an earlier run, proves that the batch was committed. */
-    boolean shows(Map<String, String> config, String sinkId, BatchId batch) {
+    boolean shows(Map<String, String> config, String sinkId, CommitId batch) {
         return Stream.concat(earlierRuns(config, sinkId).stream(), Stream.ofNullable(find(config, sinkId)))
                 .anyMatch(marker -> marker.batch().covers(batch));
     }
@@ -95,7 +95,7 @@ enum Markers {
     }
 
     private static String format(Marker marker) {
-        BatchId batch = marker.batch();
+        CommitId batch = marker.batch();
         return "1:" + Long.toHexString(batch.run()) + ":" + batch.sequence() + ":" + marker.version();
     }
 
@@ -109,7 +109,7 @@ enum Markers {
             throw new CorruptDataException("The table's config entry '" + key + "' = '" + text
                     + "' is not a sink marker that this release can read. It was edited, or a newer release wrote it.");
         }
-        BatchId batch = new BatchId(Long.parseUnsignedLong(parts.group(1), 16), Long.parseLong(parts.group(2)));
+        CommitId batch = new CommitId(Long.parseUnsignedLong(parts.group(1), 16), Long.parseLong(parts.group(2)));
         return new Marker(batch, Long.parseLong(parts.group(3)));
     }
 }

@@ -12,4 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param pending sealed and not known to be committed, oldest first
  */
 record SinkState<P>(
-        String sinkId, long startVersion, @Nullable Marker committed, long nextSequence, List<Batch<P>> pending) {}
+        String sinkId,
+        long startVersion,
+        @Nullable Marker committed,
+        long nextSequence,
+        List<PendingCommit<P>> pending) {}

@@ -42,7 +42,7 @@ final class SinkStateSerializer<P> implements SimpleVersionedSerializer<SinkStat
         }
         out.writeLong(state.nextSequence());
         out.writeInt(state.pending().size());
-        for (Batch<P> batch : state.pending()) {
+        for (PendingCommit<P> batch : state.pending()) {
             writeId(batch.id(), out);
             out.writeLong(batch.checkpointId());
             out.writeBoolean(batch.endOfInput());
@@ -71,9 +71,9 @@ final class SinkStateSerializer<P> implements SimpleVersionedSerializer<SinkStat
                     + "', and the job now has '" + mode + "'. Restore it in the old mode with no input, take a new"
                     + " savepoint, and change the mode then.");
         }
-        List<Batch<P>> pending = new ArrayList<>();
+        List<PendingCommit<P>> pending = new ArrayList<>();
         for (int i = 0; i < batches; i++) {
-            pending.add(new Batch<>(
+            pending.add(new PendingCommit<>(
                     readId(in),
                     in.readLong(),
                     in.readBoolean(),
@@ -82,12 +82,12 @@ final class SinkStateSerializer<P> implements SimpleVersionedSerializer<SinkStat
         return new SinkState<>(sinkId, startVersion, committed, nextSequence, pending);
     }
 
-    private static void writeId(BatchId id, DataOutputView out) throws IOException {
+    private static void writeId(CommitId id, DataOutputView out) throws IOException {
         out.writeLong(id.run());
         out.writeLong(id.sequence());
     }
 
-    private static BatchId readId(DataInputView in) throws IOException {
-        return new BatchId(in.readLong(), in.readLong());
+    private static CommitId readId(DataInputView in) throws IOException {
+        return new CommitId(in.readLong(), in.readLong());
     }
 }

@@ -3,6 +3,7 @@ package io.flinklance.sink.internal.commit;
 import io.flinklance.CommitConflictException;
 import io.flinklance.StorageException;
 import io.flinklance.common.internal.UnrecoverableException;
+import io.flinklance.internal.connector.model.TableReplacedException;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.table.TableContext;
@@ -12,16 +13,15 @@ import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.lineage.StoredNames;
 import io.flinklance.internal.table.log.Location;
-import io.flinklance.internal.table.log.TableReplacedException;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.overwrite.LaterRows;
-import io.flinklance.sink.internal.CommitterContext;
-import io.flinklance.sink.internal.InputSchemas;
 import io.flinklance.sink.internal.LanceSinkOptions;
-import io.flinklance.sink.internal.ModeCommitter;
 import io.flinklance.sink.internal.SinkSettings;
-import io.flinklance.sink.internal.TableSetup;
 import io.flinklance.sink.internal.columns.ColumnFollower;
+import io.flinklance.sink.internal.columns.InputSchemas;
+import io.flinklance.sink.internal.columns.TableSetup;
+import io.flinklance.sink.internal.spi.CommitterContext;
+import io.flinklance.sink.internal.spi.ModeCommitter;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -125,10 +125,10 @@ final class TableCommitter<P> {
 
     private boolean commitDue(Ledger<P> ledger, long checkpointId, boolean restored) throws InterruptedException {
         boolean any = false;
-        for (Optional<Batch<P>> due = ledger.nextDue(checkpointId);
+        for (Optional<PendingCommit<P>> due = ledger.nextDue(checkpointId);
                 due.isPresent();
                 due = ledger.nextDue(checkpointId)) {
-            Batch<P> batch = due.get();
+            PendingCommit<P> batch = due.get();
             MarkedOperation operation = new MarkedOperation(ledger, batch, draft -> {
                 if (restored) {
                     requireFiles(batch, draft);
@@ -185,7 +185,7 @@ final class TableCommitter<P> {
         columns.see(table.history().newest().orElse(null));
     }
 
-    private Operation plan(Batch<P> batch) {
+    private Operation plan(PendingCommit<P> batch) {
         Operation edits = batch.parts().isEmpty() ? draft -> {} : mode.plan(batch.parts(), batch.endOfInput());
         LaterRows laterRows = new LaterRows(table, settings.replacedVersion());
         return draft -> {
@@ -205,7 +205,7 @@ final class TableCommitter<P> {
             }
             TableSetup.finishCommit(draft, settings);
             draft.setProperty("flink.job-id", jobId);
-            if (batch.checkpointId() != Batch.NO_CHECKPOINT) {
+            if (batch.checkpointId() != PendingCommit.NO_CHECKPOINT) {
                 draft.setProperty("flink.checkpoint-id", Long.toString(batch.checkpointId()));
             }
         };
@@ -217,12 +217,12 @@ final class TableCommitter<P> {
         draft.setSchema(schema);
     }
 
-    private void requireFiles(Batch<P> batch, Draft draft) {
+    private void requireFiles(PendingCommit<P> batch, Draft draft) {
         batch.parts().forEach(part -> mode.files(part).forEach(key -> requireFile(key, draft)));
     }
 
     /** Only a missing file shows that a copy has taken the table's place, and a request for each would slow commits. */
-    private void requireFirstRolledFile(Batch<P> batch, Draft draft) {
+    private void requireFirstRolledFile(PendingCommit<P> batch, Draft draft) {
         batch.parts().stream()
                 .map(mode::files)
                 .max(Comparator.comparingInt(List::size))

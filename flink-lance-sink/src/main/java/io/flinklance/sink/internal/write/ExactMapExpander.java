@@ -1,9 +1,9 @@
 package io.flinklance.sink.internal.write;
 
-import io.flinklance.sink.internal.InputSchemas;
 import io.flinklance.sink.internal.LanceSinkOptions;
-import io.flinklance.sink.internal.ModeWriter;
 import io.flinklance.sink.internal.SinkSettings;
+import io.flinklance.sink.internal.columns.InputSchemas;
+import io.flinklance.sink.internal.spi.ModeWriter;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;

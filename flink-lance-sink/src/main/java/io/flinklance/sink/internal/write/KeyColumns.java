@@ -1,7 +1,7 @@
 package io.flinklance.sink.internal.write;
 
-import io.flinklance.sink.internal.InputSchemas;
 import io.flinklance.sink.internal.RejectedRecordException;
+import io.flinklance.sink.internal.columns.InputSchemas;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.StandardCharsets;

@@ -3,22 +3,22 @@ package io.flinklance.sink.internal.write;
 import io.flinklance.LanceException;
 import io.flinklance.StorageException;
 import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.connector.model.TableReplacedException;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.lineage.StoredNames;
-import io.flinklance.internal.table.log.TableReplacedException;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.sink.RowMapper;
-import io.flinklance.sink.internal.Failures;
-import io.flinklance.sink.internal.InputSchemas;
 import io.flinklance.sink.internal.LanceSinkOptions;
-import io.flinklance.sink.internal.ModeWriter;
 import io.flinklance.sink.internal.RejectedRecordException;
 import io.flinklance.sink.internal.Rejections;
-import io.flinklance.sink.internal.SinkMode;
+import io.flinklance.sink.internal.SinkFailures;
 import io.flinklance.sink.internal.SinkSettings;
-import io.flinklance.sink.internal.WriterContext;
 import io.flinklance.sink.internal.columns.ColumnFollower;
+import io.flinklance.sink.internal.columns.InputSchemas;
 import io.flinklance.sink.internal.columns.NamesState;
+import io.flinklance.sink.internal.spi.ModeWriter;
+import io.flinklance.sink.internal.spi.SinkMode;
+import io.flinklance.sink.internal.spi.WriterContext;
 import java.util.Collection;
 import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;
@@ -78,7 +78,7 @@ public final class LanceSinkWriter<T, P> implements CommittingSinkWriter<T, P>, 
             }
         } catch (RuntimeException e) {
             IOUtils.closeAllQuietly(table, allocator);
-            throw e instanceof LanceException failure ? Failures.classify(failure, settings) : e;
+            throw e instanceof LanceException failure ? SinkFailures.classify(failure, settings) : e;
         }
     }
 
@@ -121,12 +121,12 @@ public final class LanceSinkWriter<T, P> implements CommittingSinkWriter<T, P>, 
                 follower.see(newest());
             } catch (TableReplacedException replaced) {
                 replaced.addSuppressed(failure);
-                return Failures.classify(replaced, settings);
+                return SinkFailures.classify(replaced, settings);
             } catch (LanceException unanswered) {
                 LOG.debug("Could not look at {} after a failed write", table.uri(), unanswered);
             }
         }
-        return Failures.classify(failure, settings);
+        return SinkFailures.classify(failure, settings);
     }
 
     private void keepUp() {

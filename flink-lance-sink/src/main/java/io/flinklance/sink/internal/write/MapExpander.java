@@ -1,11 +1,11 @@
 package io.flinklance.sink.internal.write;
 
-import io.flinklance.sink.internal.InputSchemas;
 import io.flinklance.sink.internal.LanceSinkOptions;
-import io.flinklance.sink.internal.ModeWriter;
 import io.flinklance.sink.internal.RejectedRecordException;
 import io.flinklance.sink.internal.Rejections;
 import io.flinklance.sink.internal.SinkSettings;
+import io.flinklance.sink.internal.columns.InputSchemas;
+import io.flinklance.sink.internal.spi.ModeWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;

@@ -10,8 +10,8 @@ import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.manifest.Fragment;
-import io.flinklance.sink.internal.append.PendingFiles;
-import io.flinklance.sink.internal.append.PendingFilesSerializer;
+import io.flinklance.sink.internal.modes.PendingFiles;
+import io.flinklance.sink.internal.modes.PendingFilesSerializer;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -38,9 +38,9 @@ class StoredFormsTest {
         return new SinkState<>(
                 "sink",
                 12,
-                new Marker(new BatchId(-2, 9), 41),
+                new Marker(new CommitId(-2, 9), 41),
                 11,
-                List.of(new Batch<>(new BatchId(-2, 10), 77, true, List.of(files))));
+                List.of(new PendingCommit<>(new CommitId(-2, 10), 77, true, List.of(files))));
     }
 
     private static byte[] sample() throws IOException {
@@ -76,8 +76,8 @@ class StoredFormsTest {
     @Test
     void earlierRunsOfRevision1() {
         Map<String, String> config = Map.of("flink-lance.stream-runs.sink", "1:b:9:41,1:a:4:20");
-        assertThat(Markers.STREAMS.shows(config, "sink", new BatchId(10, 4))).isTrue();
-        assertThat(Markers.STREAMS.shows(config, "sink", new BatchId(10, 5))).isFalse();
+        assertThat(Markers.STREAMS.shows(config, "sink", new CommitId(10, 4))).isTrue();
+        assertThat(Markers.STREAMS.shows(config, "sink", new CommitId(10, 5))).isFalse();
     }
 
     @Test

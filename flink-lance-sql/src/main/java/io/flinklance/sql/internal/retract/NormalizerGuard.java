@@ -1,6 +1,6 @@
 package io.flinklance.sql.internal.retract;
 
-import io.flinklance.sink.internal.RoutingPartitioner;
+import io.flinklance.sink.internal.runtime.RoutingPartitioner;
 import java.lang.reflect.InvocationTargetException;
 import java.util.List;
 import java.util.Map;

@@ -4,7 +4,7 @@ import io.flinklance.sink.LanceSink;
 import io.flinklance.sink.internal.LanceSinkOptions;
 import io.flinklance.sink.internal.LanceSinkOptions.Mode;
 import io.flinklance.sink.internal.SinkSettings;
-import io.flinklance.sink.internal.fill.FillMode;
+import io.flinklance.sink.internal.modes.FillMode;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.flinklance.sql.internal.sink;
 
 import io.flinklance.sink.internal.LanceSinkOptions;
-import io.flinklance.sink.internal.SinkModes;
 import io.flinklance.sink.internal.SinkSettings;
+import io.flinklance.sink.internal.modes.SinkModes;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package io.flinklance.sql.internal.sink;
 
 import io.flinklance.sink.LanceSink;
-import io.flinklance.sink.internal.FormerUid;
-import io.flinklance.sink.internal.SinkTopology;
+import io.flinklance.sink.internal.runtime.FormerUid;
+import io.flinklance.sink.internal.runtime.SinkTopology;
 import io.flinklance.sql.internal.retract.Retractions;
 import java.util.List;
 import java.util.Optional;

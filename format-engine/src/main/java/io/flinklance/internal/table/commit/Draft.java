@@ -2,6 +2,7 @@ package io.flinklance.internal.table.commit;
 
 import io.flinklance.CommitConflictException;
 import io.flinklance.SchemaMismatchException;
+import io.flinklance.internal.connector.model.TableReplacedException;
 import io.flinklance.internal.proto.TableProto;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
@@ -11,7 +12,6 @@ import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.GroupSpec;
 import io.flinklance.internal.table.lineage.FollowedNames;
 import io.flinklance.internal.table.log.TableMark;
-import io.flinklance.internal.table.log.TableReplacedException;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.FeatureFlags;

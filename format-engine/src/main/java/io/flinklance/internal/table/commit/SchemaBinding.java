@@ -1,10 +1,11 @@
 package io.flinklance.internal.table.commit;
 
 import io.flinklance.SchemaMismatchException;
+import io.flinklance.internal.connector.model.Fate;
+import io.flinklance.internal.connector.model.FieldName;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
-import io.flinklance.internal.table.lineage.Fate;
-import io.flinklance.internal.table.lineage.FieldName;
+import io.flinklance.internal.schema.StructGrowth;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.manifest.Fragment;

@@ -5,6 +5,7 @@ import io.flinklance.internal.file.write.WritableSchema;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.schema.SchemaRules;
+import io.flinklance.internal.schema.StructGrowth;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.DataFile;
 import java.util.ArrayList;

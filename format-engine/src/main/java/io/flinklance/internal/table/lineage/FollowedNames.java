@@ -1,5 +1,8 @@
 package io.flinklance.internal.table.lineage;
 
+import io.flinklance.internal.connector.model.Fate;
+import io.flinklance.internal.connector.model.FieldName;
+import io.flinklance.internal.connector.model.WriterInput;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
@@ -82,7 +85,7 @@ public record FollowedNames(
      * The names in a later version.
      *
      * @param mayGain whether the input can have a field that this schema lacks, which may have come and gone since
-     * @throws io.flinklance.internal.table.log.TableReplacedException if that is a version of another table
+     * @throws io.flinklance.internal.connector.model.TableReplacedException if that is a version of another table
      */
     public FollowedNames in(TableContext table, @Nullable Manifest newest, WriterInput input, boolean mayGain) {
         if (seen != null) {

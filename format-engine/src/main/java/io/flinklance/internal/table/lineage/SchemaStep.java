@@ -1,5 +1,6 @@
 package io.flinklance.internal.table.lineage;
 
+import io.flinklance.internal.connector.model.Fate;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;

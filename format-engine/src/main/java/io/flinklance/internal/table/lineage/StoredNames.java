@@ -1,6 +1,9 @@
 package io.flinklance.internal.table.lineage;
 
 import io.flinklance.SchemaMismatchException;
+import io.flinklance.internal.connector.model.Fate;
+import io.flinklance.internal.connector.model.FieldName;
+import io.flinklance.internal.connector.model.WriterInput;
 import io.flinklance.internal.proto.NamesProto;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.schema.SchemaCodec;
@@ -65,7 +68,7 @@ public final class StoredNames {
     /**
      * The names in the newest version, for the input of the restored job.
      *
-     * @throws io.flinklance.internal.table.log.TableReplacedException if that is a version of another table
+     * @throws io.flinklance.internal.connector.model.TableReplacedException if that is a version of another table
      */
     public FollowedNames restore(TableContext table, @Nullable Manifest newest, WriterInput input) {
         FollowedNames names = asStored(table, newest).in(table, newest, input, true);

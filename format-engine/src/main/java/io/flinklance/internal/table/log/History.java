@@ -3,6 +3,7 @@ package io.flinklance.internal.table.log;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import io.flinklance.CorruptDataException;
+import io.flinklance.internal.connector.model.TableReplacedException;
 import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.manifest.Manifest;

@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
+import io.flinklance.internal.connector.model.Fate;
+import io.flinklance.internal.connector.model.FieldName;
+import io.flinklance.internal.connector.model.WriterInput;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.log.TableMark;

@@ -1,6 +1,7 @@
 package io.flinklance.internal.table.mutate;
 
 import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.connector.model.RowTargets;
 import io.flinklance.internal.file.write.FileWriteOptions;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
@@ -162,8 +163,8 @@ public final class MutatedTable implements AutoCloseable {
                 boolean removal = !rows.isEmpty() && rows.get(0).size() == 1;
                 WriteSchema schema = removal ? key : schema(columns);
                 try (VectorSchemaRoot batch = ArrowAssert.batch(allocator, schema.schema(), rows)) {
-                    Targets keys = new KeyDigests().ofInput(List.of(batch.getVector("id")), rows.size());
-                    writer.write(Arrivals.of(new Arrivals.Batch(schema, batch, keys, removal)));
+                    RowTargets keys = new KeyDigests().ofInput(List.of(batch.getVector("id")), rows.size());
+                    writer.write(InputRows.of(new InputRows.Batch(schema, batch, keys, removal)));
                 }
             }
             return UpsertPart.decode(writer.finish(key).encode());
@@ -202,7 +203,7 @@ public final class MutatedTable implements AutoCloseable {
 
     /** @param column one column, as for {@link Schemas#parse} */
     public FillPart byAddress(String column, Addresses read, List<Long> ids, LongFunction<Object> value) {
-        Targets targets = new Targets();
+        RowTargets targets = new RowTargets();
         ids.forEach(id -> targets.add(read.byId().get(id), read.version()));
         return stage(column, ids, value, targets, FillWriter::writeByAddress);
     }
@@ -211,7 +212,7 @@ public final class MutatedTable implements AutoCloseable {
         WriteSchema key = schema("id int64");
         try (VectorSchemaRoot keys = ArrowAssert.batch(
                 allocator, key.schema(), ids.stream().map(List::of).toList())) {
-            Targets targets = new KeyDigests().ofInput(keys.getFieldVectors(), ids.size());
+            RowTargets targets = new KeyDigests().ofInput(keys.getFieldVectors(), ids.size());
             return stage(column, ids, value, targets, (writer, arrivals) -> writer.writeByKey(arrivals, key));
         }
     }
@@ -220,15 +221,15 @@ public final class MutatedTable implements AutoCloseable {
             String column,
             List<Long> ids,
             LongFunction<Object> value,
-            Targets targets,
-            BiConsumer<FillWriter, Arrivals> write) {
+            RowTargets targets,
+            BiConsumer<FillWriter, InputRows> write) {
         WriteSchema schema = schema(column);
         List<List<Object>> rows = ids.stream()
                 .map(id -> Collections.singletonList(value.apply(id)))
                 .toList();
         try (FillWriter writer = new FillWriter(store, options(), allocator);
                 VectorSchemaRoot batch = ArrowAssert.batch(allocator, schema.schema(), rows)) {
-            write.accept(writer, Arrivals.of(new Arrivals.Batch(schema, batch, targets, false)));
+            write.accept(writer, InputRows.of(new InputRows.Batch(schema, batch, targets, false)));
             return FillPart.decode(writer.finish().encode());
         } catch (IOException e) {
             throw new UncheckedIOException(e);

@@ -14,7 +14,7 @@ import org.roaringbitmap.RoaringBitmap;
  * @param stagedRows the offsets of live rows that have a value waiting
  * @param presentFiles the files that hold these columns now
  */
-record Backlog(Fragment fragment, List<Run> runs, RoaringBitmap stagedRows, List<DataFile> presentFiles) {
+record Backlog(Fragment fragment, List<StagedValues> runs, RoaringBitmap stagedRows, List<DataFile> presentFiles) {
     private static final long SMALL_ROWS = 4096;
     private static final long SMALL_BYTES = 4 << 20;
     /** Staged bytes as a multiple of the published ones, so the filled part has grown fourfold. */
@@ -49,6 +49,6 @@ record Backlog(Fragment fragment, List<Run> runs, RoaringBitmap stagedRows, List
                 .filter(file -> ColumnFileNames.filledRows(file) > 0)
                 .mapToLong(DataFile::sizeBytes)
                 .sum();
-        return runs.stream().mapToLong(Run::storedBytes).sum() >= GROWTH * published;
+        return runs.stream().mapToLong(StagedValues::storedBytes).sum() >= GROWTH * published;
     }
 }

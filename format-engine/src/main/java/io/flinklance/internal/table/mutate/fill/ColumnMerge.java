@@ -37,7 +37,7 @@ final class ColumnMerge implements AutoCloseable {
     private final BufferAllocator allocator;
     private final BatchMemory stagedMemory;
     private final LanceSchema columns;
-    private final List<Run> runs;
+    private final List<StagedValues> runs;
     private final FragmentReader present;
     private final Map<Integer, ValueReader> readers = new HashMap<>();
     private final List<FieldVector> windowVectors = new ArrayList<>();
@@ -52,7 +52,11 @@ final class ColumnMerge implements AutoCloseable {
 
     /** @param runs of which a later one wins */
     ColumnMerge(
-            ObjectStore store, BufferAllocator allocator, LanceSchema columns, List<Run> runs, FragmentReader present) {
+            ObjectStore store,
+            BufferAllocator allocator,
+            LanceSchema columns,
+            List<StagedValues> runs,
+            FragmentReader present) {
         this.store = store;
         this.allocator = allocator;
         this.stagedMemory = new BatchMemory(allocator, 2 * MAX_READ_FACTOR * WINDOW_BYTES, MAX_WINDOW_ROWS);
@@ -150,7 +154,7 @@ final class ColumnMerge implements AutoCloseable {
         Arrays.fill(sources, PRESENT);
         for (int source = 0; source < slices.size(); source++) {
             Slice slice = slices.get(source);
-            Run run = runs.get(slice.run());
+            StagedValues run = runs.get(slice.run());
             if (run.fills(field)) {
                 PeekableIntIterator offsets = from(run.placement().offsets(), start);
                 PeekableIntIterator rows = from(run.placement().rows(), slice.firstRow());

@@ -1,11 +1,11 @@
 package io.flinklance.internal.table.mutate.fill;
 
+import io.flinklance.internal.connector.model.RowTargets;
 import io.flinklance.internal.file.write.FileWriteOptions;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.commit.WriteSchema;
-import io.flinklance.internal.table.mutate.Arrivals;
+import io.flinklance.internal.table.mutate.InputRows;
 import io.flinklance.internal.table.mutate.Staging;
-import io.flinklance.internal.table.mutate.Targets;
 import io.flinklance.internal.table.mutate.key.KeyLog;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -45,12 +45,12 @@ public final class FillWriter implements AutoCloseable {
     }
 
     /** Takes rows whose targets are a row address and the version in which it was read. */
-    public void writeByAddress(Arrivals arrivals) {
+    public void writeByAddress(InputRows arrivals) {
         arrivals.lastPerTargetAndSchema().forEach(this::writeByAddress);
     }
 
-    private void writeByAddress(Arrivals.Selection selection) {
-        Arrivals.Batch batch = selection.batch();
+    private void writeByAddress(InputRows.Selection selection) {
+        InputRows.Batch batch = selection.batch();
         Map<Long, Scattered> scatteredByVersion = new TreeMap<>();
         byFragment(selection).forEach((anchor, unsorted) -> {
             long[] sorted = unsorted.build().sorted().toArray();
@@ -75,8 +75,8 @@ public final class FillWriter implements AutoCloseable {
     }
 
     /** Each fragment's offsets, with the batch's row in the low bits. */
-    private static Map<Anchor, LongStream.Builder> byFragment(Arrivals.Selection selection) {
-        Targets targets = selection.batch().targets();
+    private static Map<Anchor, LongStream.Builder> byFragment(InputRows.Selection selection) {
+        RowTargets targets = selection.batch().targets();
         Map<Anchor, LongStream.Builder> fragments = new LinkedHashMap<>();
         for (int row : selection.rows()) {
             long address = targets.high(row);
@@ -87,7 +87,7 @@ public final class FillWriter implements AutoCloseable {
         return fragments;
     }
 
-    private boolean extendPrefix(Arrivals.Batch batch, Anchor anchor, int[] rows, int[] offsets) {
+    private boolean extendPrefix(InputRows.Batch batch, Anchor anchor, int[] rows, int[] offsets) {
         boolean gapless = offsets[offsets.length - 1] - offsets[0] == offsets.length - 1;
         Prefix prefix = open.get(anchor.fragmentId());
         if (prefix == null
@@ -122,9 +122,9 @@ public final class FillWriter implements AutoCloseable {
     }
 
     /** Takes rows whose targets are digests of the given key. */
-    public void writeByKey(Arrivals arrivals, WriteSchema key) {
-        for (Arrivals.Selection selection : arrivals.lastPerTargetAndSchema()) {
-            Arrivals.Batch batch = selection.batch();
+    public void writeByKey(InputRows arrivals, WriteSchema key) {
+        for (InputRows.Selection selection : arrivals.lastPerTargetAndSchema()) {
+            InputRows.Batch batch = selection.batch();
             try (ValueWriter writer = newWriter(Staging.newKey(".lance"), batch.schema())) {
                 writer.write(batch.rows(), selection.rows());
                 String log = KeyLog.write(store, batch.targets(), selection.rows());

@@ -261,12 +261,12 @@ public final class Filler implements AutoCloseable {
 
         /** Returns what is left. */
         private List<StagedFile> publish(Draft draft, List<StagedFile> files) {
-            Map<Long, List<Run>> runsByFragment = new TreeMap<>();
+            Map<Long, List<StagedValues>> runsByFragment = new TreeMap<>();
             for (StagedFile file : files) {
                 for (Placement placement : file.placements()) {
                     runsByFragment
                             .computeIfAbsent(placement.anchor().fragmentId(), id -> new ArrayList<>())
-                            .add(new Run(file, placement));
+                            .add(new StagedValues(file, placement));
                 }
             }
             Publisher.Attempt attempt = publisher.attempt(draft);
@@ -281,7 +281,7 @@ public final class Filler implements AutoCloseable {
         }
 
         /** False if the runs stay staged. */
-        private boolean settle(Draft draft, Publisher.Attempt attempt, long fragmentId, List<Run> runs) {
+        private boolean settle(Draft draft, Publisher.Attempt attempt, long fragmentId, List<StagedValues> runs) {
             Fragment fragment = Objects.requireNonNull(draft.base().fragment(fragmentId));
             RoaringBitmap deleted = relocation.deleted(draft, fragmentId);
             long rows = Publisher.liveOffsets(runs, deleted).getLongCardinality();

@@ -1,12 +1,12 @@
 package io.flinklance.internal.table.mutate.fill;
 
 import io.flinklance.internal.arrow.BatchMemory;
+import io.flinklance.internal.connector.model.RowTargets;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.mutate.Staging;
-import io.flinklance.internal.table.mutate.Targets;
 import io.flinklance.internal.table.mutate.key.KeyIndex;
 import io.flinklance.internal.table.mutate.key.KeyLog;
 import java.util.ArrayList;
@@ -50,7 +50,7 @@ final class KeyLookup implements AutoCloseable {
             index = new KeyIndex(table, settings.indexDirectory(), allocator);
         }
         index.follow(draft, keys.columns());
-        Targets digests = new Targets();
+        RowTargets digests = new RowTargets();
         KeyLog.read(table.store(), keys.log(), (high, low, stream) -> digests.add(high, low));
         List<Match> matches = new ArrayList<>();
         long notFound = 0;
@@ -92,7 +92,7 @@ final class KeyLookup implements AutoCloseable {
 
     /** A file with keys holds one buffer of a writer, so it fits in memory. */
     private StagedFile restage(
-            Draft draft, StagedFile staged, StagedFile.Keys keys, Targets digests, List<Match> sorted) {
+            Draft draft, StagedFile staged, StagedFile.Keys keys, RowTargets digests, List<Match> sorted) {
         int[] order = sorted.stream().mapToInt(Match::row).toArray();
         List<Match> moved = IntStream.range(0, order.length)
                 .mapToObj(row -> new Match(row, sorted.get(row).address()))

@@ -61,7 +61,7 @@ final class Publisher {
          *
          * @param due whether to publish whatever it costs
          */
-        boolean offer(Fragment fragment, List<Run> runs, RoaringBitmap deleted, boolean due) {
+        boolean offer(Fragment fragment, List<StagedValues> runs, RoaringBitmap deleted, boolean due) {
             List<Backlog> backlogs =
                     runs.stream().collect(Collectors.groupingBy(run -> columnsOf(List.of(run)))).entrySet().stream()
                             .map(same -> new Backlog(
@@ -81,7 +81,7 @@ final class Publisher {
             return true;
         }
 
-        private Columns columnsOf(List<Run> runs) {
+        private Columns columnsOf(List<StagedValues> runs) {
             Set<Integer> ids = runs.stream()
                     .flatMap(run -> run.staged().schema().schema().fields().stream())
                     .map(LanceField::id)
@@ -96,7 +96,7 @@ final class Publisher {
         }
 
         /** Whether a writer has already made the very file that a merge would. */
-        private boolean isColumnFile(Fragment fragment, List<Run> runs, Columns columns) {
+        private boolean isColumnFile(Fragment fragment, List<StagedValues> runs, Columns columns) {
             StagedFile staged = runs.get(0).staged();
             return runs.size() == 1
                     && staged.file().isInDataDirectory()
@@ -106,10 +106,10 @@ final class Publisher {
                     && allIds(staged.schema().schema()).length == allIds(columns.inTable()).length;
         }
 
-        private LooseFile merged(Fragment fragment, List<Run> runs, Columns columns, List<Backlog> backlogs) {
+        private LooseFile merged(Fragment fragment, List<StagedValues> runs, Columns columns, List<Backlog> backlogs) {
             List<DataFile> present = columns.resolver().filesOf(fragment);
             List<Ingredient> ingredients = new ArrayList<>();
-            for (Run run : runs) {
+            for (StagedValues run : runs) {
                 ingredients.add(new Ingredient(
                         run.staged().file().key(),
                         run.placement().rows(),
@@ -123,7 +123,7 @@ final class Publisher {
         }
 
         private LooseFile write(
-                Fragment fragment, List<Run> runs, Columns columns, List<DataFile> presentFiles, String key) {
+                Fragment fragment, List<StagedValues> runs, Columns columns, List<DataFile> presentFiles, String key) {
             try (FragmentReader present = new FragmentReader(
                             table, draft.base().basePaths(), fragment, presentFiles, columns.inTable(), allocator);
                     ColumnMerge merge = new ColumnMerge(table.store(), allocator, columns.inTable(), runs, present);
@@ -148,7 +148,7 @@ final class Publisher {
         return filled == 0 ? ColumnFileNames.complete() : ColumnFileNames.partial(filled);
     }
 
-    static RoaringBitmap liveOffsets(List<Run> runs, RoaringBitmap deleted) {
+    static RoaringBitmap liveOffsets(List<StagedValues> runs, RoaringBitmap deleted) {
         return RoaringBitmap.andNot(
                 RoaringBitmap.or(
                         runs.stream().map(run -> run.placement().offsets()).iterator()),

@@ -1,10 +1,10 @@
 package io.flinklance.internal.table.mutate.key;
 
+import io.flinklance.internal.connector.model.RowTargets;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.commit.SchemaBinding;
 import io.flinklance.internal.table.commit.WriteSchema;
-import io.flinklance.internal.table.mutate.Targets;
 import io.flinklance.internal.table.scan.TableScan;
 import java.util.List;
 import org.apache.arrow.vector.FieldVector;
@@ -27,7 +27,7 @@ public final class KeptKeys {
         try (TableScan scan = new TableScan(draft.table(), draft.base(), columns, draft.keptFragments())) {
             for (VectorSchemaRoot batch = scan.next(); batch != null; batch = scan.next()) {
                 List<FieldVector> vectors = batch.getFieldVectors();
-                Targets keys = digests.of(vectors, batch.getRowCount());
+                RowTargets keys = digests.of(vectors, batch.getRowCount());
                 for (int row = 0; row < keys.size(); row++) {
                     if (isComplete(vectors, row)) {
                         index.claim(keys.high(row), keys.low(row), standIn, claims++);

@@ -1,7 +1,7 @@
 package io.flinklance.internal.table.mutate.key;
 
 import io.flinklance.SchemaMismatchException;
-import io.flinklance.internal.table.mutate.Targets;
+import io.flinklance.internal.connector.model.RowTargets;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.security.MessageDigest;
@@ -36,7 +36,7 @@ public final class KeyDigests {
     }
 
     /** The digests of input rows, whose keys must be present. */
-    public Targets ofInput(List<FieldVector> keyColumns, int rowCount) {
+    public RowTargets ofInput(List<FieldVector> keyColumns, int rowCount) {
         for (FieldVector column : keyColumns) {
             if (column.getNullCount() > 0) {
                 throw new SchemaMismatchException("The primary key column '" + column.getName()
@@ -47,9 +47,9 @@ public final class KeyDigests {
     }
 
     /** One digest per row. That of a row with a null in its key means nothing. */
-    Targets of(List<FieldVector> keyColumns, int rowCount) {
+    RowTargets of(List<FieldVector> keyColumns, int rowCount) {
         FieldVector[] columns = keyColumns.toArray(FieldVector[]::new);
-        Targets digests = new Targets();
+        RowTargets digests = new RowTargets();
         for (int row = 0; row < rowCount; row++) {
             encoded.clear().putLong(0, 0).putLong(Long.BYTES, 0);
             for (int i = 0; i < columns.length; i++) {

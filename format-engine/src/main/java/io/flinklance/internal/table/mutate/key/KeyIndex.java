@@ -1,6 +1,7 @@
 package io.flinklance.internal.table.mutate.key;
 
 import io.flinklance.SchemaMismatchException;
+import io.flinklance.internal.connector.model.RowTargets;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.Deletions;
@@ -12,7 +13,6 @@ import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.mutate.Targets;
 import io.flinklance.internal.table.scan.FragmentReader;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -138,7 +138,7 @@ public final class KeyIndex implements AutoCloseable {
     }
 
     private void indexBatch(IndexedRows rows, int firstOffset, VectorSchemaRoot batch) {
-        Targets keys = digests.of(batch.getFieldVectors(), batch.getRowCount());
+        RowTargets keys = digests.of(batch.getFieldVectors(), batch.getRowCount());
         List<FieldVector> withNulls = batch.getFieldVectors().stream()
                 .filter(v -> v.getNullCount() > 0)
                 .toList();

@@ -1,11 +1,11 @@
 package io.flinklance.internal.table.mutate.key;
 
 import io.flinklance.CorruptDataException;
+import io.flinklance.internal.connector.model.RowTargets;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectWriter;
 import io.flinklance.internal.store.RandomAccessObject;
 import io.flinklance.internal.table.mutate.Staging;
-import io.flinklance.internal.table.mutate.Targets;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.zip.CRC32C;
@@ -32,7 +32,7 @@ public final class KeyLog {
     }
 
     /** Writes a log of some rows' keys as one stream, and returns its key in the store. */
-    public static String write(ObjectStore store, Targets keys, int[] rows) {
+    public static String write(ObjectStore store, RowTargets keys, int[] rows) {
         try (Writer log = new Writer(store)) {
             for (int row : rows) {
                 log.add(keys.high(row), keys.low(row), 0);

@@ -1,6 +1,6 @@
 package io.flinklance.internal.table.mutate.key;
 
-import io.flinklance.internal.table.mutate.Targets;
+import io.flinklance.internal.connector.model.RowTargets;
 import java.nio.file.Path;
 import java.util.function.LongPredicate;
 
@@ -109,7 +109,7 @@ final class KeyTable implements AutoCloseable {
 
     /** Slots rise with the hash at every size, so a rebuild reads and writes both files in order. */
     private static long home(MappedSlots slots, long high, long low) {
-        return Math.multiplyHigh(Targets.hash(high, low) >>> 1, 2 * slots.count());
+        return Math.multiplyHigh(RowTargets.hash(high, low) >>> 1, 2 * slots.count());
     }
 
     private static long next(MappedSlots slots, long slot) {

@@ -1,12 +1,12 @@
 package io.flinklance.internal.table.mutate.upsert;
 
 import io.flinklance.internal.arrow.VectorCopy;
+import io.flinklance.internal.connector.model.RowTargets;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.commit.FragmentWriter;
 import io.flinklance.internal.table.commit.WriteSchema;
-import io.flinklance.internal.table.mutate.Arrivals;
+import io.flinklance.internal.table.mutate.InputRows;
 import io.flinklance.internal.table.mutate.LooseFile;
-import io.flinklance.internal.table.mutate.Targets;
 import io.flinklance.internal.table.mutate.key.KeyLog;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -51,16 +51,16 @@ public final class UpsertWriter implements AutoCloseable {
     }
 
     /** Takes rows whose targets are key digests. Only the last one of each key reaches a file. */
-    public void write(Arrivals arrivals) {
-        for (Arrivals.Selection selection : arrivals.lastPerTarget()) {
-            Arrivals.Batch batch = selection.batch();
+    public void write(InputRows arrivals) {
+        for (InputRows.Selection selection : arrivals.lastPerTarget()) {
+            InputRows.Batch batch = selection.batch();
             int stream = KeyLog.REMOVAL;
             if (!batch.removal()) {
                 Output output = outputFor(batch.schema());
                 VectorCopy.withRows(batch.rows(), selection.rows(), allocator, output.writer::write);
                 stream = output.stream;
             }
-            Targets keys = batch.targets();
+            RowTargets keys = batch.targets();
             for (int row : selection.rows()) {
                 log.add(keys.high(row), keys.low(row), stream);
             }

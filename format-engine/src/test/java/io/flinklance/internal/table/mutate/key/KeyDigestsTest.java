@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.SchemaMismatchException;
-import io.flinklance.internal.table.mutate.Targets;
+import io.flinklance.internal.connector.model.RowTargets;
 import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
@@ -24,7 +24,7 @@ class KeyDigestsTest {
     @Test
     void theEncodingIsFrozen() {
         try (VarCharVector keys = strings("ab", "0123456789abcdef")) {
-            Targets digests = new KeyDigests().ofInput(List.of(keys), 2);
+            RowTargets digests = new KeyDigests().ofInput(List.of(keys), 2);
             assertThat(List.of(digests.high(0), digests.low(0))).containsExactly(0x6261L, 0x0200000000000000L);
             // SHA-256 of the second key starts 9f9f5111f7b27a78 1f1f1ddde5ebc2dd.
             assertThat(List.of(digests.high(1), digests.low(1)))

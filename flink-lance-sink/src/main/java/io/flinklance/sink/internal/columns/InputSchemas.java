@@ -1,0 +1,331 @@
+package io.flinklance.sink.internal.columns;
+
+import io.flinklance.SchemaMismatchException;
+import io.flinklance.UnsupportedFeatureException;
+import io.flinklance.common.internal.types.FlinkTypes;
+import io.flinklance.common.internal.types.LeftOut;
+import io.flinklance.common.internal.types.TypeFit;
+import io.flinklance.internal.file.write.WritableSchema;
+import io.flinklance.internal.schema.FileVersion;
+import io.flinklance.internal.schema.LanceField;
+import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.schema.LetterCase;
+import io.flinklance.internal.schema.SchemaRules;
+import io.flinklance.internal.schema.StructGrowth;
+import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.commit.WriteSchema;
+import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.sink.internal.LanceSinkOptions;
+import io.flinklance.sink.internal.RejectedRecordException;
+import io.flinklance.sink.internal.SinkSettings;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
+import org.apache.flink.table.types.logical.ArrayType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.MapType;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides how one writer stores the row types that it meets: in the table's types where the table
+ * has the column, and as a new column where not. It looks at the table once per checkpoint with data.
+ */
+public final class InputSchemas {
+    private final TableContext table;
+    private final SinkSettings settings;
+    private final ColumnFollower follower;
+    /** Columns that the table lacks, or that have gained nested fields, since it was looked at. */
+    private final Map<String, LanceField> pending = new HashMap<>();
+
+    private final UnlandedColumns unlanded = new UnlandedColumns();
+    private Runnable revocation = () -> {};
+    private boolean loaded;
+    private @Nullable Manifest manifest;
+    private int columnCount;
+
+    public InputSchemas(TableContext table, SinkSettings settings, ColumnFollower follower) {
+        this.follower = follower;
+        this.table = table;
+        this.settings = settings;
+    }
+
+    /** The version that types are matched against until the next checkpoint; null if there is no table. */
+    public @Nullable Manifest manifest() {
+        if (!loaded) {
+            manifest = TableSetup.load(table, settings);
+            follower.see(manifest);
+            unlanded.see(manifest);
+            columnCount = unlanded.count()
+                    + (manifest == null ? 0 : manifest.schema().fields().size());
+            loaded = true;
+            settings.fixedColumns().ifPresent(this::requireFit);
+        }
+        return manifest;
+    }
+
+    /** Columns that every record has are no fault of one record: skipping would discard the whole input. */
+    private void requireFit(RowType fixedColumns) {
+        if (fixedColumns.getFieldCount() == 0 || settings.mode() == LanceSinkOptions.Mode.FILL_COLUMNS) {
+            return;
+        }
+        try {
+            RowType stored = follow(fixedColumns).stored();
+            // The keys of an expanded map may supply NOT NULL columns.
+            if (settings.find(LanceSinkOptions.EXPAND_COLUMN).isEmpty()) {
+                requireNotNullColumns(stored);
+            }
+            admit(stored);
+        } catch (RejectedRecordException e) {
+            throw new SchemaMismatchException(String.valueOf(e.getMessage()), e);
+        }
+    }
+
+    /** Names a type's fields as the table does now. The other methods take types in that form. */
+    public FollowedType follow(RowType type) {
+        manifest();
+        return follower.follow(type);
+    }
+
+    public FileVersion fileVersion() {
+        Manifest current = manifest();
+        return current == null ? settings.fileVersionOfNewTable() : current.fileVersion();
+    }
+
+    /** Whether the table has been looked at since the last checkpoint. */
+    public boolean isLoaded() {
+        return loaded;
+    }
+
+    /** Makes the next type meet the newest version. */
+    public void forget() {
+        loaded = false;
+        manifest = null;
+        unlanded.checkpoint(pending.values());
+        pending.clear();
+    }
+
+    /**
+     * As {@link #admit}, for rows that are added to the table and so need all its NOT NULL columns.
+     *
+     * @throws RejectedRecordException if rows of this type do not fit
+     */
+    public WriteSchema admitWholeRows(RowType type) {
+        if (type.getFieldNames().stream().allMatch(LeftOut::is)) {
+            throw new RejectedRecordException("The record has no column to store. Give it at least one"
+                    + (type.getFieldCount() == 0 ? "." : " that the table has not dropped."));
+        }
+        requireNotNullColumns(type);
+        return admit(type);
+    }
+
+    private void requireNotNullColumns(RowType type) {
+        Manifest current = manifest();
+        Set<String> names = new HashSet<>(type.getFieldNames());
+        for (LanceField column :
+                current == null ? List.<LanceField>of() : current.schema().fields()) {
+            if (!column.nullable() && !names.contains(column.name())) {
+                throw new RejectedRecordException("Column '" + column.name()
+                        + "' is NOT NULL in the table, and the input lacks it. Add it to the input.");
+            }
+        }
+    }
+
+    /**
+     * The columns in which rows of this type are written, in the type's order.
+     *
+     * @throws RejectedRecordException if a column does not fit
+     */
+    public WriteSchema admit(RowType type) {
+        Manifest current = manifest();
+        try {
+            Map<String, LanceField> changed = new HashMap<>();
+            List<LanceField> columns = new ArrayList<>();
+            AtomicInteger ids = new AtomicInteger();
+            int added = 0;
+            for (RowType.RowField input : type.getFields()) {
+                if (LeftOut.is(input.getName())) {
+                    continue;
+                }
+                LanceField known = known(input.getName());
+                if (known == null) {
+                    refuseCaseTwin(input.getName(), type);
+                    requireMayAdd(input.getName());
+                    if (unlanded.find(input.getName()).isEmpty()) {
+                        requireRoom(input.getName(), ++added);
+                    }
+                }
+                LanceField column = known == null ? newColumn(input) : fitted(known, input.getType());
+                if (!column.equals(known)) {
+                    changed.put(column.name(), column);
+                }
+                columns.add(column.withNewIds(ids::getAndIncrement));
+            }
+            LanceSchema schema = new LanceSchema(columns);
+            if (current == null && schema.names().containsAll(settings.primaryKey())) {
+                schema = schema.withPrimaryKey(settings.primaryKey());
+            }
+            WritableSchema.check(schema, fileVersion());
+            WriteSchema written = WriteSchema.of(current, schema);
+            remember(changed, added);
+            return written;
+        } catch (SchemaMismatchException | UnsupportedFeatureException e) {
+            throw new RejectedRecordException(e);
+        }
+    }
+
+    private void remember(Map<String, LanceField> changed, int added) {
+        List<LanceField> replaced = changed.keySet().stream()
+                .filter(pending::containsKey)
+                .map(pending::get)
+                .toList();
+        pending.putAll(changed);
+        columnCount += added;
+        revocation = () -> {
+            pending.keySet().removeAll(changed.keySet());
+            replaced.forEach(column -> pending.put(column.name(), column));
+            columnCount -= added;
+        };
+    }
+
+    /** For a type that was just admitted, and of which no row will be written. */
+    public void revokeLastAdmission() {
+        revocation.run();
+        revocation = () -> {};
+    }
+
+    private @Nullable LanceField known(String name) {
+        LanceField column = pending.get(name);
+        return column != null || manifest == null
+                ? column
+                : manifest.schema().field(name).orElse(null);
+    }
+
+    private void refuseCaseTwin(String name, RowType type) {
+        if (settings.isDeclared(name)) {
+            Predicate<String> inInput = twin -> type.getFieldIndex(twin) >= 0;
+            LetterCase.refuseTwin(
+                    "", name, manifest == null ? List.of() : manifest.schema().fields(), inInput);
+            LetterCase.refuseTwin("", name, pending.values(), inInput);
+            LetterCase.refuseTwin("", name, unlanded.columns(), inInput);
+        }
+    }
+
+    private void requireRoom(String name, int ordinal) {
+        if (columnCount + ordinal > settings.get(LanceSinkOptions.MAX_COLUMNS)) {
+            throw tooManyColumns(name, settings);
+        }
+    }
+
+    private LanceField newColumn(RowType.RowField input) {
+        String name = input.getName();
+        LanceField column = asIntroducedEarlier(input).orElseGet(() -> toLance(input, settings.vectorSizes()));
+        SchemaRules.checkNewColumn(column);
+        // Where types vary, a later record may lack any column but the key.
+        boolean alwaysPresent = manifest == null && settings.fixedType().isPresent() && !column.nullable();
+        return column.withNullable(!alwaysPresent && !settings.primaryKey().contains(name));
+    }
+
+    /** Empty too if the input does not fit: the column may have been dropped since, which the committer can tell. */
+    private Optional<LanceField> asIntroducedEarlier(RowType.RowField input) {
+        try {
+            return unlanded.find(input.getName())
+                    .filter(earlier -> settings.fixedType().isEmpty())
+                    .map(earlier -> fitted(earlier, input.getType()));
+        } catch (SchemaMismatchException | UnsupportedFeatureException misfit) {
+            return Optional.empty();
+        }
+    }
+
+    public static SchemaMismatchException tooManyColumns(String column, SinkSettings settings) {
+        return new SchemaMismatchException("Column '" + column + "' would take the table past "
+                + settings.get(LanceSinkOptions.MAX_COLUMNS) + " columns. Raise '" + LanceSinkOptions.MAX_COLUMNS.key()
+                + "' if the input is meant to have so many.");
+    }
+
+    private LanceField fitted(LanceField known, LogicalType input) {
+        LanceField column = withNewChildren(known, known, input, known.name());
+        TypeFit.checkWritable(column, input);
+        return column;
+    }
+
+    private LanceField withNewChildren(LanceField column, LanceField field, LogicalType input, String path) {
+        if (input instanceof RowType row && field.isStruct() && !field.isBlob()) {
+            List<LanceField> children = new ArrayList<>(field.children());
+            for (RowType.RowField child : row.getFields()) {
+                if (LeftOut.is(child.getName())) {
+                    continue;
+                }
+                String childPath = path + "." + child.getName();
+                LanceField known = field.child(child.getName()).orElse(null);
+                if (known == null) {
+                    LetterCase.refuseTwin(
+                            path + ".", child.getName(), field.children(), twin -> row.getFieldIndex(twin) >= 0);
+                    children.add(newChild(column, field, child, childPath));
+                } else {
+                    children.set(children.indexOf(known), withNewChildren(column, known, child.getType(), childPath));
+                }
+            }
+            return field.withChildren(children);
+        }
+        if (input instanceof ArrayType array
+                && !field.isMap()
+                && !field.isStruct()
+                && field.children().size() == 1) {
+            return field.withChildren(
+                    List.of(withNewChildren(column, field.item(), array.getElementType(), path + ".item")));
+        }
+        if (input instanceof MapType map && field.isMap()) {
+            List<LanceField> entry = field.item().children();
+            LanceField value = withNewChildren(column, entry.get(1), map.getValueType(), path + ".value");
+            return field.withChildren(List.of(field.item().withChildren(List.of(entry.get(0), value))));
+        }
+        return field;
+    }
+
+    private LanceField newChild(LanceField column, LanceField struct, RowType.RowField child, String path) {
+        requireMayAdd(path);
+        StructGrowth.obstacle(fileVersion(), column, struct).ifPresent(rule -> {
+            throw new SchemaMismatchException("Cannot add the nested field '" + path + "': Lance allows that only "
+                    + rule + ". Write it as a top-level column.");
+        });
+        Map<String, Integer> sizes = new HashMap<>();
+        settings.vectorSizes().forEach((sized, size) -> {
+            if (sized.equals(path) || sized.startsWith(path + ".")) {
+                sizes.put(child.getName() + sized.substring(path.length()), size);
+            }
+        });
+        return toLance(child, sizes).withNullable(true);
+    }
+
+    /** Where types vary, a later record may lack a nested field, or allow null in it. */
+    private LanceField toLance(RowType.RowField input, Map<String, Integer> vectorSizes) {
+        LanceField field = FlinkTypes.toLance(input.getName(), input.getType(), vectorSizes, () -> 0);
+        return settings.fixedType().isPresent() ? field : allNullable(field);
+    }
+
+    private static LanceField allNullable(LanceField field) {
+        if (field.isMap()) {
+            List<LanceField> entry = field.item().children();
+            LanceField entries = field.item().withChildren(List.of(entry.get(0), allNullable(entry.get(1))));
+            return field.withChildren(List.of(entries)).withNullable(true);
+        }
+        return field.withChildren(
+                        field.children().stream().map(InputSchemas::allNullable).toList())
+                .withNullable(true);
+    }
+
+    private void requireMayAdd(String path) {
+        if (manifest != null && !settings.mayAddColumns()) {
+            throw new SchemaMismatchException("The table has no column '" + path + "', and '"
+                    + LanceSinkOptions.SCHEMA_EVOLUTION.key()
+                    + "' is 'none'. Add the column to the table, or leave it out of the input.");
+        }
+    }
+}

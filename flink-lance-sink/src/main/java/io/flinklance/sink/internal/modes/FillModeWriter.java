@@ -1,0 +1,154 @@
+package io.flinklance.sink.internal.modes;
+
+import io.flinklance.SchemaMismatchException;
+import io.flinklance.common.internal.types.LeftOut;
+import io.flinklance.internal.schema.LanceField;
+import io.flinklance.internal.table.commit.WriteSchema;
+import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.mutate.InputRows;
+import io.flinklance.internal.table.mutate.fill.FillPart;
+import io.flinklance.internal.table.mutate.fill.FillWriter;
+import io.flinklance.sink.internal.AddressColumns;
+import io.flinklance.sink.internal.PerType;
+import io.flinklance.sink.internal.RejectedRecordException;
+import io.flinklance.sink.internal.spi.ModeWriter;
+import io.flinklance.sink.internal.spi.WriterContext;
+import java.util.List;
+import java.util.function.Consumer;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+
+/** Stages each record's values for the row that it names. A retraction by key takes its values back, leaving nulls. */
+final class FillModeWriter implements ModeWriter<FillPart> {
+    private final WriterContext context;
+    private final RowBuffers buffers;
+    private final PerType<Consumer<RowData>> values = new PerType<>(type -> open(type, false));
+    private final PerType<Consumer<RowData>> retractions = new PerType<>(type -> open(type, true));
+    private @Nullable WriteSchema key;
+    private @Nullable FillWriter files;
+    private boolean declaredColumnsFit;
+
+    FillModeWriter(WriterContext context) {
+        this.context = context;
+        this.buffers = new RowBuffers(context, this::writeOut);
+    }
+
+    @Override
+    public void write(RowType type, RowData row) {
+        if (!declaredColumnsFit) {
+            context.settings().fixedColumns().ifPresent(this::requireFit);
+            declaredColumnsFit = true;
+        }
+        (ModeWriter.isRetraction(row) ? retractions : values).get(type).accept(row);
+    }
+
+    /** Columns that every record has are no fault of one record: skipping would discard the whole input. */
+    private void requireFit(RowType declared) {
+        try {
+            open(declared, false);
+        } catch (RejectedRecordException e) {
+            throw new SchemaMismatchException(String.valueOf(e.getMessage()), e);
+        }
+    }
+
+    private Consumer<RowData> open(RowType type, boolean retraction) {
+        FillInput input =
+                FillInput.of(type, context.settings()).as(context.schemas().follow(type));
+        Manifest table = context.schemas().manifest();
+        if (table == null) {
+            throw context.table().log().notFound();
+        }
+        for (String column : input.key()) {
+            if (table.schema().field(column).isEmpty()) {
+                throw new RejectedRecordException("The table has no column '" + column
+                        + "' to find its rows by. Declare a primary key on columns that it has.");
+            }
+        }
+        if (retraction && input.key().isEmpty()) {
+            throw new RejectedRecordException(
+                    "The record is a retraction, and a fill by row address takes only values. Filter retractions out.");
+        }
+        WriteSchema admitted = context.schemas().admit(input.tableColumns());
+        List<String> filled = input.filled().stream()
+                .filter(column ->
+                        !retraction || admitted.schema().requireField(column).nullable())
+                .toList();
+        if (filled.isEmpty()) {
+            return row -> {};
+        }
+        WriteSchema stored = admitted.select(filled);
+        stored.schema().fields().forEach(column -> column.forEachField(FillModeWriter::refuseBlob));
+        if (input.key().isEmpty()) {
+            return byAddress(type, buffers.addressed(input.type(), stored));
+        }
+        key = admitted.select(input.key());
+        return buffers.keyed(retraction ? withKeyOnly(input) : input.type(), stored, key)::add;
+    }
+
+    private static void refuseBlob(LanceField field) {
+        if (field.isBlob()) {
+            throw new RejectedRecordException(
+                    "'" + field.name() + "' holds blobs, which cannot be filled. Upsert whole rows instead.");
+        }
+    }
+
+    /** Columns are matched by name, and one that has no input is null, so all but the key are left out. */
+    private static RowType withKeyOnly(FillInput input) {
+        return new RowType(
+                false,
+                input.type().getFields().stream()
+                        .map(field -> input.key().contains(field.getName())
+                                ? field
+                                : new RowType.RowField(LeftOut.name(field.getName()), field.getType()))
+                        .toList());
+    }
+
+    private static Consumer<RowData> byAddress(RowType type, RowBuffers.Buffer buffer) {
+        int address = type.getFieldIndex(AddressColumns.ADDRESS);
+        int version = type.getFieldIndex(AddressColumns.VERSION);
+        return row -> {
+            if (row.isNullAt(address) || row.isNullAt(version)) {
+                throw new RejectedRecordException("The record names no row: its " + AddressColumns.ADDRESS + " or "
+                        + AddressColumns.VERSION + " is null. Pass both on from the Lance source.");
+            }
+            buffer.add(row, row.getLong(address), row.getLong(version));
+        };
+    }
+
+    private void writeOut(InputRows arrivals) {
+        if (files == null) {
+            long memory = context.settings().memoryBudget() / 2 / (FillWriter.MAX_OPEN_FILES + 1);
+            files = new FillWriter(
+                    context.table().store(),
+                    context.settings().fileOptions(context.schemas().fileVersion(), memory),
+                    context.allocator());
+        }
+        if (key == null) {
+            files.writeByAddress(arrivals);
+        } else {
+            files.writeByKey(arrivals, key);
+        }
+    }
+
+    @Override
+    public List<FillPart> prepareCommit() {
+        buffers.flush();
+        List<FillPart> parts = files == null ? List.of() : List.of(files.finish());
+        parts.forEach(part -> context.metrics().getNumBytesSendCounter().inc(part.sizeBytes()));
+        close();
+        return parts;
+    }
+
+    @Override
+    public void close() {
+        declaredColumnsFit = false;
+        values.clear();
+        retractions.clear();
+        buffers.close();
+        if (files != null) {
+            files.close();
+            files = null;
+        }
+    }
+}

@@ -1,0 +1,149 @@
+package io.flinklance.sink.internal.modes;
+
+import io.flinklance.CommitConflictException;
+import io.flinklance.SchemaMismatchException;
+import io.flinklance.internal.connector.model.Fate;
+import io.flinklance.internal.connector.model.FieldName;
+import io.flinklance.internal.schema.FileVersion;
+import io.flinklance.internal.schema.LanceField;
+import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.schema.LetterCase;
+import io.flinklance.internal.schema.StructGrowth;
+import io.flinklance.internal.table.commit.WriteSchema;
+import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.sink.internal.LanceSinkOptions;
+import io.flinklance.sink.internal.columns.FollowedType;
+import io.flinklance.sink.internal.columns.InputSchemas;
+import io.flinklance.sink.internal.spi.CommitterContext;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/**
+ * Compares the columns that different writers introduce. The commit would refuse a clash too, but by
+ * then a completed checkpoint holds it, and the job could never be restored from that checkpoint.
+ */
+public final class NewColumns {
+    private final CommitterContext context;
+    /** For each name, its variants, and how many parts that are not yet planned have each. */
+    private final Map<String, Map<LanceField, Integer>> introduced = new HashMap<>();
+
+    public NewColumns(CommitterContext context) {
+        this.context = context;
+    }
+
+    public void check(WriteSchema written) {
+        List<LanceField> columns = newColumnsOf(written);
+        if (columns.isEmpty()) {
+            return;
+        }
+        Optional<Manifest> newest = context.table().history().newest();
+        LanceSchema table = newest.map(Manifest::schema).orElse(new LanceSchema(List.of()));
+        FileVersion version = newest.map(Manifest::fileVersion).orElseGet(context.settings()::fileVersionOfNewTable);
+        refuseCaseTwins(written.schema(), columns, table);
+        for (LanceField column : columns) {
+            if (context.columns().names().former().get(new FieldName(FieldName.TABLE, column.name()))
+                    instanceof Fate.Untraceable lost) {
+                throw FollowedType.cannotFollow(column.name(), lost);
+            }
+            // After a restart the writer knows the column, and widens its input or rejects it.
+            table.field(column.name())
+                    .flatMap(other -> clash(column, other, version))
+                    .ifPresent(clash -> {
+                        throw new CommitConflictException(
+                                clash + " in " + context.table().uri()
+                                        + ", which gained it while the rows were being written. They must be written again.");
+                    });
+            Map<LanceField, Integer> variants =
+                    introduced.computeIfAbsent(column.name(), name -> new LinkedHashMap<>());
+            for (LanceField other : variants.keySet()) {
+                clash(column, other, version).ifPresent(clash -> {
+                    throw new SchemaMismatchException(clash + " in others. Cast the input to one type.");
+                });
+            }
+            variants.merge(column, 1, Integer::sum);
+        }
+        requireRoom(table, columns);
+    }
+
+    /** A writer cannot know the spellings of the other writers, nor of a table that has changed since it looked. */
+    private void refuseCaseTwins(LanceSchema written, List<LanceField> columns, LanceSchema table) {
+        List<LanceField> others = new ArrayList<>(table.fields());
+        introduced.values().forEach(variants -> others.addAll(variants.keySet()));
+        for (LanceField column : columns) {
+            if (table.indexOf(column.name()) < 0
+                    && !introduced.containsKey(column.name())
+                    && context.settings().isDeclared(column.name())) {
+                LetterCase.refuseTwin("", column.name(), others, twin -> written.indexOf(twin) >= 0);
+            }
+        }
+    }
+
+    private static List<LanceField> newColumnsOf(WriteSchema written) {
+        return written.schema().fields().stream()
+                .filter(column -> Arrays.stream(column.allIds()).anyMatch(id -> id >= written.firstNewId()))
+                .map(column -> column.withNewIds(() -> 0))
+                .toList();
+    }
+
+    /** When records are skipped, each writer keeps to the limit and the job must go on. */
+    private void requireRoom(LanceSchema table, List<LanceField> columns) {
+        long added = introduced.keySet().stream()
+                .filter(name -> table.indexOf(name) < 0)
+                .count();
+        if (added > 0
+                && table.fields().size() + added > context.settings().get(LanceSinkOptions.MAX_COLUMNS)
+                && !context.settings().skipsRejectedRecords()) {
+            throw InputSchemas.tooManyColumns(columns.get(columns.size() - 1).name(), context.settings());
+        }
+    }
+
+    private static Optional<String> clash(LanceField column, LanceField other, FileVersion version) {
+        return clash(
+                column.name(),
+                column,
+                other,
+                struct -> StructGrowth.obstacle(version, column, struct).isEmpty());
+    }
+
+    private static Optional<String> clash(
+            String path, LanceField one, LanceField other, Predicate<LanceField> mayGrow) {
+        boolean fieldsAreFixed = one.isStruct() && !mayGrow.test(one);
+        if (!one.logicalType().equals(other.logicalType())
+                || (fieldsAreFixed && !childNames(one).equals(childNames(other)))) {
+            return Optional.of(
+                    "Column '" + path + "' is " + one.describeType() + " in some records but " + other.describeType());
+        }
+        if (!one.isStruct()) {
+            return one.children().isEmpty() ? Optional.empty() : clash(path, one.item(), other.item(), mayGrow);
+        }
+        return one.children().stream()
+                .flatMap(child ->
+                        other
+                                .child(child.name())
+                                .flatMap(twin -> clash(path + "." + child.name(), child, twin, mayGrow))
+                                .stream())
+                .findFirst();
+    }
+
+    private static Set<String> childNames(LanceField struct) {
+        return struct.children().stream().map(LanceField::name).collect(Collectors.toSet());
+    }
+
+    /** Undoes one {@link #check}, for a part that is about to be committed. Those of later checkpoints still count. */
+    public void planned(WriteSchema written) {
+        for (LanceField column : newColumnsOf(written)) {
+            introduced.computeIfPresent(column.name(), (name, variants) -> {
+                variants.computeIfPresent(column, (variant, parts) -> parts == 1 ? null : parts - 1);
+                return variants.isEmpty() ? null : variants;
+            });
+        }
+    }
+}

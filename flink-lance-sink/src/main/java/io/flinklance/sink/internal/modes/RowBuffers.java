@@ -1,0 +1,169 @@
+package io.flinklance.sink.internal.modes;
+
+import io.flinklance.SchemaMismatchException;
+import io.flinklance.common.internal.write.RowBatchWriter;
+import io.flinklance.internal.connector.model.RowTargets;
+import io.flinklance.internal.schema.LanceField;
+import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.table.commit.WriteSchema;
+import io.flinklance.internal.table.mutate.InputRows;
+import io.flinklance.internal.table.mutate.key.KeyDigests;
+import io.flinklance.sink.internal.RejectedRecordException;
+import io.flinklance.sink.internal.spi.WriterContext;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gathers rows of any number of types and hands them on together, with their order, once they take a quarter of the
+ * writer's memory. Their buffers may take twice that.
+ */
+public final class RowBuffers implements AutoCloseable {
+    /** Targets, and the arrays that find the last row for each. */
+    private static final int BYTES_PER_ROW = 96;
+
+    private static final int BYTES_PER_OPEN_COLUMN = 2048;
+
+    private final WriterContext context;
+    private final long maxBytes;
+    private final Consumer<InputRows> downstream;
+    private final KeyDigests digests = new KeyDigests();
+    private final List<Buffer> open = new ArrayList<>();
+    private IntStream.Builder order = IntStream.builder();
+    private long bytes;
+
+    public RowBuffers(WriterContext context, Consumer<InputRows> downstream) {
+        this.context = context;
+        this.maxBytes = context.settings().memoryBudget() / 4;
+        this.downstream = downstream;
+    }
+
+    /** For rows that are named by key. The stored columns may include the key's. */
+    public Buffer keyed(RowType type, WriteSchema stored, WriteSchema key) {
+        return new Buffer(type, stored, key.schema().fields(), false);
+    }
+
+    /** For rows of which only the key counts. */
+    public Buffer removals(RowType type, WriteSchema key) {
+        return new Buffer(type, key, key.schema().fields(), true);
+    }
+
+    public Buffer addressed(RowType type, WriteSchema stored) {
+        return new Buffer(type, stored, List.of(), false);
+    }
+
+    public void flush() {
+        int[] batchOfRow = order.build().toArray();
+        try {
+            if (batchOfRow.length > 0) {
+                downstream.accept(
+                        new InputRows(open.stream().map(Buffer::finish).toList(), batchOfRow));
+            }
+        } finally {
+            close();
+        }
+    }
+
+    /** Drops the rows and frees their memory. The buffers can be used again. */
+    @Override
+    public void close() {
+        open.forEach(Buffer::release);
+        open.clear();
+        order = IntStream.builder();
+        bytes = 0;
+    }
+
+    /** The rows of one type. It takes memory only from its first row until the next flush. */
+    public final class Buffer {
+        private final RowType type;
+        private final WriteSchema stored;
+        private final List<String> key;
+        private final LanceSchema gathered;
+        private final boolean removal;
+        private @Nullable RowBatchWriter rows;
+        private RowTargets addresses = new RowTargets();
+        private int position;
+
+        private Buffer(RowType type, WriteSchema stored, List<LanceField> keyColumns, boolean removal) {
+            this.type = type;
+            this.stored = stored;
+            this.key = keyColumns.stream().map(LanceField::name).toList();
+            this.removal = removal;
+            List<LanceField> columns = new ArrayList<>(stored.schema().fields());
+            columns.removeIf(column -> key.contains(column.name()));
+            // So that a null key is rejected with its record, whatever the table allows.
+            keyColumns.forEach(column -> columns.add(column.withNullable(false)));
+            this.gathered = new LanceSchema(columns);
+        }
+
+        /** @throws RejectedRecordException if a value does not fit its column */
+        public void add(RowData row) {
+            append(row);
+            flushIfFull();
+        }
+
+        public void add(RowData row, long address, long version) {
+            append(row);
+            addresses.add(address, version);
+            flushIfFull();
+        }
+
+        private void append(RowData row) {
+            RowBatchWriter writer = writer();
+            long before = writer.sizeInBytes();
+            try {
+                writer.write(row);
+            } catch (SchemaMismatchException e) {
+                throw new RejectedRecordException(e);
+            }
+            order.add(position);
+            bytes += writer.sizeInBytes() - before + BYTES_PER_ROW;
+        }
+
+        private void flushIfFull() {
+            if (bytes >= maxBytes) {
+                flush();
+            }
+        }
+
+        private RowBatchWriter writer() {
+            if (rows == null) {
+                rows = new RowBatchWriter(gathered, type, context.schemas().fileVersion(), context.allocator());
+                position = open.size();
+                // The first type's share is left out, or a very wide row would be flushed alone.
+                bytes += open.isEmpty()
+                        ? 0
+                        : Math.min(maxBytes / 8, (long) BYTES_PER_OPEN_COLUMN * type.getFieldCount());
+                open.add(this);
+            }
+            return rows;
+        }
+
+        private InputRows.Batch finish() {
+            VectorSchemaRoot all = writer().finish();
+            List<FieldVector> values = vectors(all, stored.schema().names());
+            return new InputRows.Batch(
+                    stored,
+                    new VectorSchemaRoot(
+                            values.stream().map(FieldVector::getField).toList(), values, all.getRowCount()),
+                    key.isEmpty() ? addresses : digests.ofInput(vectors(all, key), all.getRowCount()),
+                    removal);
+        }
+
+        private static List<FieldVector> vectors(VectorSchemaRoot batch, List<String> columns) {
+            return columns.stream().map(batch::getVector).toList();
+        }
+
+        private void release() {
+            writer().close();
+            rows = null;
+            addresses = new RowTargets();
+        }
+    }
+}

@@ -1,0 +1,166 @@
+package io.flinklance.sink.internal.modes;
+
+import io.flinklance.internal.table.commit.WriteSchema;
+import io.flinklance.internal.table.manifest.FileLayout;
+import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.sink.internal.RejectedRecordException;
+import io.flinklance.sink.internal.spi.WriterContext;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One {@link SchemaWriter} for each row type of a checkpoint, all within one memory budget.
+ *
+ * <p>The batches of all types share an eighth of the budget, in buffers of up to twice that. The open
+ * file of the first type has half. The other types take turns at four open files of a sixteenth each.
+ * When too many columns are open, the rows of further types wait until they fill an eighth.
+ */
+public final class SchemaWriters implements AutoCloseable {
+    private static final int SMALL_FILES = 4;
+    /** Each column of each type has buffers of its own, however few rows they hold. */
+    private static final int BYTES_PER_OPEN_COLUMN = 2048;
+
+    private static final int MAX_KNOWN_INSTANCES = 1024;
+
+    private final WriterContext context;
+    private final long budget;
+    private final Map<RowType, SchemaWriter> writers = new LinkedHashMap<>();
+    /** Spares hashing a type, which visits every column, when types interleave. */
+    private final IdentityHashMap<RowType, SchemaWriter> byInstance = new IdentityHashMap<>();
+
+    private final Set<SchemaWriter> withSmallFile = new LinkedHashSet<>();
+    private final WaitingRows waiting = new WaitingRows();
+    private final Map<WriteSchema, List<Fragment>> finished = new LinkedHashMap<>();
+    private int openColumns;
+    private @Nullable RowType lastType;
+    private @Nullable SchemaWriter lastWriter;
+
+    public SchemaWriters(WriterContext context) {
+        this.context = context;
+        this.budget = context.settings().memoryBudget();
+    }
+
+    /** @throws RejectedRecordException if the row does not fit the table */
+    @SuppressWarnings("ReferenceEquality") // The same instance is the fast path, and find compares.
+    public void write(RowType type, RowData row) {
+        SchemaWriter writer = type == lastType ? lastWriter : find(type);
+        if (writer != null) {
+            writer.write(row);
+        } else if (hasRoomFor(type) && waiting.isEmpty()) {
+            writeFirst(type, row);
+        } else {
+            waiting.add(type, row);
+            if (waiting.bytes() >= budget / 8) {
+                writeWaiting();
+            }
+        }
+    }
+
+    private @Nullable SchemaWriter find(RowType type) {
+        SchemaWriter writer = byInstance.get(type);
+        if (writer == null) {
+            writer = writers.get(type);
+            if (writer == null) {
+                return null;
+            }
+            if (byInstance.size() >= MAX_KNOWN_INSTANCES) {
+                byInstance.clear();
+            }
+            byInstance.put(type, writer);
+        }
+        lastType = type;
+        lastWriter = writer;
+        return writer;
+    }
+
+    private boolean hasRoomFor(RowType type) {
+        return writers.isEmpty() || (long) (openColumns + type.getFieldCount()) * BYTES_PER_OPEN_COLUMN <= budget / 2;
+    }
+
+    private void writeWaiting() {
+        waiting.takeAll().forEach((type, rows) -> {
+            if (!hasRoomFor(type)) {
+                finishOpenWriters();
+            }
+            for (RowData row : rows) {
+                try {
+                    write(type, row);
+                } catch (RejectedRecordException e) {
+                    context.rejections().reject(e);
+                }
+            }
+        });
+    }
+
+    /** A type whose first row is rejected leaves no trace, or its columns' types would bind later records. */
+    private void writeFirst(RowType type, RowData row) {
+        SchemaWriter writer = writers.isEmpty()
+                ? new SchemaWriter(context, type, budget / 2, first -> {})
+                : new SchemaWriter(context, type, budget / 16, this::takeSmallFile);
+        try {
+            writer.write(row);
+        } catch (RuntimeException e) {
+            withSmallFile.remove(writer);
+            writer.close();
+            context.schemas().revokeLastAdmission();
+            throw e;
+        }
+        writers.put(type, writer);
+        openColumns += type.getFieldCount();
+        writers.values().forEach(each -> each.limitBatch(budget / 8 / writers.size()));
+    }
+
+    private void takeSmallFile(SchemaWriter writer) {
+        withSmallFile.remove(writer);
+        if (withSmallFile.size() == SMALL_FILES) {
+            SchemaWriter idlest = withSmallFile.iterator().next();
+            withSmallFile.remove(idlest);
+            idlest.finishFile();
+        }
+        withSmallFile.add(writer);
+    }
+
+    /** Completes all files. */
+    public List<PendingFiles> finish() {
+        writeWaiting();
+        finishOpenWriters();
+        List<PendingFiles> all = new ArrayList<>();
+        finished.forEach((schema, fragments) -> all.add(new PendingFiles(schema, List.copyOf(fragments))));
+        finished.clear();
+        return all;
+    }
+
+    private void finishOpenWriters() {
+        writers.values().forEach(writer -> writer.finish().ifPresent(this::keep));
+        close();
+    }
+
+    /** The files of one schema share one layout object, which for a wide type is most of their size. */
+    private void keep(PendingFiles files) {
+        List<Fragment> kept = finished.computeIfAbsent(files.schema(), schema -> new ArrayList<>());
+        FileLayout layout =
+                kept.isEmpty() ? files.layout() : PendingFiles.file(kept.get(0)).layout();
+        for (Fragment fragment : files.fragments()) {
+            kept.add(fragment.withRootFiles(List.of(PendingFiles.file(fragment).withLayout(layout))));
+        }
+    }
+
+    @Override
+    public void close() {
+        writers.values().forEach(SchemaWriter::close);
+        writers.clear();
+        byInstance.clear();
+        withSmallFile.clear();
+        openColumns = 0;
+        lastType = null;
+        lastWriter = null;
+    }
+}

@@ -1,0 +1,60 @@
+package io.flinklance.sink.internal.runtime;
+
+import io.flinklance.sink.RowMapper;
+import io.flinklance.sink.internal.spi.Router;
+import org.apache.flink.runtime.io.network.api.writer.SubtaskStateMapper;
+import org.apache.flink.runtime.plugable.SerializationDelegate;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.transformations.PartitionTransformation;
+import org.apache.flink.streaming.runtime.partitioner.StreamPartitioner;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.util.InstantiationUtil;
+
+/**
+ * Sends each record to the writer that a {@link Router} chooses. Unlike {@code partitionCustom},
+ * Flink accepts it in a job with unaligned checkpoints, because this one edge stays aligned.
+ */
+public final class RoutingPartitioner<T> extends StreamPartitioner<T> {
+    private static final long serialVersionUID = 1L;
+
+    private final RowMapper<T> mapper;
+    private final Router router;
+
+    private RoutingPartitioner(RowMapper<T> mapper, Router router) {
+        this.mapper = mapper;
+        this.router = router;
+        disableUnalignedCheckpoints();
+    }
+
+    public static <T> DataStream<T> route(DataStream<T> input, RowMapper<T> mapper, Router router) {
+        return new DataStream<>(
+                input.getExecutionEnvironment(),
+                new PartitionTransformation<>(input.getTransformation(), new RoutingPartitioner<>(mapper, router)));
+    }
+
+    @Override
+    public int selectChannel(SerializationDelegate<StreamRecord<T>> delegate) {
+        T record = delegate.getInstance().getValue();
+        return router.channel(mapper.type(record), mapper.row(record), numberOfChannels);
+    }
+
+    @Override
+    public StreamPartitioner<T> copy() {
+        return InstantiationUtil.cloneUnchecked(this);
+    }
+
+    @Override
+    public SubtaskStateMapper getDownstreamSubtaskStateMapper() {
+        return SubtaskStateMapper.FULL;
+    }
+
+    @Override
+    public boolean isPointwise() {
+        return false;
+    }
+
+    @Override
+    public String toString() {
+        return "LANCE";
+    }
+}

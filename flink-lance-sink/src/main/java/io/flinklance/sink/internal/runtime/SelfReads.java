@@ -1,0 +1,92 @@
+package io.flinklance.sink.internal.runtime;
+
+import io.flinklance.StorageException;
+import io.flinklance.common.internal.TableRead;
+import io.flinklance.internal.connector.OpenTable;
+import io.flinklance.internal.table.SameTable;
+import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.overwrite.ReplacedVersion;
+import io.flinklance.sink.internal.SinkSettings;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.api.common.JobExecutionResult;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.core.execution.JobListener;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The sources upstream of a sink that read the sink's own table, while the job is being built. */
+final class SelfReads {
+    private static final Logger LOG = LoggerFactory.getLogger(SelfReads.class);
+
+    private final SinkSettings settings;
+    private final List<TableRead> reads;
+
+    SelfReads(DataStream<?> input, SinkSettings settings) {
+        this.settings = settings;
+        this.reads = TableRead.upstreamOf(input.getTransformation()).stream()
+                .filter(read -> SameTable.byPath(
+                        read.location().path(), settings.location().path()))
+                .toList();
+        if (!reads.isEmpty()) {
+            input.getExecutionEnvironment().registerJobListener(new ResetOnSubmission(new ArrayList<>(reads)));
+        }
+    }
+
+    /** An upsert leaves null in the filled columns of its rows, also where it changed nothing that the fill reads. */
+    void reportReplacedRows() {
+        reads.forEach(TableRead::reportReplacedRows);
+    }
+
+    /**
+     * Fixes the version that an overwrite replaces, and makes the sources read no later one. If they chose for
+     * themselves when they start, or start again, rows committed in between would be both copied and kept.
+     */
+    ReplacedVersion pinForOverwrite() {
+        try (TableContext table = settings.openTable()) {
+            Manifest newest = table.history().newest().orElse(null);
+            if (newest == null) {
+                return ReplacedVersion.none(!reads.isEmpty());
+            }
+            List<TableRead> own =
+                    reads.stream().filter(read -> isOf(read, table)).toList();
+            // Another overwrite in this job may have pinned a shared source already.
+            long pin = own.stream()
+                    .flatMapToLong(read -> read.pinnedAt().stream())
+                    .findAny()
+                    .orElse(newest.version());
+            long last = 0;
+            for (TableRead read : own) {
+                last = Math.max(last, read.pin(new OpenTable(table), pin));
+            }
+            return own.isEmpty() ? ReplacedVersion.unread(newest) : ReplacedVersion.read(table.manifest(last));
+        } catch (StorageException e) {
+            if (!reads.isEmpty()) {
+                throw e;
+            }
+            LOG.warn("{} cannot be read from here, so its overwrite will act when it commits", settings.table(), e);
+            return ReplacedVersion.none(false);
+        }
+    }
+
+    private static boolean isOf(TableRead read, TableContext table) {
+        try (TableContext source = read.location().openContext()) {
+            return SameTable.test(table, source);
+        }
+    }
+
+    /** By then the job has its own copy of the sources. An environment keeps its listeners, so this acts once. */
+    private record ResetOnSubmission(List<TableRead> reads) implements JobListener {
+        @Override
+        public void onJobSubmitted(@Nullable JobClient job, @Nullable Throwable failure) {
+            reads.forEach(TableRead::reset);
+            reads.clear();
+        }
+
+        @Override
+        public void onJobExecuted(@Nullable JobExecutionResult result, @Nullable Throwable failure) {}
+    }
+}

@@ -1,0 +1,168 @@
+package io.flinklance.sink.internal.runtime;
+
+import io.flinklance.common.internal.TableRead;
+import io.flinklance.internal.table.lineage.StoredNames;
+import io.flinklance.internal.table.overwrite.ReplacedVersion;
+import io.flinklance.sink.LanceSink;
+import io.flinklance.sink.RowMapper;
+import io.flinklance.sink.internal.LanceSinkOptions;
+import io.flinklance.sink.internal.SinkSettings;
+import io.flinklance.sink.internal.columns.NamesState;
+import io.flinklance.sink.internal.commit.CommitOperator;
+import io.flinklance.sink.internal.spi.SinkMode;
+import io.flinklance.sink.internal.write.LanceSinkWriter;
+import java.util.Collection;
+import java.util.List;
+import java.util.UUID;
+import org.apache.flink.api.common.TaskInfo;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.connector.sink2.Committer;
+import org.apache.flink.api.connector.sink2.CommitterInitContext;
+import org.apache.flink.api.connector.sink2.SinkWriter;
+import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
+import org.apache.flink.api.connector.sink2.SupportsCommitter;
+import org.apache.flink.api.connector.sink2.SupportsWriterState;
+import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.metrics.groups.SinkWriterMetricGroup;
+import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
+import org.apache.flink.streaming.api.connector.sink2.SupportsPreCommitTopology;
+import org.apache.flink.streaming.api.connector.sink2.SupportsPreWriteTopology;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The sink's operators: an optional shuffle, parallel writers, and one {@link CommitOperator}.
+ *
+ * <p>Flink's own committer operator gets nothing to commit. It runs at the writers' parallelism, has
+ * no state for an identity, hears of no idle checkpoint, and numbers the end of input differently
+ * from one Flink release to the next. Flink chains it to the writers, so it costs no task.
+ */
+public final class SinkTopology<T, P> extends SinkBase<T>
+        implements LanceSink<T>,
+                SupportsPreWriteTopology<T>,
+                SupportsPreCommitTopology<P, P>,
+                SupportsCommitter<P>,
+                SupportsWriterState<T, StoredNames> {
+    private static final long serialVersionUID = 1L;
+    private static final String COMMIT_UID = "commit";
+
+    private final SinkSettings settings;
+    private final RowMapper<T> mapper;
+    private final SinkMode<P> mode;
+    private BlobDescriptors blobDescriptors = new BlobDescriptors(List.of());
+    /** Passes from the first step of Flink's translation of this sink to the second. */
+    private transient @Nullable ReplacedVersion replacedVersion;
+
+    private transient @Nullable FormerUid formerUid;
+    private transient boolean translated;
+
+    public SinkTopology(SinkSettings settings, RowMapper<T> mapper, SinkMode<P> mode) {
+        this.settings = settings;
+        this.mapper = mapper;
+        this.mode = mode;
+    }
+
+    @Override
+    public DataStream<T> addPreWriteTopology(DataStream<T> input) {
+        translated = true;
+        settings.joinsJob();
+        JobChecks.requireSafe(input, settings);
+        blobDescriptors = new BlobDescriptors(TableRead.upstreamOf(input.getTransformation()));
+        settings.fixedType().ifPresent(blobDescriptors::refuseIn);
+        if (settings.overwrites()) {
+            replacedVersion = new SelfReads(input, settings).pinForOverwrite();
+        } else if (settings.mode() == LanceSinkOptions.Mode.FILL_COLUMNS) {
+            new SelfReads(input, settings).reportReplacedRows();
+        }
+        return mode.router()
+                .map(router -> RoutingPartitioner.route(input, mapper, router))
+                .orElse(input);
+    }
+
+    /** Lets the commit operator restore the state that it saved when the sink had another uid. */
+    public void inheritState(FormerUid former) {
+        formerUid = former;
+    }
+
+    /** Whether Flink has put this sink into the graph of a job. */
+    public boolean isTranslated() {
+        return translated;
+    }
+
+    @Override
+    public SinkWriter<T> createWriter(WriterInitContext context) {
+        return restoreWriter(context, List.of());
+    }
+
+    @Override
+    public StatefulSinkWriter<T, StoredNames> restoreWriter(WriterInitContext context, Collection<StoredNames> state) {
+        TaskInfo task = context.getTaskInfo();
+        return writer(
+                context.metricGroup(),
+                state,
+                NamesState.copies(task.getNumberOfParallelSubtasks(), task.getMaxNumberOfParallelSubtasks()));
+    }
+
+    @Override
+    public SimpleVersionedSerializer<StoredNames> getWriterStateSerializer() {
+        return new NamesState();
+    }
+
+    public LanceSinkWriter<T, P> writer(SinkWriterMetricGroup metrics, Collection<StoredNames> state, int stateCopies) {
+        RowMapper<T> checked = settings.fixedType().isPresent() ? mapper : blobDescriptors.checking(mapper);
+        return new LanceSinkWriter<>(settings, checked, mode, metrics, state, stateCopies);
+    }
+
+    @Override
+    public DataStream<CommittableMessage<P>> addPreCommitTopology(DataStream<CommittableMessage<P>> parts) {
+        boolean checkpointed =
+                parts.getExecutionEnvironment().getCheckpointConfig().isCheckpointingEnabled();
+        SingleOutputStreamOperator<Void> commit = parts.global()
+                .transform("Commit", Types.VOID, commitOperator(checkpointed, UUID.randomUUID()))
+                .forceNonParallel();
+        SingleOutputStreamOperator<CommittableMessage<P>> nothing =
+                parts.filter(message -> false).name("Handover");
+        // Flink puts the sink's uid in front of these, and refuses them if the sink has none.
+        if (parts.getTransformation().getInputs().get(0).getUid() != null) {
+            commit.uid(COMMIT_UID);
+            nothing.uid("handover");
+        }
+        if (formerUid != null) {
+            commit.setUidHash(formerUid.hashOfOwnOperator(COMMIT_UID));
+        }
+        return nothing;
+    }
+
+    /** @param graphId tells this job graph from any other that is built for the same job id */
+    public CommitOperator<P> commitOperator(boolean checkpointed, UUID graphId) {
+        SinkSettings ofJob = replacedVersion == null ? settings : settings.replacing(replacedVersion);
+        return new CommitOperator<>(ofJob, mode, checkpointed, graphId);
+    }
+
+    @Override
+    public Committer<P> createCommitter(CommitterInitContext context) {
+        return new Committer<>() {
+            @Override
+            public void commit(Collection<CommitRequest<P>> requests) {
+                if (!requests.isEmpty()) {
+                    throw new IllegalStateException("Parts must go to the Lance sink's commit operator");
+                }
+            }
+
+            @Override
+            public void close() {}
+        };
+    }
+
+    @Override
+    public SimpleVersionedSerializer<P> getWriteResultSerializer() {
+        return mode.partSerializer();
+    }
+
+    @Override
+    public SimpleVersionedSerializer<P> getCommittableSerializer() {
+        return mode.partSerializer();
+    }
+}

@@ -1,0 +1,105 @@
+package io.flinklance.internal.table.mutate;
+
+import io.flinklance.internal.connector.model.RowTargets;
+import io.flinklance.internal.table.commit.WriteSchema;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.arrow.vector.VectorSchemaRoot;
+
+/** Input rows, gathered in one batch per schema, and the order in which they came. */
+public final class InputRows {
+    private final List<Batch> batches;
+    private final int[] batchOf;
+    private final int[] rowOf;
+    private final int[] earlier;
+
+    /**
+     * Rows of one schema, with a target for each.
+     *
+     * @param removal whether the rows only name keys to remove
+     */
+    public record Batch(WriteSchema schema, VectorSchemaRoot rows, RowTargets targets, boolean removal) {}
+
+    /** Some rows of a batch, rising. */
+    public record Selection(Batch batch, int[] rows) {}
+
+    /** @param batchOf for each row in order of arrival, the position of its batch */
+    public InputRows(List<Batch> batches, int[] batchOf) {
+        this.batches = batches;
+        this.batchOf = batchOf;
+        this.rowOf = new int[batchOf.length];
+        int[] seen = new int[batches.size()];
+        RowTargets all = new RowTargets();
+        for (int i = 0; i < batchOf.length; i++) {
+            RowTargets targets = batches.get(batchOf[i]).targets();
+            rowOf[i] = seen[batchOf[i]]++;
+            all.add(targets.high(rowOf[i]), targets.low(rowOf[i]));
+        }
+        this.earlier = all.earlierRows();
+    }
+
+    public static InputRows of(Batch batch) {
+        return new InputRows(List.of(batch), new int[batch.targets().size()]);
+    }
+
+    /** The last row for each target. */
+    public List<Selection> lastPerTarget() {
+        int[] round = new int[batchOf.length];
+        Arrays.stream(earlier).filter(replaced -> replaced >= 0).forEach(replaced -> round[replaced] = -1);
+        return select(round, 0);
+    }
+
+    /**
+     * The last row for each target and schema. Where rows of several schemas have one target, the earlier row is in an
+     * earlier selection.
+     */
+    public List<Selection> lastPerTargetAndSchema() {
+        int[] round = new int[batchOf.length];
+        List<WriteSchema> schemas = batches.stream().map(Batch::schema).toList();
+        int[] schemaOf = schemas.stream().mapToInt(schemas::indexOf).toArray();
+        int[] kept = new int[batches.size()];
+        int[] claimedBy = new int[batches.size()];
+        Arrays.fill(claimedBy, -1);
+        boolean[] visited = new boolean[batchOf.length];
+        int lastRound = 0;
+        for (int newest = batchOf.length - 1; newest >= 0; newest--) {
+            int count = 0;
+            for (int i = newest; i >= 0 && !visited[i]; i = earlier[i]) {
+                visited[i] = true;
+                round[i] = -1;
+                if (claimedBy[schemaOf[batchOf[i]]] != newest) {
+                    claimedBy[schemaOf[batchOf[i]]] = newest;
+                    kept[count++] = i;
+                }
+            }
+            for (int age = 0; age < count; age++) {
+                round[kept[age]] = count - 1 - age;
+            }
+            lastRound = Math.max(lastRound, count - 1);
+        }
+        return IntStream.rangeClosed(0, lastRound)
+                .mapToObj(wanted -> select(round, wanted))
+                .flatMap(List::stream)
+                .toList();
+    }
+
+    private List<Selection> select(int[] round, int wanted) {
+        List<IntStream.Builder> rows =
+                batches.stream().map(batch -> IntStream.builder()).toList();
+        for (int i = 0; i < round.length; i++) {
+            if (round[i] == wanted) {
+                rows.get(batchOf[i]).add(rowOf[i]);
+            }
+        }
+        List<Selection> selections = new ArrayList<>();
+        for (int batch = 0; batch < batches.size(); batch++) {
+            int[] selected = rows.get(batch).build().toArray();
+            if (selected.length > 0) {
+                selections.add(new Selection(batches.get(batch), selected));
+            }
+        }
+        return selections;
+    }
+}

@@ -1,0 +1,17 @@
+package io.flinklance.internal.table.mutate.fill;
+
+import io.flinklance.internal.schema.LanceField;
+
+/** One staged file's values for one fragment. The file is bound to the table's field ids. */
+record StagedValues(StagedFile staged, Placement placement) {
+    boolean fills(LanceField column) {
+        return staged.schema().schema().fieldById(column.id()).isPresent();
+    }
+
+    /** Its share of the file. */
+    long storedBytes() {
+        return (long) ((double) staged.file().sizeBytes()
+                * placement.rows().getLongCardinality()
+                / staged.file().rows());
+    }
+}
