@@ -74,9 +74,32 @@
 
   <build>
     <plugins>
+      <!-- The benchmarks share the tests' counting store as source, since a build without tests has no test jar. -->
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>counting-store</id>
+            <goals>
+              <goal>add-source</goal>
+            </goals>
+            <configuration>
+              <sources>
+                <source>../format-engine/src/test/java</source>
+              </sources>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
+          <includes>
+            <include>io/flinklance/benchmarks/**/*.java</include>
+            <include>io/flinklance/internal/store/CountingStore.java</include>
+            <include>io/flinklance/internal/store/Request.java</include>
+          </includes>
           <annotationProcessorPaths combine.children="append">
             <path>
               <groupId>org.openjdk.jmh</groupId>

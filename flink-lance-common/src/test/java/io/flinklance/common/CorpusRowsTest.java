@@ -4,7 +4,7 @@ import static java.time.ZoneOffset.UTC;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
-import io.flinklance.common.internal.read.BatchRows;
+import io.flinklance.common.internal.read.ViewedBatch;
 import io.flinklance.common.internal.types.FlinkTypes;
 import io.flinklance.common.internal.types.TypeFit;
 import io.flinklance.common.internal.write.RowBatchWriter;
@@ -74,7 +74,7 @@ class CorpusRowsTest {
             int count = Math.min(batch.getRowCount(), MOST_ROWS);
             List<List<Object>> wanted = ArrowAssert.rows(expected).subList(0, count);
             List<List<Object>> seen = new ArrayList<>();
-            try (BatchRows rows = BatchRows.of(batch.getFieldVectors(), type)) {
+            try (ViewedBatch rows = ViewedBatch.of(batch.getFieldVectors(), type)) {
                 for (int i = 0; i < count; i++) {
                     // The forms in which a row reaches a sink: chained, copied, and from the network.
                     RowData row =
@@ -83,7 +83,8 @@ class CorpusRowsTest {
                     writer.write(row);
                 }
             }
-            List<Field> fields = schema.toPlainArrow().getFields();
+            List<Field> fields =
+                    schema.fields().stream().map(LanceField::toPlainArrow).toList();
             ArrowAssert.assertSameRows(
                     seen, wanted.stream().map(row -> meanings(fields, row)).toList());
             ArrowAssert.assertSameRows(ArrowAssert.rows(writer.finish()), wanted);

@@ -4,7 +4,7 @@ import static io.flinklance.testing.ArrowAssert.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
-import io.flinklance.common.internal.read.BatchRows;
+import io.flinklance.common.internal.read.ViewedBatch;
 import io.flinklance.common.internal.types.FlinkTypes;
 import io.flinklance.common.internal.types.TypeFit;
 import io.flinklance.common.internal.write.RowBatchWriter;
@@ -130,7 +130,7 @@ class FlinkTypesInLanceTest {
 
         type.getFields().forEach(field -> TypeFit.checkReadable(schema.requireField(field.getName()), field.getType()));
         try (VectorSchemaRoot judged = StockLance.at(directory).read(allocator);
-                BatchRows rows = BatchRows.of(judged.getFieldVectors(), type)) {
+                ViewedBatch rows = ViewedBatch.of(judged.getFieldVectors(), type)) {
             ArrowAssert.assertSameRows(
                     ArrowAssert.rows(judged),
                     List.of(

@@ -48,7 +48,7 @@ class ChaosJobTest extends JobTestBase {
     private long nextId;
 
     TableLocation location() {
-        return TableLocation.of(directory.resolve("table").toString());
+        return new TableLocation(directory.resolve("table").toString(), Map.of());
     }
 
     @ParameterizedTest(name = "primary key: {0}, stable row ids: {1}")

@@ -119,7 +119,7 @@ class RestoreTest extends StageTestBase {
         Configuration options = Configuration.fromMap(Map.of("read.batch-size", "2"));
         RowType type = RowType.of(new LogicalType[] {new BigIntType()}, new String[] {"id"});
         return new ScanSource<>(new ScanSource.Spec<>(
-                ScanSettings.of(TableLocation.of(store.uri()), options, ZoneOffset.UTC, false, false),
+                ScanSettings.of(new TableLocation(store.uri(), Map.of()), options, ZoneOffset.UTC, false, false),
                 new Query(Projection.of(type), List.of(), List.of(), List.of(filter), Query.NO_LIMIT, false),
                 false,
                 (rowType, userCode) -> row -> Row.of(row.getLong(0)),

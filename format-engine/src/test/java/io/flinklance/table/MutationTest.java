@@ -7,6 +7,7 @@ import io.flinklance.CorruptDataException;
 import io.flinklance.LanceException;
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.UnsupportedFeatureException;
+import io.flinklance.internal.arrow.BatchMemory;
 import io.flinklance.internal.file.FileFormat;
 import io.flinklance.internal.file.read.ColumnReader;
 import io.flinklance.internal.file.read.DataFileReader;
@@ -217,7 +218,7 @@ class MutationTest {
     private static void readDataFile(Original original, ObjectStore store) {
         int rows = (int) Math.min(original.fragment().physicalRows(), 20_000);
         try (BufferAllocator allocator = new RootAllocator(MEMORY_LIMIT);
-                DataFileReader file = DataFileReader.open(store, original.key(), 0, allocator)) {
+                DataFileReader file = DataFileReader.open(store, original.key(), 0, new BatchMemory(allocator))) {
             assertThat(file.rowCount()).isNotNegative();
             for (LanceField field : original.manifest().schema().fields()) {
                 try (ColumnReader column = file.column(field, original.entry().layout()::columnOf);

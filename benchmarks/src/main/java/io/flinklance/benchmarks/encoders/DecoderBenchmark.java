@@ -1,6 +1,7 @@
 package io.flinklance.benchmarks.encoders;
 
 import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.arrow.BatchMemory;
 import io.flinklance.internal.file.read.ColumnReader;
 import io.flinklance.internal.file.read.DataFileReader;
 import io.flinklance.internal.file.write.DataFileWriter;
@@ -55,7 +56,7 @@ public class DecoderBenchmark {
 
     @Setup
     public void write() {
-        FileWriteOptions options = decoder.options().withVersion(FileVersion.parse(version));
+        FileWriteOptions options = decoder.options(FileVersion.parse(version));
         try (VectorSchemaRoot batch = decoder.batch(ROWS, allocator);
                 DataFileWriter writer = DataFileWriter.create(store, key, decoder.schema(), options, allocator)) {
             writer.write(batch);
@@ -76,7 +77,7 @@ public class DecoderBenchmark {
     @OperationsPerInvocation(ROWS)
     public long read() {
         long bytes = 0;
-        try (DataFileReader file = DataFileReader.open(store, key, 0, allocator);
+        try (DataFileReader file = DataFileReader.open(store, key, 0, new BatchMemory(allocator));
                 ColumnReader column =
                         file.column(decoder.schema().fields().get(0), id -> columns.getOrDefault(id, -1))) {
             column.expect(0, ROWS);

@@ -2,6 +2,7 @@ package io.flinklance.benchmarks.encoders;
 
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.file.write.DataFileWriter;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.store.CountingStore;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectStores;
@@ -58,7 +59,7 @@ public class EncoderBenchmark {
     @OperationsPerInvocation(BATCHES * BATCH_ROWS)
     public long write() {
         try (DataFileWriter writer =
-                DataFileWriter.create(store, "file", encoder.schema(), encoder.options(), allocator)) {
+                DataFileWriter.create(store, "file", encoder.schema(), encoder.options(FileVersion.V2_2), allocator)) {
             for (int i = 0; i < BATCHES; i++) {
                 writer.write(batch);
             }

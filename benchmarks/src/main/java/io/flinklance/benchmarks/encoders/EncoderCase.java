@@ -77,8 +77,8 @@ public enum EncoderCase {
                 List.of(field.isList() ? field.withChildren(List.of(LanceField.of(1, "item", "int32", true))) : field));
     }
 
-    FileWriteOptions options() {
-        return FileWriteOptions.defaults(FileVersion.V2_2).withCompression(compression, null);
+    FileWriteOptions options(FileVersion version) {
+        return FileWriteOptions.defaults(version).withCompression(compression, null);
     }
 
     VectorSchemaRoot batch(int rows, BufferAllocator allocator) {

@@ -1,6 +1,8 @@
 package io.flinklance.benchmarks.peers;
 
 import io.flinklance.common.internal.read.BatchRows;
+import io.flinklance.common.internal.read.ColumnView;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.LongFunction;
 import java.util.stream.IntStream;
@@ -12,6 +14,7 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.TimestampType;
+import org.apache.flink.types.RowKind;
 
 /** A sum over rows, so that their order does not matter, of a hash of every scanned field of the row. */
 final class Checksum {
@@ -51,9 +54,11 @@ final class Checksum {
     }
 
     void add(VectorSchemaRoot batch) {
-        try (BatchRows rows = BatchRows.of(batch.getFieldVectors(), type)) {
+        ColumnView[] columns = new ColumnView[type.getFieldCount()];
+        Arrays.setAll(columns, i -> ColumnView.of(batch.getVector(i), type.getTypeAt(i)));
+        try (BatchRows rows = new BatchRows(columns)) {
             for (int i = 0; i < batch.getRowCount(); i++) {
-                add(rows.row(i));
+                add(rows.row(i, RowKind.INSERT));
             }
         }
     }

@@ -88,7 +88,8 @@ final class SqlSurface {
 
     private static void describeProcedure(String name, Surface surface) {
         String subject = "procedure " + Procedures.DATABASE + "." + name;
-        Object procedure = Procedures.find(new ObjectPath(Procedures.DATABASE, name), TableLocation::of)
+        Object procedure = Procedures.find(
+                        new ObjectPath(Procedures.DATABASE, name), path -> new TableLocation(path, Map.of()))
                 .orElseThrow();
         for (Method method : procedure.getClass().getMethods()) {
             if (method.getName().equals("call")) {

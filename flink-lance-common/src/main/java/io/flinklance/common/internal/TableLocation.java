@@ -24,10 +24,6 @@ public record TableLocation(String path, Map<String, String> storageOptions) imp
         storageOptions = Map.copyOf(storageOptions);
     }
 
-    public static TableLocation of(String path) {
-        return new TableLocation(path, Map.of());
-    }
-
     /** Reads {@code path} and {@code storage.*} from a table's options. */
     public static TableLocation fromOptions(Map<String, String> options) {
         return new TableLocation(

@@ -37,7 +37,7 @@ class TableLocationTest {
                 "/data/a:b@c/t"
             })
     void aPathWithoutAPasswordIsShownAsItIs(String path) {
-        assertThat(TableLocation.of(path).describe()).isEqualTo(path);
+        assertThat(new TableLocation(path, Map.of()).describe()).isEqualTo(path);
     }
 
     @ParameterizedTest
@@ -52,7 +52,7 @@ class TableLocationTest {
                 "ann@example.org:hunter2"
             })
     void aPasswordIsHiddenWholeAndRefused(String credentials) {
-        TableLocation location = TableLocation.of("renaming://" + credentials + "@nn:8020/user/a@b/t");
+        TableLocation location = new TableLocation("renaming://" + credentials + "@nn:8020/user/a@b/t", Map.of());
 
         assertThat(location.describe()).isEqualTo("renaming://***@nn:8020/user/a@b/t");
         assertThatThrownBy(location::openStore).hasMessageContaining("may not hold a password");
@@ -60,14 +60,15 @@ class TableLocationTest {
 
     @Test
     void anS3KeyIsNotTakenForAPort() {
-        assertThat(TableLocation.of("s3://key:12/ab@bucket/t").describe()).isEqualTo("s3://***@bucket/t");
+        assertThat(new TableLocation("s3://key:12/ab@bucket/t", Map.of()).describe())
+                .isEqualTo("s3://***@bucket/t");
     }
 
     @Test
     void aRelativePathIsFixedWhereTheJobIsBuilt() {
-        assertThat(TableLocation.of("data/t").path())
+        assertThat(new TableLocation("data/t", Map.of()).path())
                 .isEqualTo(Path.of("data/t").toAbsolutePath().toString());
-        assertThat(TableLocation.of("file:///t").path()).isEqualTo("file:///t");
+        assertThat(new TableLocation("file:///t", Map.of()).path()).isEqualTo("file:///t");
         assertThatThrownBy(() -> TableLocation.fromOptions(Map.of())).hasMessageContaining("'path'");
     }
 

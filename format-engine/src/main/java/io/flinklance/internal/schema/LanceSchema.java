@@ -81,11 +81,6 @@ public final class LanceSchema {
         return toArrow(ToArrow.REPORTED);
     }
 
-    /** See {@link LanceField#toPlainArrow}. */
-    public Schema toPlainArrow() {
-        return toArrow(ToArrow.PLAIN);
-    }
-
     /** See {@link LanceField#toWritableArrow}. */
     public Schema toWritableArrow() {
         return toArrow(ToArrow.WRITABLE);

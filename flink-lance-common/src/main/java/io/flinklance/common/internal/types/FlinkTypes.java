@@ -11,7 +11,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Function;
 import java.util.function.IntSupplier;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -57,7 +56,9 @@ public final class FlinkTypes {
     }
 
     public static RowType toFlink(LanceSchema schema) {
-        return rowType(schema, FlinkTypes::toFlink);
+        List<RowType.RowField> fields = new ArrayList<>(schema.fields().size());
+        schema.fields().forEach(field -> fields.add(new RowType.RowField(field.name(), toFlink(field))));
+        return new RowType(false, fields);
     }
 
     /** As {@link #toFlink}, but BYTES where Flink has no type, which {@link TypeFit} refuses once a query uses it. */
@@ -67,16 +68,6 @@ public final class FlinkTypes {
         } catch (UnsupportedFeatureException unknownType) {
             return NaturalTypes.PLACEHOLDER;
         }
-    }
-
-    public static RowType toFlinkOrPlaceholder(LanceSchema schema) {
-        return rowType(schema, FlinkTypes::toFlinkOrPlaceholder);
-    }
-
-    private static RowType rowType(LanceSchema schema, Function<LanceField, LogicalType> typeOf) {
-        List<RowType.RowField> fields = new ArrayList<>(schema.fields().size());
-        schema.fields().forEach(field -> fields.add(new RowType.RowField(field.name(), typeOf.apply(field))));
-        return new RowType(false, fields);
     }
 
     /** The lengths of a schema's vectors, under the names that {@link #toLance} takes. */

@@ -54,8 +54,8 @@ class BatchRowsTest {
         VectorSchemaRoot batch = batch(
                 "id int64, s string, v fixed_size_list:float:2, m map<string, int32>, p struct<x int32>",
                 List.of(row(1, "one", row(1, 2), Map.of("k", 3), row(4))));
-        BatchRows rows = BatchRows.of(batch.getFieldVectors(), type);
-        RowData view = rows.row(0, RowKind.DELETE);
+        ViewedBatch rows = ViewedBatch.of(batch.getFieldVectors(), type);
+        RowData view = rows.rows().row(0, RowKind.DELETE);
         RowData copied = new RowDataSerializer(type).copy(view);
         StringData text = view.getString(1);
         ArrayData vector = view.getArray(2);
@@ -96,7 +96,7 @@ class BatchRowsTest {
         List<Object> holed = row(2f, null, 2f, 2f, 2f, 2f, 2f, 2f);
         List<List<Object>> vectors = List.of(full, holed, Collections.nCopies(8, 3f), full);
         RowType type = rowType("v ARRAY<FLOAT>");
-        BatchRows rows = BatchRows.of(
+        ViewedBatch rows = ViewedBatch.of(
                 batch(
                                 "v fixed_size_list:float:8",
                                 vectors.stream().map(List::of).toList())
@@ -113,7 +113,7 @@ class BatchRowsTest {
 
     @Test
     void arraysEqualThoseThatFlinkBuilds() {
-        BatchRows rows = rows("v list<int32>", "v ARRAY<INT>", row(row(1, 2, 3)), row(row(4, null)));
+        ViewedBatch rows = rows("v list<int32>", "v ARRAY<INT>", row(row(1, 2, 3)), row(row(4, null)));
         ArrayDataSerializer flink = new ArrayDataSerializer(type("INT"));
 
         assertThat(rows.row(0).getArray(0)).isEqualTo(flink.toBinaryArray(new GenericArrayData(new int[] {1, 2, 3})));
@@ -125,7 +125,7 @@ class BatchRowsTest {
     void widerDeclarationsAreFilledExactly() {
         String declared = "a BIGINT, b DOUBLE, c DECIMAL(12, 2), d DECIMAL(9, 4), e ARRAY<DOUBLE>, f TIME(3),"
                 + " g INTERVAL DAY TO SECOND(3), h ROW<y INT, later INT>";
-        BatchRows rows = rows(
+        ViewedBatch rows = rows(
                 "a uint8, b int32, c int32, d decimal:128:3:1, e fixed_size_list:halffloat:1, f time64:ns, g duration:s,"
                         + " h struct<x bool, y int8>",
                 declared,
@@ -158,7 +158,7 @@ class BatchRowsTest {
                             .getDataBuffer()
                             .getInt(0))
                     .isEqualTo(0x3f81c000);
-            assertThat(BatchRows.of(batch.getFieldVectors(), type)
+            assertThat(ViewedBatch.of(batch.getFieldVectors(), type)
                             .row(0)
                             .getArray(0)
                             .toFloatArray())
@@ -178,7 +178,7 @@ class BatchRowsTest {
 
     @Test
     void aNullThatIsNeverEmittedIsNoError() {
-        BatchRows rows = rows("id int32", "id INT NOT NULL", row((Object) null), row(2));
+        ViewedBatch rows = rows("id int32", "id INT NOT NULL", row((Object) null), row(2));
 
         assertThat(rows.row(1).getInt(0)).isEqualTo(2);
     }
@@ -187,11 +187,11 @@ class BatchRowsTest {
     void nestedFieldsAndComputedColumnsSitSideBySide() {
         VectorSchemaRoot batch = batch("p struct<q struct<x int32>>", List.of(row(row(row(5))), row(row(row(6)))));
         batch.getVector(0).getValidityBuffer().setByte(0, 1);
-        BatchRows rows = new BatchRows(
+        ViewedBatch rows = new ViewedBatch(new BatchRows(
                 ColumnView.nested(batch.getVector(0), List.of("q", "x"), type("BIGINT")),
                 ColumnView.nested(batch.getVector(0), List.of("later", "x"), type("INT")),
                 ColumnView.constant(7L),
-                ColumnView.longs(row -> 100L + row));
+                ColumnView.longs(row -> 100L + row)));
 
         assertThat(rows.copy(0)).isEqualTo(GenericRowData.of(5L, null, 7L, 100L));
         assertThat(rows.copy(1)).isEqualTo(GenericRowData.of(null, null, 7L, 101L));
@@ -202,7 +202,7 @@ class BatchRowsTest {
         String table = "id int64, x double, b bool, p struct<y int16>, v fixed_size_list:float:2";
         RowType type = rowType("id BIGINT, x DOUBLE, b BOOLEAN, p ROW<y SMALLINT>, v ARRAY<FLOAT>");
         int count = 20_000;
-        BatchRows rows = BatchRows.of(
+        ViewedBatch rows = ViewedBatch.of(
                 batch(table, Collections.nCopies(count, row(1000, 1.5, null, row(999), row(1, 2))))
                         .getFieldVectors(),
                 type);
@@ -222,15 +222,15 @@ class BatchRowsTest {
     }
 
     private void assertUnreadable(String table, String declared, Object value, String message) {
-        BatchRows rows = rows(table, declared, row(value));
+        ViewedBatch rows = rows(table, declared, row(value));
         assertThatThrownBy(() -> external(rowType(declared), rows.row(0)))
                 .isInstanceOf(SchemaMismatchException.class)
                 .hasMessageContaining(message);
         assertThatThrownBy(() -> rows.copy(0)).hasMessageContaining(message);
     }
 
-    private BatchRows rows(String table, String declared, List<?>... values) {
-        return BatchRows.of(batch(table, List.of(values)).getFieldVectors(), rowType(declared));
+    private ViewedBatch rows(String table, String declared, List<?>... values) {
+        return ViewedBatch.of(batch(table, List.of(values)).getFieldVectors(), rowType(declared));
     }
 
     private VectorSchemaRoot batch(String table, List<? extends List<?>> values) {

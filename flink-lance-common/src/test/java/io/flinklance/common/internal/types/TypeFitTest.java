@@ -118,7 +118,9 @@ class TypeFitTest {
     void aColumnWithoutAFlinkTypeFailsOnlyWhenUsed() {
         LanceSchema table =
                 Schemas.parse("id int32, huge decimal:256:76:0, s struct<ok bool, huge decimal:256:50:0>, odd novel");
-        RowType listed = FlinkTypes.toFlinkOrPlaceholder(table);
+        RowType listed = RowType.of(
+                table.fields().stream().map(FlinkTypes::toFlinkOrPlaceholder).toArray(LogicalType[]::new),
+                table.names().toArray(String[]::new));
 
         assertThat(listed.getFieldNames()).isEqualTo(table.names());
         TypeFit.checkReadable(table.requireField("id"), listed.getTypeAt(0));

@@ -7,7 +7,6 @@ import io.flinklance.internal.file.read.io.ReadSizes;
 import io.flinklance.internal.file.read.io.RowReader;
 import io.flinklance.internal.file.read.vector.Sink;
 import io.flinklance.internal.file.read.vector.VectorBuilders;
-import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.RandomAccessObject;
@@ -18,7 +17,6 @@ import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
-import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
@@ -48,22 +46,12 @@ public final class DataFileReader implements AutoCloseable {
                 Footer.read(file).map(footer -> new ColumnCatalog(file, footer)).orElse(null);
     }
 
-    public static DataFileReader open(ObjectStore store, String key, long sizeOrZero, BufferAllocator allocator) {
-        return open(store, key, sizeOrZero, ReadSizes.of(store), allocator);
-    }
-
     /** The file's columns count against the memory's batch, together with those of other files. */
     public static DataFileReader open(ObjectStore store, String key, long sizeOrZero, BatchMemory memory) {
         return open(store, key, sizeOrZero, ReadSizes.of(store), memory);
     }
 
-    static DataFileReader open(
-            ObjectStore store, String key, long sizeOrZero, ReadSizes sizes, BufferAllocator allocator) {
-        return open(store, key, sizeOrZero, sizes, new BatchMemory(allocator));
-    }
-
-    private static DataFileReader open(
-            ObjectStore store, String key, long sizeOrZero, ReadSizes sizes, BatchMemory memory) {
+    static DataFileReader open(ObjectStore store, String key, long sizeOrZero, ReadSizes sizes, BatchMemory memory) {
         RandomAccessObject object = store.open(key, sizeOrZero);
         try {
             return new DataFileReader(store, key, new FileBytes(object, sizes), memory);
@@ -81,17 +69,6 @@ public final class DataFileReader implements AutoCloseable {
         } catch (RuntimeException e) {
             throw Damage.naming("data file " + store.describe(key), e);
         }
-    }
-
-    public long sizeBytes() {
-        return file.size();
-    }
-
-    public FileVersion version() {
-        if (catalog == null) {
-            throw Damage.naming("data file " + store.describe(key), FileVersion.legacyRefusal());
-        }
-        return catalog.version();
     }
 
     /** Says that this is one of so many files that are read together, which then share the memory for reading ahead. */

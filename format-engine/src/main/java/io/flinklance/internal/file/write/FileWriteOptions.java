@@ -21,10 +21,6 @@ public final class FileWriteOptions {
         return new FileWriteOptions(version, DEFAULT_MEMORY_BUDGET, null);
     }
 
-    public FileWriteOptions withVersion(FileVersion newVersion) {
-        return new FileWriteOptions(newVersion, memoryBudget, compression);
-    }
-
     /** Bounds the heap that all columns together use to buffer values. Less means smaller pages. */
     public FileWriteOptions withMemoryBudget(long bytes) {
         if (bytes <= 0) {

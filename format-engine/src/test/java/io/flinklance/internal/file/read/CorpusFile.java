@@ -1,5 +1,6 @@
 package io.flinklance.internal.file.read;
 
+import io.flinklance.internal.arrow.BatchMemory;
 import io.flinklance.internal.file.read.io.ReadSizes;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
@@ -35,7 +36,7 @@ record CorpusFile(ObjectStore store, DataFile entry, LanceSchema schema, int row
     }
 
     DataFileReader open(ReadSizes sizes, BufferAllocator allocator) {
-        return DataFileReader.open(store, entry.key(), 0, sizes, allocator);
+        return DataFileReader.open(store, entry.key(), 0, sizes, new BatchMemory(allocator));
     }
 
     ColumnReader column(DataFileReader file, LanceField field) {

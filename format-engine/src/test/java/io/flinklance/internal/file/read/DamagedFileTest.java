@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.flinklance.CorruptDataException;
 import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.arrow.BatchMemory;
 import io.flinklance.internal.file.read.io.Damage;
 import io.flinklance.internal.file.read.io.Decompressor;
 import io.flinklance.internal.file.read.io.LittleEndian;
@@ -50,8 +51,8 @@ class DamagedFileTest {
         for (int length = 0; length < bytes.length; length += 7) {
             ObjectStore store = substitute(source, Arrays.copyOf(bytes, length));
             for (long knownSize : new long[] {0, bytes.length}) {
-                assertThatThrownBy(
-                                () -> DataFileReader.open(store, source.entry().key(), knownSize, allocator))
+                assertThatThrownBy(() ->
+                                DataFileReader.open(store, source.entry().key(), knownSize, new BatchMemory(allocator)))
                         .isInstanceOf(CorruptDataException.class)
                         .hasMessageContaining(source.entry().key());
             }
@@ -69,7 +70,7 @@ class DamagedFileTest {
         Arrays.fill(bytes, firstBuffer, firstBuffer + 16, (byte) 0xEE);
 
         try (DataFileReader file = DataFileReader.open(
-                        substitute(source, bytes), source.entry().key(), 0, allocator);
+                        substitute(source, bytes), source.entry().key(), 0, new BatchMemory(allocator));
                 ColumnReader damaged = source.column(file, name);
                 ColumnReader sound = source.column(file, source.schema().requireField("id"))) {
             for (int attempt = 0; attempt < 2; attempt++) {
@@ -104,7 +105,7 @@ class DamagedFileTest {
         byte[] bytes = bytes(source);
         LittleEndian.setInt(bytes, bytes.length - 12, Limits.MAX_FIELDS + 1);
         assertThatThrownBy(() -> DataFileReader.open(
-                        substitute(source, bytes), source.entry().key(), 0, allocator))
+                        substitute(source, bytes), source.entry().key(), 0, new BatchMemory(allocator)))
                 .isInstanceOf(CorruptDataException.class)
                 .hasMessageContaining("over the limit of " + Limits.MAX_FIELDS);
     }
@@ -115,7 +116,7 @@ class DamagedFileTest {
         ObjectStore store = ObjectStores.open(Corpus.get(name).table().toString(), Map.of());
         String key = store.list("data").get(0).key();
         assertThatThrownBy(() -> {
-                    try (DataFileReader file = DataFileReader.open(store, key, 0, allocator);
+                    try (DataFileReader file = DataFileReader.open(store, key, 0, new BatchMemory(allocator));
                             ColumnReader column = file.column(LanceField.of(1, "name", "string", true), id -> id)) {
                         column.read(0, 3).close();
                     }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.sun.management.ThreadMXBean;
 import io.flinklance.StorageException;
 import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.arrow.BatchMemory;
 import io.flinklance.internal.file.read.io.ReadSizes;
 import io.flinklance.internal.file.write.DataFileWriter;
 import io.flinklance.internal.file.write.FileWriteOptions;
@@ -157,7 +158,8 @@ class FetchTest {
             columns.put(written.fieldIds()[i], written.columnIndices()[i]);
         }
         try (BufferAllocator own = Allocators.create();
-                DataFileReader file = DataFileReader.open(store, KEY, written.sizeBytes(), sizes, own)) {
+                DataFileReader file =
+                        DataFileReader.open(store, KEY, written.sizeBytes(), sizes, new BatchMemory(own))) {
             List<ColumnReader> readers = fields.stream()
                     .map(field -> file.column(field, columns::get))
                     .toList();

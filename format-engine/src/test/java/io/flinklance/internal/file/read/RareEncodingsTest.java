@@ -6,6 +6,7 @@ import com.github.luben.zstd.Zstd;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.TextFormat;
 import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.arrow.BatchMemory;
 import io.flinklance.internal.file.FileFormat;
 import io.flinklance.internal.proto.ArrayProto;
 import io.flinklance.internal.proto.ArrayProto.ArrayEncoding;
@@ -114,8 +115,8 @@ class RareEncodingsTest {
                 LanceFileReader lance =
                         LanceFileReader.open(directory.resolve(KEY).toString(), allocator);
                 ArrowReader lanceRows = lance.readAll(null, null, ROWS);
-                DataFileReader file =
-                        DataFileReader.open(ObjectStores.open(directory.toString(), Map.of()), KEY, 0, allocator);
+                DataFileReader file = DataFileReader.open(
+                        ObjectStores.open(directory.toString(), Map.of()), KEY, 0, new BatchMemory(allocator));
                 ColumnReader column = file.column(field, id -> 0)) {
             List<Object> expected =
                     ArrowAssert.rows(lanceRows).stream().map(row -> row.get(0)).toList();

@@ -1,6 +1,7 @@
 package io.flinklance.internal.file.write;
 
 import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.arrow.BatchMemory;
 import io.flinklance.internal.file.read.ColumnReader;
 import io.flinklance.internal.file.read.DataFileReader;
 import io.flinklance.internal.schema.FileVersion;
@@ -113,7 +114,8 @@ class RandomFilesTest {
             Manifest manifest = context.latest();
             DataFile file = manifest.fragments().first().rootFiles().get(0);
             List<List<Object>> columns = new ArrayList<>();
-            try (DataFileReader reader = DataFileReader.open(context.store(), file.key(), 0, allocator)) {
+            try (DataFileReader reader =
+                    DataFileReader.open(context.store(), file.key(), 0, new BatchMemory(allocator))) {
                 for (LanceField field : manifest.schema().fields()) {
                     try (ColumnReader column = reader.column(field, file.layout()::columnOf);
                             FieldVector vector = column.read(from, to - from)) {

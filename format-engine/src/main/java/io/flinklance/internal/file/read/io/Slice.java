@@ -2,7 +2,6 @@ package io.flinklance.internal.file.read.io;
 
 import com.google.protobuf.ByteString;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 
 /** Part of a byte array. */
 public record Slice(byte[] array, int offset, int length) implements ByteSource {
@@ -41,9 +40,5 @@ public record Slice(byte[] array, int offset, int length) implements ByteSource 
     public long number(long at, int width) {
         checkRange(at, width);
         return LittleEndian.get(array, offset + (int) at, width);
-    }
-
-    public Slice copy() {
-        return of(Arrays.copyOfRange(array, offset, offset + length));
     }
 }

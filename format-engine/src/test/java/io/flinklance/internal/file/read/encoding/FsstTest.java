@@ -59,7 +59,9 @@ class FsstTest {
 
             assertThat(expanded.size()).isEqualTo(expected.size());
             for (int value = 0; value < expected.size(); value++) {
-                assertThat(expanded.get(value).copy().array()).isEqualTo(expected.get(value));
+                Slice found = expanded.get(value);
+                assertThat(Arrays.copyOfRange(found.array(), found.offset(), found.offset() + found.length()))
+                        .isEqualTo(expected.get(value));
             }
         }
     }
