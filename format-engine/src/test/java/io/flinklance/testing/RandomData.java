@@ -3,6 +3,7 @@ package io.flinklance.testing;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.schema.LanceType;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Random;
@@ -131,9 +132,9 @@ public final class RandomData {
             case 3 -> field.withMetadata("lance-encoding:minichunk-size", pick(List.of("64", "512", "131072")));
             case 4 ->
                 field.logicalType().matches("(large_)?string|int64")
-                        ? field.withLogicalType("dict:" + field.logicalType() + ":int32:false")
+                        ? field.withType(LanceType.parse("dict:" + field.logicalType() + ":int32:false"))
                         : field;
-            case 5 -> field.nullable() && random.nextInt(4) == 0 ? field.withLogicalType("null") : field;
+            case 5 -> field.nullable() && random.nextInt(4) == 0 ? field.withType(LanceType.parse("null")) : field;
             default -> field;
         };
     }

@@ -2,10 +2,10 @@ package io.flinklance.benchmarks.encoders;
 
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.arrow.BatchMemory;
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.file.read.ColumnReader;
 import io.flinklance.internal.file.read.DataFileReader;
 import io.flinklance.internal.file.write.DataFileWriter;
-import io.flinklance.internal.file.write.FileWriteOptions;
 import io.flinklance.internal.file.write.WrittenFile;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.store.ObjectStore;

@@ -1,7 +1,7 @@
 package io.flinklance.benchmarks.wide;
 
 import io.flinklance.internal.arrow.Allocators;
-import io.flinklance.internal.file.write.FileWriteOptions;
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;

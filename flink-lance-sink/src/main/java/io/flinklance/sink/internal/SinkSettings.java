@@ -2,7 +2,7 @@ package io.flinklance.sink.internal;
 
 import io.flinklance.common.internal.CommonOptions;
 import io.flinklance.common.internal.TableLocation;
-import io.flinklance.internal.file.write.FileWriteOptions;
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.GroupSpec;

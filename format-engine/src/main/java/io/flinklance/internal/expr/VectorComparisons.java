@@ -2,7 +2,7 @@ package io.flinklance.internal.expr;
 
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.internal.schema.LanceField;
-import io.flinklance.internal.schema.LogicalTypes;
+import io.flinklance.internal.schema.LanceType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
@@ -155,7 +155,9 @@ final class VectorComparisons {
 
     private static boolean isFloat(FieldVector vector) {
         return vector.getField().getType() instanceof ArrowType.FloatingPoint
-                || LogicalTypes.BFLOAT16.equals(vector.getField().getMetadata().get(LanceField.EXTENSION_NAME));
+                || LanceType.BFLOAT16
+                        .toString()
+                        .equals(vector.getField().getMetadata().get(LanceField.EXTENSION_NAME));
     }
 
     private static IntToDoubleFunction floats(FieldVector vector) {

@@ -1,6 +1,5 @@
 package io.flinklance.internal.schema;
 
-import com.google.protobuf.ByteString;
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.UnsupportedFeatureException;
 import java.util.ArrayList;
@@ -28,19 +27,19 @@ final class FromArrow {
             throw new UnsupportedFeatureException(SchemaRules.tooDeep(path));
         }
         int id = nextId.getAsInt();
-        String type = logicalType(field, path, depth);
+        LanceType type = lanceType(field, path, depth);
         List<LanceField> children = new ArrayList<>();
-        if (!type.startsWith(LogicalTypes.FIXED_LIST) || isStruct(item(field, path))) {
+        if (!(type instanceof LanceType.FixedList) || isStruct(item(field, path))) {
             for (Field child : field.getChildren()) {
                 children.add(field(child, path + "." + name(child), depth + 1, nextId));
             }
         }
-        Map<String, ByteString> metadata = bytes(field.getMetadata());
-        if (type.equals(LogicalTypes.JSON)) {
-            metadata.put(LanceField.EXTENSION_NAME, ByteString.copyFromUtf8(LANCE_JSON));
+        Map<String, OpaqueBytes> metadata = bytes(field.getMetadata());
+        if (type.equals(LanceType.JSON)) {
+            metadata.put(LanceField.EXTENSION_NAME, OpaqueBytes.utf8(LANCE_JSON));
         }
-        return FieldExtras.derive(
-                new LanceField(id, name(field), type, field.isNullable(), metadata, children, ByteString.EMPTY));
+        return SchemaCodec.withDerivedExtra(
+                new LanceField(id, name(field), type, field.isNullable(), metadata, children, OpaqueBytes.EMPTY));
     }
 
     /** Arrow Java gives the items of its list vectors a private name. */
@@ -49,30 +48,30 @@ final class FromArrow {
         return name == null ? "" : name.equals(BaseRepeatedValueVector.DATA_VECTOR_NAME) ? "item" : name;
     }
 
-    private static String logicalType(Field field, String path, int depth) {
-        String values = valueType(field, path, depth);
+    private static LanceType lanceType(Field field, String path, int depth) {
+        LanceType values = valueType(field, path, depth);
         DictionaryEncoding dictionary = field.getDictionary();
         if (dictionary == null) {
             return values;
         }
         // lance-core 7 aborts the process on a dictionary whose value type has a colon in it.
-        if (storageType(field).isComplex() || values.contains(":")) {
+        if (storageType(field).isComplex() || values.toString().contains(":")) {
             throw unsupported(path, "a dictionary of " + values, "Store the decoded values.");
         }
-        return LogicalTypes.DICTIONARY + values + ":" + LogicalTypes.fromArrow(dictionary.getIndexType()) + ":false";
+        return new LanceType.Dictionary(values, dictionary.getIndexType(), false);
     }
 
-    private static String valueType(Field field, String path, int depth) {
+    private static LanceType valueType(Field field, String path, int depth) {
         ArrowType type = storageType(field);
         String extension = field.getMetadata().get(LanceField.EXTENSION_NAME);
-        if (LogicalTypes.ARROW_JSON.equals(extension) || LANCE_JSON.equals(extension)) {
+        if (LanceField.ARROW_JSON.equals(extension) || LANCE_JSON.equals(extension)) {
             if (!(type instanceof ArrowType.Utf8 || type instanceof ArrowType.LargeUtf8)) {
                 throw unsupported(path, "JSON held as " + type, "Pass JSON as text.");
             }
-            return LogicalTypes.JSON;
+            return LanceType.JSON;
         }
         if (type instanceof ArrowType.FixedSizeList list) {
-            return LogicalTypes.FIXED_LIST + fixedListItem(item(field, path), path, depth) + ":" + list.getListSize();
+            return new LanceType.FixedList(fixedListItem(item(field, path), path, depth), list.getListSize());
         }
         if (type instanceof ArrowType.Timestamp timestamp
                 && timestamp.getTimezone() != null
@@ -85,22 +84,27 @@ final class FromArrow {
         if (type instanceof ArrowType.Decimal decimal && decimal.getBitWidth() < 128) {
             throw unsupported(path, "a decimal of " + decimal.getBitWidth() + " bits", "Cast it to decimal128.");
         }
-        String name = LogicalTypes.fromArrow(type);
-        if (name == null) {
+        LanceType stored = switch (type.getTypeID()) {
+            case Struct -> LanceType.STRUCT;
+            case Map -> LanceType.MAP;
+            case List, LargeList ->
+                new LanceType.ListOf(type instanceof ArrowType.LargeList, isStruct(item(field, path)));
+            default -> LanceType.of(type);
+        };
+        if (stored instanceof LanceType.Unknown) {
             throw unsupported(path, "the Arrow type " + type, "Cast it to another type or leave it out.");
         }
-        boolean isList = type instanceof ArrowType.List || type instanceof ArrowType.LargeList;
-        return isList && isStruct(item(field, path)) ? name + ".struct" : name;
+        return stored;
     }
 
-    private static String fixedListItem(Field item, String path, int depth) {
+    private static LanceType fixedListItem(Field item, String path, int depth) {
         if (depth >= Limits.MAX_NESTING) {
             throw new UnsupportedFeatureException(SchemaRules.tooDeep(path));
         }
-        if (LogicalTypes.BFLOAT16.equals(item.getMetadata().get(LanceField.EXTENSION_NAME))) {
-            return LogicalTypes.BFLOAT16;
+        if (LanceType.BFLOAT16.toString().equals(item.getMetadata().get(LanceField.EXTENSION_NAME))) {
+            return LanceType.BFLOAT16;
         }
-        String type = logicalType(item, path, depth + 1);
+        LanceType type = lanceType(item, path, depth + 1);
         boolean fits = switch (storageType(item).getTypeID()) {
             case Utf8, LargeUtf8, Binary, LargeBinary, List, LargeList, Map, Null -> false;
             case FixedSizeList -> !isStruct(item(item, path));
@@ -132,9 +136,9 @@ final class FromArrow {
                 "Column '" + path + "' is " + what + ", which Lance cannot store. " + wayOut);
     }
 
-    static Map<String, ByteString> bytes(Map<String, String> metadata) {
-        Map<String, ByteString> bytes = new LinkedHashMap<>();
-        metadata.forEach((key, value) -> bytes.put(key, ByteString.copyFromUtf8(value)));
+    static Map<String, OpaqueBytes> bytes(Map<String, String> metadata) {
+        Map<String, OpaqueBytes> bytes = new LinkedHashMap<>();
+        metadata.forEach((key, value) -> bytes.put(key, OpaqueBytes.utf8(value)));
         return bytes;
     }
 }

@@ -1,6 +1,5 @@
 package io.flinklance.internal.schema;
 
-import com.google.protobuf.ByteString;
 import io.flinklance.UnsupportedFeatureException;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -24,13 +23,14 @@ import org.jspecify.annotations.Nullable;
 public record LanceField(
         int id,
         String name,
-        String logicalType,
+        LanceType type,
         boolean nullable,
-        Map<String, ByteString> metadata,
+        Map<String, OpaqueBytes> metadata,
         List<LanceField> children,
-        ByteString extra) {
+        OpaqueBytes extra) {
     public static final String EXTENSION_NAME = "ARROW:extension:name";
     public static final String BLOB = "lance-encoding:blob";
+    public static final String ARROW_JSON = "arrow.json";
     static final String BLOB_V2 = "lance.blob.v2";
 
     public LanceField {
@@ -40,7 +40,8 @@ public record LanceField(
 
     /** A field without metadata. */
     public static LanceField of(int id, String name, String logicalType, boolean nullable, LanceField... children) {
-        return new LanceField(id, name, logicalType, nullable, Map.of(), List.of(children), ByteString.EMPTY);
+        return new LanceField(
+                id, name, LanceType.parse(logicalType), nullable, Map.of(), List.of(children), OpaqueBytes.EMPTY);
     }
 
     /** Takes ids depth first. A dictionary field has its value type, as in an IPC message. */
@@ -66,40 +67,49 @@ public record LanceField(
     /** The Arrow type in {@link #toWritableArrow}. */
     public ArrowType arrowType() {
         try {
-            return LogicalTypes.toArrow(logicalType);
+            return type.arrowType();
         } catch (UnsupportedFeatureException e) {
             throw new UnsupportedFeatureException("Column '" + name + "' cannot be used: " + e.getMessage(), e);
         }
     }
 
+    /** The type as Lance spells it, for storing and for messages. To compare types, use {@link #type}. */
+    public String logicalType() {
+        return type.toString();
+    }
+
     public boolean isStruct() {
-        return logicalType.equals(LogicalTypes.STRUCT);
+        return type instanceof LanceType.Struct;
     }
 
     /** Whether this is a list or a large list. */
     public boolean isList() {
-        return logicalType.startsWith("list") || logicalType.startsWith("large_list");
+        return type instanceof LanceType.ListOf;
     }
 
     public boolean isFixedSizeList() {
-        return logicalType.startsWith(LogicalTypes.FIXED_LIST);
+        return type instanceof LanceType.FixedList;
     }
 
     public boolean isMap() {
-        return logicalType.equals(LogicalTypes.MAP);
+        return type instanceof LanceType.MapOf;
     }
 
     public boolean isDictionary() {
-        return logicalType.startsWith(LogicalTypes.DICTIONARY);
+        return type instanceof LanceType.Dictionary;
     }
 
     public boolean isJson() {
-        return logicalType.equals(LogicalTypes.JSON);
+        return type.equals(LanceType.JSON);
     }
 
     /** Whether this is a blob column of either generation. */
     public boolean isBlob() {
-        return isBlobV2() || (metadata.containsKey(BLOB) && logicalType.endsWith("binary"));
+        return isBlobV2()
+                || (metadata.containsKey(BLOB)
+                        && type instanceof LanceType.Scalar scalar
+                        && (scalar.arrowType() instanceof ArrowType.Binary
+                                || scalar.arrowType() instanceof ArrowType.LargeBinary));
     }
 
     public boolean isBlobV2() {
@@ -115,8 +125,8 @@ public record LanceField(
     }
 
     public @Nullable String metadataText(String key) {
-        ByteString value = metadata.get(key);
-        return value == null ? null : value.toStringUtf8();
+        OpaqueBytes value = metadata.get(key);
+        return value == null ? null : value.toString();
     }
 
     /** The item of any kind of list, or the entries of a map. An item that has no field of its own gets id -1. */
@@ -124,11 +134,11 @@ public record LanceField(
         if (children.size() == 1) {
             return children.get(0);
         }
-        if (isFixedSizeList() && arrowType() instanceof ArrowType.FixedSizeList) {
-            return of(-1, "item", LogicalTypes.fixedListItem(logicalType), true);
+        if (type instanceof LanceType.FixedList list) {
+            return new LanceField(-1, "item", list.item(), true, Map.of(), List.of(), OpaqueBytes.EMPTY);
         }
         throw new UnsupportedFeatureException(
-                "Column '" + name + "' of type " + logicalType + " has " + children.size() + " item fields, not one");
+                "Column '" + name + "' of type " + type + " has " + children.size() + " item fields, not one");
     }
 
     public Optional<LanceField> child(String childName) {
@@ -156,15 +166,16 @@ public record LanceField(
     /** The type for messages, such as {@code list<struct<a: int32>>}. */
     public String describeType() {
         if (children.isEmpty()) {
-            return logicalType;
+            return type.toString();
         }
+        LanceType outer = type instanceof LanceType.ListOf list ? new LanceType.ListOf(list.large(), false) : type;
         return children.stream()
                 .map(child -> (isStruct() ? child.name + ": " : "") + child.describeType())
-                .collect(Collectors.joining(", ", logicalType.replace(".struct", "") + "<", ">"));
+                .collect(Collectors.joining(", ", outer + "<", ">"));
     }
 
     public LanceField withId(int newId) {
-        return new LanceField(newId, name, logicalType, nullable, metadata, children, extra);
+        return new LanceField(newId, name, type, nullable, metadata, children, extra);
     }
 
     /** The same field with fresh ids, taken depth first. */
@@ -175,33 +186,33 @@ public record LanceField(
     }
 
     public LanceField withName(String newName) {
-        return new LanceField(id, newName, logicalType, nullable, metadata, children, extra);
+        return new LanceField(id, newName, type, nullable, metadata, children, extra);
     }
 
-    public LanceField withLogicalType(String newType) {
+    public LanceField withType(LanceType newType) {
         return new LanceField(id, name, newType, nullable, metadata, children, extra);
     }
 
     public LanceField withNullable(boolean newNullable) {
-        return new LanceField(id, name, logicalType, newNullable, metadata, children, extra);
+        return new LanceField(id, name, type, newNullable, metadata, children, extra);
     }
 
-    public LanceField withMetadata(Map<String, ByteString> newMetadata) {
-        return new LanceField(id, name, logicalType, nullable, newMetadata, children, extra);
+    public LanceField withMetadata(Map<String, OpaqueBytes> newMetadata) {
+        return new LanceField(id, name, type, nullable, newMetadata, children, extra);
     }
 
     /** Adds or replaces one metadata entry. */
     public LanceField withMetadata(String key, String value) {
-        Map<String, ByteString> merged = new LinkedHashMap<>(metadata);
-        merged.put(key, ByteString.copyFromUtf8(value));
+        Map<String, OpaqueBytes> merged = new LinkedHashMap<>(metadata);
+        merged.put(key, OpaqueBytes.utf8(value));
         return withMetadata(merged);
     }
 
     public LanceField withChildren(List<LanceField> newChildren) {
-        return new LanceField(id, name, logicalType, nullable, metadata, newChildren, extra);
+        return new LanceField(id, name, type, nullable, metadata, newChildren, extra);
     }
 
-    public LanceField withExtra(ByteString newExtra) {
-        return new LanceField(id, name, logicalType, nullable, metadata, children, newExtra);
+    public LanceField withExtra(OpaqueBytes newExtra) {
+        return new LanceField(id, name, type, nullable, metadata, children, newExtra);
     }
 }

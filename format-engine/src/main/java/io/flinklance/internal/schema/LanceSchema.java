@@ -1,6 +1,5 @@
 package io.flinklance.internal.schema;
 
-import com.google.protobuf.ByteString;
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.UnsupportedFeatureException;
 import java.util.ArrayList;
@@ -21,7 +20,7 @@ public final class LanceSchema {
     private static final int NAMES_IN_MESSAGES = 20;
 
     private final List<LanceField> fields;
-    private final Map<String, ByteString> metadata;
+    private final Map<String, OpaqueBytes> metadata;
     private final Map<String, Integer> positions;
     private final Map<Integer, LanceField> byId;
     private final int maxFieldId;
@@ -31,7 +30,7 @@ public final class LanceSchema {
     }
 
     /** Refuses repeated top-level names, repeated ids, and schemas past the {@link Limits}. */
-    public LanceSchema(List<LanceField> fields, Map<String, ByteString> metadata) {
+    public LanceSchema(List<LanceField> fields, Map<String, OpaqueBytes> metadata) {
         this.fields = List.copyOf(fields);
         this.metadata = Collections.unmodifiableMap(new LinkedHashMap<>(metadata));
         this.positions = new HashMap<>(fields.size() * 2);
@@ -94,7 +93,7 @@ public final class LanceSchema {
         return fields;
     }
 
-    public Map<String, ByteString> metadata() {
+    public Map<String, OpaqueBytes> metadata() {
         return metadata;
     }
 
@@ -136,20 +135,20 @@ public final class LanceSchema {
         return new LanceSchema(newFields, metadata);
     }
 
-    public LanceSchema withMetadata(Map<String, ByteString> newMetadata) {
+    public LanceSchema withMetadata(Map<String, OpaqueBytes> newMetadata) {
         return new LanceSchema(fields, newMetadata);
     }
 
     /** The fields of the unenforced primary key, which may be nested: by position, then those without one by id. */
     public List<LanceField> primaryKey() {
         return byId.values().stream()
-                .filter(field -> FieldExtras.keyPosition(field).isPresent())
+                .filter(field -> SchemaCodec.keyPosition(field).isPresent())
                 .sorted(Comparator.comparingInt(LanceSchema::keyOrder).thenComparingInt(LanceField::id))
                 .toList();
     }
 
     private static int keyOrder(LanceField field) {
-        int position = FieldExtras.keyPosition(field).orElse(0);
+        int position = SchemaCodec.keyPosition(field).orElse(0);
         return position == 0 ? Integer.MAX_VALUE : position;
     }
 
@@ -157,9 +156,9 @@ public final class LanceSchema {
     public LanceSchema withPrimaryKey(List<String> columns) {
         List<LanceField> marked = new ArrayList<>(fields);
         for (int i = 0; i < columns.size(); i++) {
-            LanceField key = FieldExtras.derive(requireField(columns.get(i))
-                    .withMetadata(FieldExtras.KEY, "true")
-                    .withMetadata(FieldExtras.KEY_POSITION, Integer.toString(i + 1)));
+            LanceField key = SchemaCodec.withDerivedExtra(requireField(columns.get(i))
+                    .withMetadata(SchemaCodec.KEY, "true")
+                    .withMetadata(SchemaCodec.KEY_POSITION, Integer.toString(i + 1)));
             SchemaRules.checkNewColumn(key);
             marked.set(indexOf(key.name()), key);
         }
@@ -167,7 +166,7 @@ public final class LanceSchema {
     }
 
     public LanceSchema withoutPrimaryKey() {
-        return withFields(fields.stream().map(FieldExtras::withoutKeyMarks).toList());
+        return withFields(fields.stream().map(SchemaCodec::withoutKeyMarks).toList());
     }
 
     private SchemaMismatchException missing(String name) {

@@ -36,7 +36,7 @@ public final class SchemaRules {
 
     private static void checkNested(LanceField field, String path, boolean alwaysOneValue) {
         boolean required = alwaysOneValue && !field.nullable();
-        if (FieldExtras.keyPosition(field).isPresent()
+        if (SchemaCodec.keyPosition(field).isPresent()
                 && !(required && field.children().isEmpty())) {
             throw new SchemaMismatchException(
                     "Primary key column '" + path

@@ -32,7 +32,7 @@ public final class StructGrowth {
     }
 
     private static Stream<LanceField> openStructs(LanceField field) {
-        if (field.logicalType().equals("list.struct")) {
+        if (field.type() instanceof LanceType.ListOf list && list.ofStructs() && !list.large()) {
             return Stream.of(field.item()).filter(StructGrowth::isPlainStruct);
         }
         return isPlainStruct(field)

@@ -1,6 +1,5 @@
 package io.flinklance.internal.schema;
 
-import com.google.protobuf.ByteString;
 import io.flinklance.UnsupportedFeatureException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -33,13 +32,13 @@ enum ToArrow {
         ArrowType type = field.arrowType();
         Map<String, String> metadata = text(field.metadata());
         if (field.isJson()) {
-            metadata.put(LanceField.EXTENSION_NAME, LogicalTypes.ARROW_JSON);
-        } else if (field.logicalType().equals(LogicalTypes.BFLOAT16)) {
-            metadata.put(LanceField.EXTENSION_NAME, LogicalTypes.BFLOAT16);
+            metadata.put(LanceField.EXTENSION_NAME, LanceField.ARROW_JSON);
+        } else if (field.type().equals(LanceType.BFLOAT16)) {
+            metadata.put(LanceField.EXTENSION_NAME, field.logicalType());
             metadata.put(EXTENSION_METADATA, "");
         }
-        DictionaryEncoding dictionary = this == REPORTED && field.isDictionary()
-                ? new DictionaryEncoding(field.id(), false, LogicalTypes.dictionaryIndex(field.logicalType()))
+        DictionaryEncoding dictionary = this == REPORTED && field.type() instanceof LanceType.Dictionary encoded
+                ? new DictionaryEncoding(field.id(), false, encoded.index())
                 : null;
         List<Field> children = new ArrayList<>();
         if (type.isComplex()) {
@@ -67,9 +66,9 @@ enum ToArrow {
                 field.name(), new FieldType(field.nullable(), ArrowType.Struct.INSTANCE, null, metadata), children);
     }
 
-    static Map<String, String> text(Map<String, ByteString> metadata) {
+    static Map<String, String> text(Map<String, OpaqueBytes> metadata) {
         Map<String, String> text = new LinkedHashMap<>();
-        metadata.forEach((key, value) -> text.put(key, value.toStringUtf8()));
+        metadata.forEach((key, value) -> text.put(key, value.toString()));
         return text;
     }
 }

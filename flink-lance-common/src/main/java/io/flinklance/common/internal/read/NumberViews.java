@@ -4,6 +4,7 @@ import io.flinklance.common.internal.types.TypeParts;
 import org.apache.arrow.memory.util.Float16;
 import org.apache.arrow.vector.BaseFixedWidthVector;
 import org.apache.flink.core.memory.MemorySegment;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
 
@@ -43,7 +44,8 @@ final class NumberViews {
             width = ((BaseFixedWidthVector) source.vector()).getTypeWidth();
             mask = signed ? -1L : -1L >>> (64 - 8 * width);
             target = source.type().getTypeRoot();
-            plain = TypeParts.integerDigits(source.type()) > 0 && TypeParts.primitiveWidth(source.type()) == width;
+            plain = source.type().is(LogicalTypeFamily.INTEGER_NUMERIC)
+                    && TypeParts.primitiveWidth(source.type()) == width;
         }
 
         @Override

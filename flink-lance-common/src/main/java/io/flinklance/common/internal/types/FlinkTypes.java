@@ -5,6 +5,7 @@ import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.common.internal.CommonOptions;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.schema.LanceType;
 import io.flinklance.internal.schema.SchemaRules;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -12,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntSupplier;
-import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 
@@ -78,8 +78,8 @@ public final class FlinkTypes {
     }
 
     private static void collectVectorSizes(LanceField field, String path, Map<String, Integer> sizes) {
-        if (field.isFixedSizeList() && field.arrowType() instanceof ArrowType.FixedSizeList vector) {
-            sizes.put(path, vector.getListSize());
+        if (field.type() instanceof LanceType.FixedList vector) {
+            sizes.put(path, vector.size());
             collectVectorSizes(field.item(), path + ".item", sizes);
         } else {
             List<LanceField> children = field.isMap() ? field.item().children() : field.children();

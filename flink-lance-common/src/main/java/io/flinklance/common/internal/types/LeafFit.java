@@ -1,20 +1,19 @@
 package io.flinklance.common.internal.types;
 
 import static org.apache.flink.table.types.logical.LogicalTypeRoot.BIGINT;
-import static org.apache.flink.table.types.logical.LogicalTypeRoot.DECIMAL;
-import static org.apache.flink.table.types.logical.LogicalTypeRoot.DOUBLE;
 import static org.apache.flink.table.types.logical.LogicalTypeRoot.FLOAT;
 import static org.apache.flink.table.types.logical.LogicalTypeRoot.INTERVAL_DAY_TIME;
 import static org.apache.flink.table.types.logical.LogicalTypeRoot.INTERVAL_YEAR_MONTH;
 import static org.apache.flink.table.types.logical.LogicalTypeRoot.TIME_WITHOUT_TIME_ZONE;
 
+import io.flinklance.internal.schema.LanceType;
 import org.apache.arrow.vector.types.TimeUnit;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.flink.table.types.logical.BinaryType;
-import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.jspecify.annotations.Nullable;
 
 /** Which Flink types a stored type without children can be read as and written from. Neither way loses digits. */
 final class LeafFit {
@@ -37,14 +36,13 @@ final class LeafFit {
         LogicalType natural = NaturalTypes.leaf(stored);
         if (natural == null) {
             return stored instanceof ArrowType.Decimal decimal
-                    && (input.is(LogicalTypeFamily.CHARACTER_STRING)
-                            || fitsDigits(input, decimal.getPrecision(), decimal.getScale()));
+                    && (input.is(LogicalTypeFamily.CHARACTER_STRING) || widens(input, withoutNegativeScale(decimal)));
         }
         if (stored instanceof ArrowType.Time time && input.is(TIME_WITHOUT_TIME_ZONE)) {
             return time.getUnit() != TimeUnit.SECOND || TypeParts.unitOf(input) == TimeUnit.SECOND;
         }
-        if (stored instanceof ArrowType.FixedSizeBinary && input instanceof BinaryType) {
-            return natural.equals(input.copy(true));
+        if (stored instanceof ArrowType.FixedSizeBinary) {
+            return input instanceof BinaryType ? natural.equals(input.copy(true)) : input.is(LogicalTypeRoot.VARBINARY);
         }
         if (stored.equals(TypeParts.HALF)) {
             return input.is(FLOAT);
@@ -65,27 +63,20 @@ final class LeafFit {
     }
 
     private static boolean widens(LogicalType from, LogicalType to) {
-        int digits = TypeParts.integerDigits(from);
-        return switch (to.getTypeRoot()) {
-            case TINYINT, SMALLINT, INTEGER, BIGINT -> digits > 0 && digits <= TypeParts.integerDigits(to);
-            case FLOAT -> from.is(FLOAT) || (digits > 0 && digits <= 5);
-            case DOUBLE -> from.isAnyOf(FLOAT, DOUBLE) || (digits > 0 && digits <= 10);
-            case DECIMAL -> fitsDigits(from, ((DecimalType) to).getPrecision(), ((DecimalType) to).getScale());
-            case CHAR, VARCHAR -> from.is(LogicalTypeFamily.CHARACTER_STRING);
-            case BINARY, VARBINARY -> from.is(LogicalTypeFamily.BINARY_STRING);
-            case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
-                from.is(to.getTypeRoot()) && TypeParts.unitOf(from).compareTo(TypeParts.unitOf(to)) <= 0;
-            default -> from.is(to.getTypeRoot()) && from.isAnyOf(LogicalTypeRoot.BOOLEAN, LogicalTypeRoot.DATE);
-        };
+        return !to.is(INTERVAL_YEAR_MONTH) && widens(from, StoredTypes.arrowType(to));
     }
 
-    private static boolean fitsDigits(LogicalType from, int precision, int scale) {
-        if (from.is(DECIMAL)) {
-            DecimalType decimal = (DecimalType) from;
-            return decimal.getScale() <= Math.max(scale, 0)
-                    && decimal.getPrecision() - decimal.getScale() <= precision - scale;
-        }
-        int digits = TypeParts.integerDigits(from);
-        return digits > 0 && digits <= precision - scale;
+    /** Times and intervals fit only by {@link #hasOtherMeaning}, whatever type they are stored as. */
+    private static boolean widens(LogicalType from, @Nullable ArrowType to) {
+        ArrowType values =
+                from.isAnyOf(LogicalTypeFamily.TIME, LogicalTypeFamily.INTERVAL) ? null : StoredTypes.arrowType(from);
+        return values != null && to != null && LanceType.of(values).widensTo(LanceType.of(to));
+    }
+
+    /** A negative scale counts as that many more digits, because the writer refuses each value that it would round. */
+    private static ArrowType withoutNegativeScale(ArrowType.Decimal type) {
+        return type.getScale() >= 0
+                ? type
+                : new ArrowType.Decimal(Math.min(type.getPrecision() - type.getScale(), 76), 0, 256);
     }
 }

@@ -16,6 +16,7 @@ import org.apache.arrow.vector.types.pojo.FieldType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.jspecify.annotations.Nullable;
 
 /** The Arrow field that a new column of a Flink type gets. */
 final class StoredTypes {
@@ -53,7 +54,15 @@ final class StoredTypes {
             children.add(child("item", path, type.getChildren().get(0)));
         }
         Integer size = vectorSizes.get(path);
-        ArrowType stored = size == null ? arrowType(path, type) : vector(path, type, size);
+        ArrowType stored = size == null ? arrowType(type) : vector(path, type, size);
+        if (stored == null) {
+            throw unsupported(
+                    path,
+                    type,
+                    type.is(LogicalTypeRoot.TIMESTAMP_WITH_TIME_ZONE)
+                            ? "Use TIMESTAMP_LTZ."
+                            : "Convert it to STRING or BYTES.");
+        }
         return new Field(name, new FieldType(type.isNullable(), stored, null), children);
     }
 
@@ -72,7 +81,8 @@ final class StoredTypes {
         return new ArrowType.FixedSizeList(size);
     }
 
-    private static ArrowType arrowType(String path, LogicalType type) {
+    /** Returns null for a type that Lance cannot store. */
+    static @Nullable ArrowType arrowType(LogicalType type) {
         return switch (type.getTypeRoot()) {
             case NULL -> ArrowType.Null.INSTANCE;
             case BOOLEAN -> ArrowType.Bool.INSTANCE;
@@ -94,8 +104,7 @@ final class StoredTypes {
             case ARRAY -> ArrowType.List.INSTANCE;
             case MAP, MULTISET -> new ArrowType.Map(false);
             case ROW, STRUCTURED_TYPE -> ArrowType.Struct.INSTANCE;
-            case TIMESTAMP_WITH_TIME_ZONE -> throw unsupported(path, type, "Use TIMESTAMP_LTZ.");
-            default -> throw unsupported(path, type, "Convert it to STRING or BYTES.");
+            default -> null;
         };
     }
 

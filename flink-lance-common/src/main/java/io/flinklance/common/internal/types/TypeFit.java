@@ -4,7 +4,7 @@ import io.flinklance.SchemaMismatchException;
 import io.flinklance.common.internal.CommonOptions;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
-import io.flinklance.internal.schema.LogicalTypes;
+import io.flinklance.internal.schema.LanceType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -151,7 +151,7 @@ public final class TypeFit {
         }
         String subject = path.equals(column.name()) ? "it" : "'" + path + "'";
         if (!stored.getType().isComplex() && NaturalTypes.leaf(stored.getType()) == null) {
-            throw misfit("Flink has no type for " + LogicalTypes.fromArrow(stored.getType())
+            throw misfit("Flink has no type for " + LanceType.of(stored.getType())
                     + ". Leave the column out, or declare " + subject + " as STRING to have its digits as text.");
         }
         String natural = NaturalTypes.of(stored).copy(true).asSummaryString();

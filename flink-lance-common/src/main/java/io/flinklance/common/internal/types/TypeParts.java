@@ -1,7 +1,7 @@
 package io.flinklance.common.internal.types;
 
 import io.flinklance.internal.schema.LanceField;
-import io.flinklance.internal.schema.LogicalTypes;
+import io.flinklance.internal.schema.LanceType;
 import java.util.List;
 import org.apache.arrow.vector.types.FloatingPointPrecision;
 import org.apache.arrow.vector.types.TimeUnit;
@@ -26,7 +26,7 @@ public final class TypeParts {
 
     /** Whether the field holds brain floats, which Arrow sees as two bytes and Flink as FLOAT. */
     public static boolean isBfloat16(Field field) {
-        return LogicalTypes.BFLOAT16.equals(field.getMetadata().get(LanceField.EXTENSION_NAME));
+        return LanceType.BFLOAT16.toString().equals(field.getMetadata().get(LanceField.EXTENSION_NAME));
     }
 
     /** The type of a field's values as far as Flink is concerned: brain floats count as half floats. */
@@ -47,17 +47,6 @@ public final class TypeParts {
         return map.is(LogicalTypeRoot.MAP)
                 ? map.getChildren()
                 : List.of(map.getChildren().get(0), new IntType(false));
-    }
-
-    /** The decimal digits that an integer type can need, or 0 for any other type. */
-    public static int integerDigits(LogicalType type) {
-        return switch (type.getTypeRoot()) {
-            case TINYINT -> 3;
-            case SMALLINT -> 5;
-            case INTEGER -> 10;
-            case BIGINT -> 19;
-            default -> 0;
-        };
     }
 
     /** The bytes of a value that Flink's binary arrays and Arrow lay out alike, or 0 for any other type. */

@@ -1,7 +1,7 @@
 package io.flinklance.common.internal.write;
 
 import io.flinklance.SchemaMismatchException;
-import io.flinklance.internal.schema.LogicalTypes;
+import io.flinklance.internal.schema.LanceType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import org.apache.arrow.memory.util.MemoryUtil;
@@ -76,9 +76,9 @@ final class DecimalWriter extends FixedWidthWriter {
                     return value;
                 }
             }
-            throw rejected("is " + LogicalTypes.fromArrow(stored) + ", but got text with far too many digits.");
+            throw rejected("is " + LanceType.of(stored) + ", but got text with far too many digits.");
         } catch (NumberFormatException e) {
-            throw rejected("is " + LogicalTypes.fromArrow(stored) + ", but got text that is not a number.");
+            throw rejected("is " + LanceType.of(stored) + ", but got text that is not a number.");
         }
     }
 
@@ -86,8 +86,7 @@ final class DecimalWriter extends FixedWidthWriter {
         if (value.scale() > scale
                 && value.signum() != 0
                 && value.stripTrailingZeros().scale() > scale) {
-            throw rejected(
-                    "is " + LogicalTypes.fromArrow(stored) + ", which would round " + value + ". Round it first.");
+            throw rejected("is " + LanceType.of(stored) + ", which would round " + value + ". Round it first.");
         }
         BigInteger unscaled = value.setScale(scale).unscaledValue();
         if (unscaled.compareTo(smallest) < 0 || unscaled.compareTo(largest) > 0) {
@@ -103,6 +102,6 @@ final class DecimalWriter extends FixedWidthWriter {
     }
 
     private SchemaMismatchException overflow(BigDecimal value) {
-        return rejected("is " + LogicalTypes.fromArrow(stored) + ", which " + value.toPlainString() + " overflows.");
+        return rejected("is " + LanceType.of(stored) + ", which " + value.toPlainString() + " overflows.");
     }
 }

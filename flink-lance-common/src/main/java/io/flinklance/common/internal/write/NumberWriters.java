@@ -2,7 +2,7 @@ package io.flinklance.common.internal.write;
 
 import io.flinklance.common.internal.types.TypeParts;
 import io.flinklance.common.internal.write.ColumnWriter.Target;
-import io.flinklance.internal.schema.LogicalTypes;
+import io.flinklance.internal.schema.LanceType;
 import java.nio.ByteBuffer;
 import org.apache.arrow.memory.util.Float16;
 import org.apache.arrow.memory.util.MemoryUtil;
@@ -98,7 +98,7 @@ final class NumberWriters {
         void writeValue(RowData row, int position, int index) {
             long value = integerAt(row, position);
             if (value < smallest || value > largest) {
-                throw rejected("is " + LogicalTypes.fromArrow(stored) + ", which cannot hold " + value + ".");
+                throw rejected("is " + LanceType.of(stored) + ", which cannot hold " + value + ".");
             }
             put(index, value);
         }

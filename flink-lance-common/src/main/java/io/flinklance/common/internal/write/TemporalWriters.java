@@ -1,7 +1,7 @@
 package io.flinklance.common.internal.write;
 
 import io.flinklance.common.internal.types.TypeParts;
-import io.flinklance.internal.schema.LogicalTypes;
+import io.flinklance.internal.schema.LanceType;
 import org.apache.arrow.vector.types.DateUnit;
 import org.apache.arrow.vector.types.TimeUnit;
 import org.apache.arrow.vector.types.pojo.ArrowType;
@@ -58,7 +58,7 @@ final class TemporalWriters {
             long value = integerAt(row, position);
             long count = input == LogicalTypeRoot.BIGINT ? value : count(value, 0, stored.getUnit());
             if (count < 0 || count >= perDay) {
-                throw rejected("is " + LogicalTypes.fromArrow(stored) + ", and " + count + " is not a time of day.");
+                throw rejected("is " + LanceType.of(stored) + ", and " + count + " is not a time of day.");
             }
             put(index, count);
         }
@@ -84,7 +84,7 @@ final class TemporalWriters {
                     ? millis % 1000 == 0
                     : millis <= Long.MAX_VALUE / perMilli && millis >= Long.MIN_VALUE / perMilli;
             if (!fits) {
-                throw rejected("is " + LogicalTypes.fromArrow(stored) + ", which cannot hold " + millis + " ms.");
+                throw rejected("is " + LanceType.of(stored) + ", which cannot hold " + millis + " ms.");
             }
             return count(millis, 0, stored.getUnit());
         }

@@ -3,7 +3,6 @@ package io.flinklance.common.internal.write;
 import io.flinklance.common.internal.types.TypeParts;
 import io.flinklance.common.internal.write.ColumnWriter.Target;
 import io.flinklance.internal.schema.LanceField;
-import io.flinklance.internal.schema.LogicalTypes;
 import java.util.List;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
@@ -30,7 +29,7 @@ final class Writers {
             case FloatingPoint -> NumberWriters.floats(target, (ArrowType.FloatingPoint) stored);
             case Decimal -> new DecimalWriter(target);
             case Utf8, LargeUtf8 ->
-                LogicalTypes.ARROW_JSON.equals(target.field().getMetadata().get(LanceField.EXTENSION_NAME))
+                LanceField.ARROW_JSON.equals(target.field().getMetadata().get(LanceField.EXTENSION_NAME))
                         ? new BytesWriters.Json(target)
                         : new BytesWriters.Strings(target);
             case Binary, LargeBinary -> new BytesWriters.Binaries(target);

@@ -7,6 +7,7 @@ import io.flinklance.common.internal.types.TypeFit;
 import io.flinklance.internal.connector.model.Fate;
 import io.flinklance.internal.connector.model.FieldName;
 import io.flinklance.internal.schema.LanceField;
+import io.flinklance.internal.schema.LanceType;
 import io.flinklance.internal.table.lineage.FollowedNames;
 import io.flinklance.sink.internal.RejectedRecordException;
 import java.util.ArrayList;
@@ -151,10 +152,10 @@ public record FollowedType(RowType input, RowType stored) {
         /** Input of a type that the dropped column could not have held is a new column with an old name. */
         private static boolean couldHold(Fate.Dropped dropped, LogicalType type) {
             if (dropped.nested()) {
-                return !type.getChildren().isEmpty() || dropped.logicalType().equals("struct");
+                return !type.getChildren().isEmpty() || dropped.type() instanceof LanceType.Struct;
             }
             try {
-                TypeFit.checkWritable(LanceField.of(0, "dropped", dropped.logicalType(), true), type);
+                TypeFit.checkWritable(LanceField.of(0, "dropped", dropped.type().toString(), true), type);
                 return true;
             } catch (SchemaMismatchException | UnsupportedFeatureException misfit) {
                 return false;

@@ -116,7 +116,7 @@ public final class NewColumns {
     private static Optional<String> clash(
             String path, LanceField one, LanceField other, Predicate<LanceField> mayGrow) {
         boolean fieldsAreFixed = one.isStruct() && !mayGrow.test(one);
-        if (!one.logicalType().equals(other.logicalType())
+        if (!one.type().equals(other.type())
                 || (fieldsAreFixed && !childNames(one).equals(childNames(other)))) {
             return Optional.of(
                     "Column '" + path + "' is " + one.describeType() + " in some records but " + other.describeType());

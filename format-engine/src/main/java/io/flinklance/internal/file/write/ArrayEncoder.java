@@ -1,9 +1,12 @@
 package io.flinklance.internal.file.write;
 
 import com.google.protobuf.Message;
+import io.flinklance.internal.connector.model.Compression;
 import io.flinklance.internal.proto.ArrayProto.ArrayEncoding;
+import io.flinklance.internal.schema.LanceType;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.jspecify.annotations.Nullable;
 
 /** Encodes the pages of a leaf column in file version 2.0, which keeps close to Arrow's buffers. */
@@ -117,7 +120,7 @@ final class ArrayEncoder implements DictionaryPages.Encoder {
         if (symbols != null) {
             return ArrayDescriptions.fsst(symbols.table(), binary(symbols.values(), nulls, null, buffers));
         }
-        boolean isString = column.field().logicalType().equals("string");
+        boolean isString = column.field().type().equals(LanceType.of(ArrowType.Utf8.INSTANCE));
         if (isString && values.count() >= MIN_DICTIONARY_VALUES && !settings.uncompressed()) {
             Dictionary dictionary = new Dictionary(values, workspace.indices(Byte.SIZE));
             int maxItems = Math.min(MAX_DICTIONARY_ITEMS, values.count() / settings.dictionaryDivisor());

@@ -1,5 +1,6 @@
 package io.flinklance.internal.file.write;
 
+import io.flinklance.internal.connector.model.Compression;
 import io.flinklance.internal.schema.FileVersion;
 import java.util.ArrayList;
 import java.util.List;

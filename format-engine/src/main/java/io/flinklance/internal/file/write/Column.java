@@ -3,7 +3,7 @@ package io.flinklance.internal.file.write;
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.schema.LanceField;
-import io.flinklance.internal.schema.LogicalTypes;
+import io.flinklance.internal.schema.LanceType;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.arrow.vector.BufferLayout;
@@ -105,13 +105,17 @@ record Column(
     }
 
     int keyBits() {
-        return LogicalTypes.dictionaryIndex(field.logicalType()).getBitWidth();
+        return keyType().getBitWidth();
+    }
+
+    private ArrowType.Int keyType() {
+        return ((LanceType.Dictionary) field.type()).index();
     }
 
     /** Whether the index type is one that real data can outgrow. */
     static boolean isNarrowDictionary(LanceField field) {
-        return field.isDictionary()
-                && LogicalTypes.dictionaryIndex(field.logicalType()).getBitWidth() < Integer.SIZE;
+        return field.type() instanceof LanceType.Dictionary dictionary
+                && dictionary.index().getBitWidth() < Integer.SIZE;
     }
 
     boolean isNarrowDictionary() {
@@ -125,8 +129,7 @@ record Column(
 
     /** How many distinct values the index type of a dictionary column can tell apart. */
     int maxKeys() {
-        int bits =
-                keyBits() - (LogicalTypes.dictionaryIndex(field.logicalType()).getIsSigned() ? 1 : 0);
+        int bits = keyBits() - (keyType().getIsSigned() ? 1 : 0);
         return bits >= Integer.SIZE - 1 ? Integer.MAX_VALUE : 1 << bits;
     }
 

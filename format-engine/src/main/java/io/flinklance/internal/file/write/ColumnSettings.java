@@ -1,7 +1,8 @@
 package io.flinklance.internal.file.write;
 
-import com.google.protobuf.ByteString;
 import io.flinklance.SchemaMismatchException;
+import io.flinklance.internal.connector.model.Compression;
+import io.flinklance.internal.schema.OpaqueBytes;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -45,7 +46,7 @@ record ColumnSettings(
     }
 
     /** Applies a field's metadata. */
-    ColumnSettings overriddenBy(Map<String, ByteString> metadata, String path) {
+    ColumnSettings overriddenBy(Map<String, OpaqueBytes> metadata, String path) {
         if (metadata.isEmpty()) {
             return this;
         }
@@ -68,22 +69,20 @@ record ColumnSettings(
                 keys.compression("dict-values-compression", dictionaryCompression));
     }
 
-    private record Keys(Map<String, ByteString> metadata, String path) {
+    private record Keys(Map<String, OpaqueBytes> metadata, String path) {
         boolean has(String key) {
             return metadata.containsKey(PREFIX + key);
         }
 
         <T> T read(String key, T absent, Function<String, T> parser) {
-            ByteString value = metadata.get(PREFIX + key);
+            OpaqueBytes value = metadata.get(PREFIX + key);
             try {
-                return value == null
-                        ? absent
-                        : parser.apply(value.toStringUtf8().trim());
+                return value == null ? absent : parser.apply(value.toString().trim());
             } catch (IllegalArgumentException e) {
                 String cause = e instanceof NumberFormatException ? "Use a number." : e.getMessage();
                 throw new SchemaMismatchException(
                         "Column '%s' has an invalid value '%s' for its metadata key %s. %s"
-                                .formatted(path, value == null ? "" : value.toStringUtf8(), PREFIX + key, cause),
+                                .formatted(path, value == null ? "" : value.toString(), PREFIX + key, cause),
                         e);
             }
         }

@@ -1,5 +1,6 @@
 package io.flinklance.internal.file.write;
 
+import io.flinklance.internal.connector.model.Compression;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 
 /** Another codec with LZ4 or Zstandard applied to the first buffer of each chunk. */

@@ -2,6 +2,7 @@ package io.flinklance.internal.file.write;
 
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdCompressCtx;
+import io.flinklance.internal.connector.model.Compression;
 import java.util.Objects;
 import net.jpountz.lz4.LZ4Compressor;
 import net.jpountz.lz4.LZ4Factory;

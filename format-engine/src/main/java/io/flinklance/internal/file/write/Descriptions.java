@@ -1,6 +1,7 @@
 package io.flinklance.internal.file.write;
 
 import com.google.protobuf.ByteString;
+import io.flinklance.internal.connector.model.Compression;
 import io.flinklance.internal.proto.LayoutProto;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 import io.flinklance.internal.proto.LayoutProto.VariablePackedStruct;

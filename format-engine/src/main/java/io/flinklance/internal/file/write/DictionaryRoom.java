@@ -3,6 +3,7 @@ package io.flinklance.internal.file.write;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.schema.LanceType;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -16,6 +17,7 @@ import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.complex.FixedSizeListVector;
 import org.apache.arrow.vector.complex.StructVector;
+import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.jspecify.annotations.Nullable;
 
 /** Tells which rows can share a file, by counting the distinct values of its narrow dictionary columns. */
@@ -60,8 +62,9 @@ public final class DictionaryRoom {
     }
 
     private static LanceField widened(LanceField field) {
-        return Column.isNarrowDictionary(field)
-                ? field.withLogicalType(field.logicalType().replaceFirst(":u?int\\d+(:\\w+)$", ":int32$1"))
+        return Column.isNarrowDictionary(field) && field.type() instanceof LanceType.Dictionary narrow
+                ? field.withType(
+                        new LanceType.Dictionary(narrow.value(), new ArrowType.Int(32, true), narrow.ordered()))
                 : field.withChildren(
                         field.children().stream().map(DictionaryRoom::widened).toList());
     }

@@ -16,7 +16,7 @@ final class FileTail {
         byte[] descriptor = FileDescriptor.newBuilder()
                 .setSchema(SchemaProto.Schema.newBuilder()
                         .addAllFields(SchemaCodec.encode(schema))
-                        .putAllMetadata(schema.metadata()))
+                        .putAllMetadata(SchemaCodec.encodeMetadata(schema.metadata())))
                 .setRowCount(rows)
                 .build()
                 .toByteArray();

@@ -1,6 +1,7 @@
 package io.flinklance.internal.file.write;
 
 import com.google.protobuf.Message;
+import io.flinklance.internal.connector.model.Compression;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 import io.flinklance.internal.schema.FileVersion;
 import java.util.Objects;

@@ -4,6 +4,7 @@ import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.schema.LanceType;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 
 /** Refuses columns that a file version cannot hold, or that Lance could not read back. */
@@ -59,7 +60,7 @@ public final class WritableSchema {
     }
 
     private static void checkLeaf(Column column) {
-        if (column.isVariableWidth() || column.field().logicalType().equals("null")) {
+        if (column.isVariableWidth() || column.field().type().equals(LanceType.of(ArrowType.Null.INSTANCE))) {
             return;
         }
         FixedShape shape = column.shape();

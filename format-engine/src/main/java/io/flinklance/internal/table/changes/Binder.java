@@ -147,8 +147,8 @@ final class Binder {
         }
         LanceField now = newer.fieldById(field.id()).orElseThrow();
         return older.fieldById(field.id())
-                        .filter(was -> was.name().equals(now.name())
-                                && was.logicalType().equals(now.logicalType()))
+                        .filter(was ->
+                                was.name().equals(now.name()) && was.type().equals(now.type()))
                         .isPresent()
                 && field.children().stream().allMatch(child -> isAlike(child, older, newer));
     }
@@ -206,7 +206,7 @@ final class Binder {
                     .toList());
         }
         Optional<LanceField> stored = step.after.schema().fieldById(arrival.fieldId());
-        if (stored.isEmpty() || !stored.get().logicalType().equals(field.logicalType())) {
+        if (stored.isEmpty() || !stored.get().type().equals(field.type())) {
             throw new SchemaMismatchException(step.describe() + " lost the column '" + arrival.column()
                     + "', which is being read. Leave it out of the query and restore the job.");
         }

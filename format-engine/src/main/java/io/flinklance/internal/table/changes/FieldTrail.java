@@ -89,7 +89,7 @@ final class FieldTrail {
                 .or(() -> step.isEdit() ? Optional.empty() : namesake)
                 .orElse(null);
         LanceField typed = found != null ? found : namesake.orElse(old);
-        if (!typed.logicalType().equals(old.logicalType())) {
+        if (!typed.type().equals(old.type())) {
             if (direction == Direction.BACKWARD_LENIENT) {
                 return absent(field);
             }

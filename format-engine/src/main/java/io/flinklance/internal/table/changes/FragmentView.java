@@ -27,17 +27,15 @@ public record FragmentView(
         long stored = files().stream().mapToLong(DataFile::sizeBytes).sum() / Math.max(1, fragment.physicalRows());
         long byType = 0;
         for (LanceField column : columns.fields()) {
-            if (!column.children().isEmpty() || column.isFixedSizeList() || isVariableWidth(column)) {
+            if (!column.children().isEmpty()
+                    || column.isFixedSizeList()
+                    || column.type().isTextOrBinary()) {
                 return Math.max(
                         stored, (long) ASSUMED_VALUE_BYTES * columns.fields().size());
             }
             byType += ASSUMED_VALUE_BYTES;
         }
         return Math.max(1, byType);
-    }
-
-    private static boolean isVariableWidth(LanceField column) {
-        return column.logicalType().contains("string") || column.logicalType().contains("binary") || column.isJson();
     }
 
     /** Whether these columns are known to hold the same values in both views, from their files alone. */

@@ -2,7 +2,7 @@ package io.flinklance.internal.table.commit;
 
 import io.flinklance.CommitConflictException;
 import io.flinklance.internal.arrow.Allocators;
-import io.flinklance.internal.file.write.FileWriteOptions;
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;

@@ -1,9 +1,9 @@
 package io.flinklance.internal.table.commit;
 
 import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.file.write.DataFileWriter;
 import io.flinklance.internal.file.write.DictionaryRoom;
-import io.flinklance.internal.file.write.FileWriteOptions;
 import io.flinklance.internal.file.write.WrittenFile;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;

@@ -5,7 +5,7 @@ import io.flinklance.LanceException;
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.StorageException;
 import io.flinklance.internal.arrow.Allocators;
-import io.flinklance.internal.file.write.FileWriteOptions;
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.schema.LetterCase;

@@ -132,8 +132,7 @@ public final class SchemaBinding {
             siblings.add(StructGrowth.nullable(numbered(written, draft::newFieldId)));
             return;
         }
-        if (!written.logicalType().equals(target.logicalType())
-                || written.isPackedStruct() != target.isPackedStruct()) {
+        if (!written.type().equals(target.type()) || written.isPackedStruct() != target.isPackedStruct()) {
             throw typeClash(path, written, target);
         }
         if (written.nullable() && !target.nullable()) {

@@ -39,7 +39,7 @@ final class SchemaChecks {
             requireNullable(field, path, draft.table());
             return;
         }
-        if (!field.logicalType().equals(before.logicalType())) {
+        if (!field.type().equals(before.type())) {
             throw new SchemaMismatchException(
                     "Cannot change column '" + path + "' of " + draft.table().uri() + " from " + before.describeType()
                             + " to " + field.describeType() + ". Add a column of the new type instead.");

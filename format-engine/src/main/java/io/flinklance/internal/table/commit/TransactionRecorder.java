@@ -118,7 +118,8 @@ final class TransactionRecorder {
             record.getOverwriteBuilder()
                     .addAllFragments(everyFragment.get())
                     .addAllFields(everyField.get())
-                    .putAllSchemaMetadata(next.schema().metadata());
+                    .putAllSchemaMetadata(
+                            SchemaCodec.encodeMetadata(next.schema().metadata()));
         } else if (restoredVersion > 0) {
             record.getRestoreBuilder().setVersion(restoredVersion);
         } else if (!layoutOperation.isEmpty() && !flat) {
@@ -128,7 +129,8 @@ final class TransactionRecorder {
             record.getMergeBuilder()
                     .addAllFragments(everyFragment.get())
                     .addAllFields(everyField.get())
-                    .putAllSchemaMetadata(next.schema().metadata())
+                    .putAllSchemaMetadata(
+                            SchemaCodec.encodeMetadata(next.schema().metadata()))
                     .setNullabilityUnchanged(true);
         } else if (schemaChanged) {
             record.getProjectBuilder().addAllFields(everyField.get()).setNullabilityUnchanged(true);

@@ -67,10 +67,7 @@ public record WriteSchema(
         if (existing == null) {
             return input.withNewIds(nextId::getAndIncrement).withNullable(true);
         }
-        boolean sameValues = input.children().isEmpty()
-                && !input.isFixedSizeList()
-                && input.arrowType().equals(existing.arrowType());
-        if (!sameValues && !input.logicalType().equals(existing.logicalType())) {
+        if (!input.type().hasSameValuesAs(existing.type())) {
             throw SchemaBinding.typeClash(path, input, existing);
         }
         List<LanceField> children = new ArrayList<>();
@@ -101,7 +98,7 @@ public record WriteSchema(
                 .setVersion(version)
                 .setFirstNewId(firstNewId)
                 .addAllFields(SchemaCodec.encode(schema))
-                .putAllMetadata(schema.metadata());
+                .putAllMetadata(SchemaCodec.encodeMetadata(schema.metadata()));
         return (seen == null ? message : message.setSeen(seen.toProto()))
                 .build()
                 .toByteString();

@@ -126,7 +126,7 @@ public record FollowedNames(
         if (fate instanceof Fate.Dropped dropped) {
             LanceField namesake = field(name);
             boolean isAnother = namesake == null
-                    ? !dropped.logicalType().equals(written.logicalType())
+                    ? !dropped.type().equals(written.type())
                     : siblings.stream()
                             .noneMatch(sibling -> new Fate.Kept(namesake.id())
                                     .equals(former.get(new FieldName(parentId, sibling.name()))));

@@ -66,8 +66,7 @@ public record SchemaStep(
 
     public static boolean isUnchangedIn(LanceSchema schema, LanceField field) {
         return schema.fieldById(field.id())
-                .filter(now ->
-                        now.name().equals(field.name()) && now.logicalType().equals(field.logicalType()))
+                .filter(now -> now.name().equals(field.name()) && now.type().equals(field.type()))
                 .isPresent();
     }
 
@@ -128,7 +127,7 @@ public record SchemaStep(
                     : new Fate.Untraceable("version " + to + " replaced it with '" + inItsPlace.name()
                             + "', as a cast with a rename does");
         }
-        return new Fate.Dropped(old.logicalType(), !old.children().isEmpty());
+        return new Fate.Dropped(old.type(), !old.children().isEmpty());
     }
 
     /** A new field's id is above all that are in use, so a higher id that has stayed shields the lower ones. */

@@ -6,6 +6,7 @@ import io.flinklance.internal.connector.model.FieldName;
 import io.flinklance.internal.connector.model.WriterInput;
 import io.flinklance.internal.proto.NamesProto;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.schema.LanceType;
 import io.flinklance.internal.schema.SchemaCodec;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.log.TableMark;
@@ -47,7 +48,9 @@ public final class StoredNames {
             if (fate instanceof Fate.Kept kept) {
                 entry.setFieldId(kept.fieldId());
             } else if (fate instanceof Fate.Dropped dropped) {
-                entry.getDroppedBuilder().setLogicalType(dropped.logicalType()).setNested(dropped.nested());
+                entry.getDroppedBuilder()
+                        .setLogicalType(dropped.type().toString())
+                        .setNested(dropped.nested());
             } else if (fate instanceof Fate.Untraceable untraceable) {
                 entry.setUntraceable(untraceable.reason());
             }
@@ -110,7 +113,7 @@ public final class StoredNames {
                         case FIELD_ID -> new Fate.Kept(entry.getFieldId());
                         case DROPPED ->
                             new Fate.Dropped(
-                                    entry.getDropped().getLogicalType(),
+                                    LanceType.parse(entry.getDropped().getLogicalType()),
                                     entry.getDropped().getNested());
                         case UNTRACEABLE, FATE_NOT_SET -> new Fate.Untraceable(entry.getUntraceable());
                     });

@@ -5,7 +5,7 @@ import io.flinklance.LanceException;
 import io.flinklance.StorageException;
 import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.VersionNotFoundException;
-import io.flinklance.internal.file.write.FileWriteOptions;
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.api.LazySnapshots;

@@ -1,7 +1,7 @@
 package io.flinklance.internal.table.maintenance;
 
 import io.flinklance.internal.arrow.Allocators;
-import io.flinklance.internal.file.write.FileWriteOptions;
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.maintenance.compact.CompactionPlanner;
 import io.flinklance.internal.table.maintenance.compact.Compactor;

@@ -38,7 +38,7 @@ final class SchemaSections {
         if (known == null || !known.schema().equals(schema)) {
             TableProto.SchemaSection section = TableProto.SchemaSection.newBuilder()
                     .addAllFields(SchemaCodec.encode(schema))
-                    .putAllMetadata(schema.metadata())
+                    .putAllMetadata(SchemaCodec.encodeMetadata(schema.metadata()))
                     .build();
             known = new Known(section.toByteString(), schema);
             last = known;

@@ -104,8 +104,8 @@ final class ReplacedRows {
 
     private static boolean isIn(LanceField field, LanceSchema schema) {
         return schema.fieldById(field.id())
-                        .filter(now -> now.name().equals(field.name())
-                                && now.logicalType().equals(field.logicalType()))
+                        .filter(now ->
+                                now.name().equals(field.name()) && now.type().equals(field.type()))
                         .isPresent()
                 && field.children().stream().allMatch(child -> isIn(child, schema));
     }

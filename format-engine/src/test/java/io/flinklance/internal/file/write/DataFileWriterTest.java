@@ -8,6 +8,7 @@ import com.sun.management.ThreadMXBean;
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.schema.Limits;

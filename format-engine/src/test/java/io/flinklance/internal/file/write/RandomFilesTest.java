@@ -2,6 +2,7 @@ package io.flinklance.internal.file.write;
 
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.arrow.BatchMemory;
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.file.read.ColumnReader;
 import io.flinklance.internal.file.read.DataFileReader;
 import io.flinklance.internal.schema.FileVersion;

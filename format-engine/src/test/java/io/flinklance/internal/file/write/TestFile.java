@@ -2,6 +2,7 @@ package io.flinklance.internal.file.write;
 
 import com.google.protobuf.Message;
 import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.file.FileFormat;
 import io.flinklance.internal.proto.ArrayProto.ArrayEncoding;
 import io.flinklance.internal.proto.FileProto.ColumnMetadata;

@@ -7,6 +7,7 @@ import com.google.protobuf.ByteString;
 import io.flinklance.internal.connector.model.Fate;
 import io.flinklance.internal.connector.model.FieldName;
 import io.flinklance.internal.connector.model.WriterInput;
+import io.flinklance.internal.schema.LanceType;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.log.TableMark;
@@ -28,7 +29,7 @@ class FrozenMarksTest {
     private static final WriterInput INPUT = new WriterInput(Set.of(), true, 7);
     private static final Map<FieldName, Fate> FORMER = Map.of(
             new FieldName(FieldName.TABLE, "renamed"), new Fate.Kept(0),
-            new FieldName(FieldName.TABLE, "dropped"), new Fate.Dropped("string", false),
+            new FieldName(FieldName.TABLE, "dropped"), new Fate.Dropped(LanceType.parse("string"), false),
             new FieldName(FieldName.TABLE, "lost"), new Fate.Untraceable("why"));
 
     private static Path frozen(String name) throws URISyntaxException {

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.entry;
 
 import com.google.protobuf.Any;
-import io.flinklance.internal.file.write.FileWriteOptions;
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.RowWrites;
 import io.flinklance.internal.table.manifest.Fragment;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
 import io.flinklance.internal.arrow.Allocators;
-import io.flinklance.internal.file.write.FileWriteOptions;
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.store.Request.Kind;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.maintenance.BackgroundMaintenance.Settings;

@@ -3,7 +3,7 @@ package io.flinklance.internal.table.maintenance;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklance.internal.arrow.Allocators;
-import io.flinklance.internal.file.write.FileWriteOptions;
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectInfo;
 import io.flinklance.internal.store.ObjectStores;

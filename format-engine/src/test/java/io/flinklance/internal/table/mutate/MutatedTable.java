@@ -1,8 +1,8 @@
 package io.flinklance.internal.table.mutate;
 
 import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.connector.model.RowTargets;
-import io.flinklance.internal.file.write.FileWriteOptions;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.api.TableHandle;

@@ -3,7 +3,7 @@ package io.flinklance.internal.table.mutate;
 import static io.flinklance.testing.ArrowAssert.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.flinklance.internal.file.write.FileWriteOptions;
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.table.maintenance.compact.CompactionPlanner;
 import io.flinklance.internal.table.maintenance.compact.Compactor;
 import io.flinklance.internal.table.mutate.fill.FillPart;

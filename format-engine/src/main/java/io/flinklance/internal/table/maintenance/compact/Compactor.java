@@ -1,7 +1,7 @@
 package io.flinklance.internal.table.maintenance.compact;
 
 import io.flinklance.CommitConflictException;
-import io.flinklance.internal.file.write.FileWriteOptions;
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.table.TableContext;

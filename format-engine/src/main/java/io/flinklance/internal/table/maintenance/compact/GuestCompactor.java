@@ -2,7 +2,7 @@ package io.flinklance.internal.table.maintenance.compact;
 
 import io.flinklance.internal.arrow.NativeMemoryException;
 import io.flinklance.internal.arrow.RowTooLargeException;
-import io.flinklance.internal.file.write.FileWriteOptions;
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Fragment;

@@ -2,7 +2,7 @@ package io.flinklance.internal.table.maintenance.compact;
 
 import io.flinklance.StorageException;
 import io.flinklance.internal.arrow.VectorCopy;
-import io.flinklance.internal.file.write.FileWriteOptions;
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;

@@ -1,7 +1,7 @@
 package io.flinklance.internal.table.maintenance.compact;
 
 import io.flinklance.CorruptDataException;
-import io.flinklance.internal.file.write.FileWriteOptions;
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.manifest.Manifest;
 import org.jspecify.annotations.Nullable;

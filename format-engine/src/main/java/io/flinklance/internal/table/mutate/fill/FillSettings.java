@@ -1,6 +1,6 @@
 package io.flinklance.internal.table.mutate.fill;
 
-import io.flinklance.internal.file.write.FileWriteOptions;
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.FileVersion;
 import java.nio.file.Path;
 import java.time.Duration;

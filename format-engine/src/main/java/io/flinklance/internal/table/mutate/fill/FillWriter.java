@@ -1,7 +1,7 @@
 package io.flinklance.internal.table.mutate.fill;
 
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.connector.model.RowTargets;
-import io.flinklance.internal.file.write.FileWriteOptions;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.mutate.InputRows;

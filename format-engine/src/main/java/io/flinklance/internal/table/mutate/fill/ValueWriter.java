@@ -1,9 +1,9 @@
 package io.flinklance.internal.table.mutate.fill;
 
 import io.flinklance.internal.arrow.VectorCopy;
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.file.write.DataFileWriter;
 import io.flinklance.internal.file.write.DictionaryRoom;
-import io.flinklance.internal.file.write.FileWriteOptions;
 import io.flinklance.internal.file.write.WrittenFile;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectStore;

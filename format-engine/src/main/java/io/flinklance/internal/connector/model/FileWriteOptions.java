@@ -1,4 +1,4 @@
-package io.flinklance.internal.file.write;
+package io.flinklance.internal.connector.model;
 
 import io.flinklance.internal.schema.FileVersion;
 import org.jspecify.annotations.Nullable;
@@ -47,8 +47,7 @@ public final class FileWriteOptions {
         return memoryBudget;
     }
 
-    @Nullable
-    Compression compression() {
+    public @Nullable Compression compression() {
         return compression;
     }
 }

@@ -1,0 +1,54 @@
+package io.flinklance.internal.schema;
+
+import org.apache.arrow.vector.types.pojo.ArrowType;
+
+/** The rule behind {@link LanceType#widensTo}, for two scalar types that differ. */
+final class Widening {
+    private Widening() {}
+
+    static boolean allows(ArrowType from, ArrowType to) {
+        if (from instanceof ArrowType.Int integer) {
+            return allowsInteger(integer, to);
+        }
+        if (from instanceof ArrowType.FloatingPoint a && to instanceof ArrowType.FloatingPoint b) {
+            return significandBits(a) <= significandBits(b);
+        }
+        if (from instanceof ArrowType.Decimal a && to instanceof ArrowType.Decimal b) {
+            return a.getScale() <= b.getScale() && a.getPrecision() - a.getScale() <= b.getPrecision() - b.getScale();
+        }
+        // A finer unit has a shorter range, so a writer still checks each timestamp.
+        if (from instanceof ArrowType.Timestamp a && to instanceof ArrowType.Timestamp b) {
+            return (a.getTimezone() == null) == (b.getTimezone() == null)
+                    && a.getUnit().compareTo(b.getUnit()) <= 0;
+        }
+        return switch (from.getTypeID()) {
+            case Utf8 -> to instanceof ArrowType.LargeUtf8;
+            case Binary, FixedSizeBinary -> to instanceof ArrowType.Binary || to instanceof ArrowType.LargeBinary;
+            default -> false;
+        };
+    }
+
+    private static boolean allowsInteger(ArrowType.Int from, ArrowType to) {
+        int bits = magnitudeBits(from);
+        if (to instanceof ArrowType.Int integer) {
+            return (integer.getIsSigned() || !from.getIsSigned()) && bits <= magnitudeBits(integer);
+        }
+        if (to instanceof ArrowType.Decimal decimal) {
+            int digits = (int) (bits * Math.log10(2)) + 1;
+            return decimal.getScale() >= 0 && digits <= decimal.getPrecision() - decimal.getScale();
+        }
+        return to instanceof ArrowType.FloatingPoint floating && bits <= significandBits(floating);
+    }
+
+    private static int magnitudeBits(ArrowType.Int type) {
+        return type.getBitWidth() - (type.getIsSigned() ? 1 : 0);
+    }
+
+    private static int significandBits(ArrowType.FloatingPoint type) {
+        return switch (type.getPrecision()) {
+            case HALF -> 11;
+            case SINGLE -> 24;
+            case DOUBLE -> 53;
+        };
+    }
+}
