@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.StorageException;
 import io.flinklance.common.internal.UnrecoverableException;
-import io.flinklance.internal.table.commit.RowWrites;
+import io.flinklance.internal.table.overwrite.RowWrites;
 import io.flinklance.source.internal.Timestamps;
 import io.flinklance.table.TableOptions;
 import io.flinklance.testing.RowEdits;

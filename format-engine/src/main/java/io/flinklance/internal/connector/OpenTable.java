@@ -2,7 +2,7 @@ package io.flinklance.internal.connector;
 
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.store.ObjectStore;
-import io.flinklance.internal.table.SameTable;
+import io.flinklance.internal.table.lineage.SameTable;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.api.ArrowImport;
 import io.flinklance.internal.table.api.TableHandle;

@@ -12,7 +12,7 @@ import io.flinklance.internal.store.Request;
 import io.flinklance.internal.store.Request.Kind;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.FragmentWriter;
-import io.flinklance.internal.table.commit.RowWrites;
+import io.flinklance.internal.table.overwrite.RowWrites;
 import io.flinklance.maintenance.CompactionOptions;
 import io.flinklance.maintenance.Progress;
 import io.flinklance.maintenance.Retention;

@@ -12,7 +12,7 @@ import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.lineage.StoredNames;
-import io.flinklance.internal.table.log.Location;
+import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.overwrite.LaterRows;
 import io.flinklance.sink.internal.LanceSinkOptions;
@@ -235,7 +235,7 @@ final class TableCommitter<P> {
             return;
         }
         String file = table.store().describe(key);
-        if (table.log().newestForCommit().map(Location::version).orElse(0L) >= draft.version()) {
+        if (table.log().newestForCommit().map(ManifestLocation::version).orElse(0L) >= draft.version()) {
             // The job's earlier attempt may just have used it up. On this exception the committer looks again.
             throw new ObjectNotFoundException(file, null);
         }

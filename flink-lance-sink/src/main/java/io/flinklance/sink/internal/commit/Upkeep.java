@@ -1,7 +1,7 @@
 package io.flinklance.sink.internal.commit;
 
 import io.flinklance.internal.table.commit.Draft;
-import io.flinklance.internal.table.log.Location;
+import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.maintenance.BackgroundMaintenance;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.maintenance.Retention;
@@ -52,7 +52,11 @@ final class Upkeep implements AutoCloseable {
         if (retention != null) {
             versionAtCheckpoint.put(
                     checkpointId,
-                    context.table().log().newest().map(Location::version).orElse(0L));
+                    context.table()
+                            .log()
+                            .newest()
+                            .map(ManifestLocation::version)
+                            .orElse(0L));
         }
     }
 

@@ -2,7 +2,7 @@ package io.flinklance.source.internal.enumerator;
 
 import io.flinklance.StorageException;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.log.TableMark;
+import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.maintenance.Consumers;
 import io.flinklance.source.internal.Position;
 import java.time.Duration;

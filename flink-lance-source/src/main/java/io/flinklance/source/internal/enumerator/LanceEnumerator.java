@@ -7,7 +7,7 @@ import io.flinklance.common.internal.UnrecoverableException;
 import io.flinklance.internal.connector.model.ChangeMode;
 import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.table.changes.Change;
-import io.flinklance.internal.table.log.TableMark;
+import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.source.internal.EnumeratorState;
 import io.flinklance.source.internal.Failures;
 import io.flinklance.source.internal.LanceSplit;

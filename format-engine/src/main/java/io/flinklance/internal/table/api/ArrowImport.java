@@ -4,7 +4,7 @@ import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.arrow.ArrowInput;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.CommitResult;
-import io.flinklance.internal.table.commit.RowWrites;
+import io.flinklance.internal.table.overwrite.RowWrites;
 import io.flinklance.table.RowBatches;
 import io.flinklance.table.TableOptions;
 import java.nio.file.Path;

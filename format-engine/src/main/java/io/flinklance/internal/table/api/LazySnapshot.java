@@ -1,7 +1,7 @@
 package io.flinklance.internal.table.api;
 
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.log.Location;
+import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.Transaction;
 import io.flinklance.table.ManifestInfo;
@@ -15,12 +15,12 @@ import org.jspecify.annotations.Nullable;
 /** A {@link Snapshot} that loads its manifest and its transaction at most once each. */
 final class LazySnapshot implements Snapshot {
     private final TableContext table;
-    private final Location location;
+    private final ManifestLocation location;
     private @Nullable Manifest manifest;
     private @Nullable Transaction transaction;
     private boolean transactionLoaded;
 
-    LazySnapshot(TableContext table, Location location) {
+    LazySnapshot(TableContext table, ManifestLocation location) {
         this.table = table;
         this.location = location;
     }

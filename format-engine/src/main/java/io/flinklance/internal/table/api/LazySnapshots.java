@@ -2,7 +2,7 @@ package io.flinklance.internal.table.api;
 
 import io.flinklance.VersionNotFoundException;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.log.Location;
+import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.log.TimeSearch;
 import io.flinklance.table.Snapshot;
 import io.flinklance.table.Snapshots;
@@ -62,17 +62,17 @@ public final class LazySnapshots implements Snapshots {
     }
 
     private List<Snapshot> byTime(@Nullable Instant from, @Nullable Instant to, boolean newestFirst, int limit) {
-        List<Location> versions = all();
+        List<ManifestLocation> versions = all();
         while (true) {
             try {
-                List<Location> found = new ArrayList<>(
+                List<ManifestLocation> found = new ArrayList<>(
                         new TimeSearch(versions, at -> table.history().load(at).timestamp()).within(from, to));
                 if (newestFirst) {
                     Collections.reverse(found);
                 }
                 return snapshots(found.stream().limit(limit));
             } catch (VersionNotFoundException expiredDuringSearch) {
-                List<Location> left = all();
+                List<ManifestLocation> left = all();
                 if (left.equals(versions)) {
                     throw expiredDuringSearch;
                 }
@@ -81,15 +81,15 @@ public final class LazySnapshots implements Snapshots {
         }
     }
 
-    private List<Location> all() {
-        List<Location> all = table.log().all();
+    private List<ManifestLocation> all() {
+        List<ManifestLocation> all = table.log().all();
         if (all.isEmpty()) {
             throw table.log().notFound();
         }
         return all;
     }
 
-    private List<Snapshot> snapshots(Stream<Location> locations) {
+    private List<Snapshot> snapshots(Stream<ManifestLocation> locations) {
         return locations
                 .<Snapshot>map(location -> new LazySnapshot(table, location))
                 .toList();

@@ -10,8 +10,8 @@ import io.flinklance.internal.connector.model.ColumnChoice;
 import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.log.Location;
-import io.flinklance.internal.table.log.TableMark;
+import io.flinklance.internal.table.lineage.TableMark;
+import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.SystemIndices;
 import java.time.Duration;
@@ -95,9 +95,9 @@ public final class ChangePlanner {
             return new Page(List.of(), start, true);
         }
         long began = System.nanoTime();
-        List<Location> versions = table.log().rising(start.version(), Long.MAX_VALUE, MAX_VERSIONS_PER_PAGE + 1);
+        List<ManifestLocation> versions = table.log().rising(start.version(), Long.MAX_VALUE, MAX_VERSIONS_PER_PAGE + 1);
         if (versions.isEmpty()
-                || table.history().contradicts(new TableMark(start.version(), start.timeMillis(), null))) {
+                || new TableMark(start.version(), start.timeMillis(), null).isContradictedIn(table)) {
             throw replaced(table, start.version());
         }
         if (versions.get(0).version() != start.version()) {
@@ -105,7 +105,7 @@ public final class ChangePlanner {
         }
         List<Change> changes = new ArrayList<>();
         PlanPosition cursor = start;
-        for (Location location : versions.subList(start.isFullScan() ? 0 : 1, versions.size())) {
+        for (ManifestLocation location : versions.subList(start.isFullScan() ? 0 : 1, versions.size())) {
             boolean progressed = !cursor.equals(start);
             if (progressed && (changes.size() >= maxChanges || System.nanoTime() - began > MAX_PAGE_NANOS)) {
                 return new Page(changes, cursor, false);
@@ -126,7 +126,7 @@ public final class ChangePlanner {
         return new Page(changes, cursor, versions.size() <= MAX_VERSIONS_PER_PAGE);
     }
 
-    private Planned plan(PlanPosition cursor, Location location) {
+    private Planned plan(PlanPosition cursor, ManifestLocation location) {
         long target = location.version();
         if (target > cursor.end() || (!cursor.isBetweenVersions() && target != cursor.partialVersion())) {
             throw expired(cursor.isBetweenVersions() ? cursor.end() : Math.min(cursor.partialVersion(), cursor.end()));

@@ -8,7 +8,7 @@ import io.flinklance.internal.connector.model.ChangeRequest;
 import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.log.TableMark;
+import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.manifest.Manifest;
 import java.util.List;
 import java.util.TreeMap;
@@ -35,7 +35,7 @@ public final class Reprojector {
             return change;
         }
         ChangeCommit commit = change.commit();
-        if (table.history().contradicts(new TableMark(commit.version(), commit.timeMillis(), null))) {
+        if (new TableMark(commit.version(), commit.timeMillis(), null).isContradictedIn(table)) {
             throw ChangePlanner.replaced(table, commit.version());
         }
         List<String> key = change instanceof Change.Moved moved

@@ -9,7 +9,7 @@ import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.log.Location;
+import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.log.ManifestNaming;
 import io.flinklance.internal.table.manifest.Manifest;
 import java.util.Arrays;
@@ -87,7 +87,7 @@ public final class Committer {
 
     /** Null when another writer was first. */
     private @Nullable CommitResult attempt(Operation operation, int losses) {
-        Location newest = table.log().newestForCommit().orElse(null);
+        ManifestLocation newest = table.log().newestForCommit().orElse(null);
         Manifest base = newest == null ? null : table.history().tryLoad(newest).orElse(null);
         if (newest != null && base == null) {
             return null;
@@ -116,7 +116,7 @@ public final class Committer {
                 return null;
             }
             ManifestNaming naming = newest == null ? ManifestNaming.V2 : newest.naming();
-            Location location = new Location(next.version(), naming, bytes.length);
+            ManifestLocation location = new ManifestLocation(next.version(), naming, bytes.length);
             mayHaveLanded = true;
             if (!put(location.key(), bytes) || !confirm(newest, location, next, bytes, generation)) {
                 mayHaveLanded = false;
@@ -137,8 +137,8 @@ public final class Committer {
         }
     }
 
-    private boolean isOutdated(@Nullable Location base) {
-        Location newest = table.log().newestForCommit().orElse(null);
+    private boolean isOutdated(@Nullable ManifestLocation base) {
+        ManifestLocation newest = table.log().newestForCommit().orElse(null);
         return newest == null ? base != null : base == null || !newest.isSameFile(base);
     }
 
@@ -163,10 +163,14 @@ public final class Committer {
 
     /** False if the manifest had landed in a dropped or replaced table, from which it has been taken back. */
     private boolean confirm(
-            @Nullable Location base, Location location, Manifest manifest, byte[] bytes, long generation) {
+            @Nullable ManifestLocation base,
+            ManifestLocation location,
+            Manifest manifest,
+            byte[] bytes,
+            long generation) {
         long version = location.version();
         try {
-            Location parent =
+            ManifestLocation parent =
                     base == null ? null : table.log().find(base.version()).orElse(null);
             if (base != null && (parent == null || !parent.isSameFile(base))) {
                 // Cleanup spares the transaction of the newest version, and a drop does not. The order matters: a
@@ -193,7 +197,7 @@ public final class Committer {
         return true;
     }
 
-    private void withdraw(Location location, byte[] bytes) {
+    private void withdraw(ManifestLocation location, byte[] bytes) {
         try {
             if (store.find(location.key())
                     .filter(held -> Arrays.equals(held, bytes))

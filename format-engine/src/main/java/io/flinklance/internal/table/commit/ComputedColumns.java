@@ -7,7 +7,7 @@ import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.FileResolver;
-import io.flinklance.internal.table.log.TableMark;
+import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
@@ -77,7 +77,7 @@ public final class ComputedColumns implements Operation {
     }
 
     private void catchUp(Manifest manifest) {
-        table.history().requireSameTable(TableMark.of(upToDateWith), manifest);
+        TableMark.of(upToDateWith).requireSameTable(table, manifest);
         for (LanceField output : outputs.schema().fields()) {
             SchemaEdits.requireFree(manifest.schema(), output.name(), table);
             SchemaChecks.requireNullable(output, output.name(), table);

@@ -11,7 +11,7 @@ import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.GroupSpec;
 import io.flinklance.internal.table.lineage.FollowedNames;
-import io.flinklance.internal.table.log.TableMark;
+import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.FeatureFlags;
@@ -110,7 +110,7 @@ public final class Draft {
      * @throws TableReplacedException if it was dropped or replaced
      */
     public void requireSameTable(@Nullable TableMark seen) {
-        mayBeAnotherTable |= seen == null || !table.history().requireSameTable(seen, base);
+        mayBeAnotherTable |= seen == null || !seen.requireSameTable(table, base);
     }
 
     /** Whether {@link #requireSameTable} could not rule out a drop, which takes uncommitted files with it. */

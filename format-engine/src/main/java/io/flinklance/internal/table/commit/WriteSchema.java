@@ -5,7 +5,7 @@ import io.flinklance.internal.proto.TableProto;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.schema.SchemaCodec;
-import io.flinklance.internal.table.log.TableMark;
+import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.manifest.Manifest;
 import java.io.IOException;
 import java.util.ArrayList;

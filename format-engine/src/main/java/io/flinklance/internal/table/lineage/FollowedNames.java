@@ -6,8 +6,7 @@ import io.flinklance.internal.connector.model.WriterInput;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.log.Location;
-import io.flinklance.internal.table.log.TableMark;
+import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.log.TimeSearch;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FragmentSet;
@@ -44,10 +43,10 @@ public record FollowedNames(
         if (!newest.timestamp().isAfter(time) || newest.timestamp().isAfter(Instant.now())) {
             return at(newest, Map.of());
         }
-        List<Location> versions = table.log().all().stream()
+        List<ManifestLocation> versions = table.log().all().stream()
                 .filter(at -> at.version() <= newest.version())
                 .toList();
-        List<Location> earlier = new TimeSearch(
+        List<ManifestLocation> earlier = new TimeSearch(
                         versions,
                         at -> table.history()
                                 .tryLoad(at)
@@ -89,7 +88,7 @@ public record FollowedNames(
      */
     public FollowedNames in(TableContext table, @Nullable Manifest newest, WriterInput input, boolean mayGain) {
         if (seen != null) {
-            table.history().requireSameTable(seen, newest);
+            seen.requireSameTable(table, newest);
         }
         return newest == null ? this : at(newest, new NameTrace(table, this, newest, input, mayGain).run());
     }

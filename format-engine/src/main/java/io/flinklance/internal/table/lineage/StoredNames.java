@@ -9,7 +9,6 @@ import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.schema.LanceType;
 import io.flinklance.internal.schema.SchemaCodec;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.log.TableMark;
 import io.flinklance.internal.table.manifest.Manifest;
 import java.io.IOException;
 import java.util.HashMap;
@@ -83,7 +82,7 @@ public final class StoredNames {
             return FollowedNames.NO_TABLE;
         }
         TableMark seen = TableMark.fromProto(message.getSeen());
-        table.history().requireSameTable(seen, newest);
+        seen.requireSameTable(table, newest);
         LanceSchema schema = isShort()
                 ? schemaOf(seen, table, Objects.requireNonNull(newest))
                 : SchemaCodec.decode(message.getFieldsList(), Map.of());

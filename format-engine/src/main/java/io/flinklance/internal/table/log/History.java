@@ -12,7 +12,6 @@ import io.flinklance.internal.table.manifest.Transaction;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** Loads a table's manifests and transactions, keeping the last few. Safe from several threads. */
 public final class History {
@@ -49,12 +48,12 @@ public final class History {
     }
 
     /** @throws VersionNotFoundException if it has expired since it was found */
-    public Manifest load(Location location) {
+    public Manifest load(ManifestLocation location) {
         return tryLoad(location).orElseThrow(() -> log.missing(location.version()));
     }
 
     /** A version that was loaded lately may still be returned after it has expired. */
-    public Optional<Manifest> tryLoad(Location location) {
+    public Optional<Manifest> tryLoad(ManifestLocation location) {
         synchronized (recent) {
             Manifest kept = recent.get(location.version());
             if (kept != null) {
@@ -100,45 +99,8 @@ public final class History {
         }
     }
 
-    /**
-     * Whether the marked version is now another one than was seen. False once it has expired. The answer is as recent
-     * as the last look at the {@link #log}.
-     */
-    public boolean contradicts(TableMark seen) {
-        return commitTime(seen.version())
-                .filter(time -> time != seen.timeMillis())
-                .isPresent();
-    }
-
-    /**
-     * Checks that the newest version belongs to the table that was seen.
-     *
-     * @param newest as just found; null if there is no table
-     * @return false if that cannot be told, because the table has no id and the marked version has expired
-     * @throws TableReplacedException if it does not
-     */
-    public boolean requireSameTable(TableMark seen, @Nullable Manifest newest) {
-        if (newest == null || newest.version() < seen.version()) {
-            throw new TableReplacedException(
-                    store.uri(),
-                    "it was at version " + seen.version() + ", and now "
-                            + (newest == null ? "there is no table" : "it is at version " + newest.version()));
-        }
-        String id = seen.tableId();
-        boolean idsDiffer = id != null && !id.equals(newest.tableId());
-        Optional<Long> time = commitTime(seen.version());
-        // A writer may have cleared the config, so an id that is missing counts only when nothing else can tell.
-        if (time.isPresent()
-                ? time.get() != seen.timeMillis()
-                        || (idsDiffer && !newest.tableId().isEmpty())
-                : idsDiffer) {
-            throw new TableReplacedException(
-                    store.uri(), "it does not continue version " + seen.version() + " as that was seen");
-        }
-        return time.isPresent() || (id != null && !id.isEmpty());
-    }
-
-    private Optional<Long> commitTime(long version) {
+    /** The version's commit time in epoch milliseconds. It is empty once the version has expired. */
+    public Optional<Long> commitTime(long version) {
         synchronized (recent) {
             Long known = commitTimes.get(version);
             if (known != null) {

@@ -11,18 +11,18 @@ import org.jspecify.annotations.Nullable;
 
 /** Selects versions by commit time with a binary search, or by a scan once it sees disorder. */
 public final class TimeSearch {
-    private final List<Location> versions;
-    private final Function<Location, Instant> timeOf;
+    private final List<ManifestLocation> versions;
+    private final Function<ManifestLocation, Instant> timeOf;
     private final NavigableMap<Integer, Instant> seen = new TreeMap<>();
     private boolean disordered;
 
-    public TimeSearch(List<Location> rising, Function<Location, Instant> timeOf) {
+    public TimeSearch(List<ManifestLocation> rising, Function<ManifestLocation, Instant> timeOf) {
         this.versions = rising;
         this.timeOf = timeOf;
     }
 
     /** The versions stamped in [from, to), rising. A null bound is open. */
-    public List<Location> within(@Nullable Instant fromInclusive, @Nullable Instant toExclusive) {
+    public List<ManifestLocation> within(@Nullable Instant fromInclusive, @Nullable Instant toExclusive) {
         int start = fromInclusive == null ? 0 : firstAtOrAfter(fromInclusive, 0);
         int end = toExclusive == null ? versions.size() : firstAtOrAfter(toExclusive, start);
         if (!disordered) {

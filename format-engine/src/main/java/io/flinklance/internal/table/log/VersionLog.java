@@ -46,7 +46,12 @@ public final class VersionLog {
     private @Nullable Tip tip;
 
     /** @param listed no other writer's version has been found by probing since the last listing */
-    private record Tip(Location newest, Location witness, OptionalLong stamp, boolean listed, long listedAtNanos) {}
+    private record Tip(
+            ManifestLocation newest,
+            ManifestLocation witness,
+            OptionalLong stamp,
+            boolean listed,
+            long listedAtNanos) {}
 
     /** @param onReplaced runs when the table may have been deleted and made anew */
     public VersionLog(ObjectStore store, Runnable onReplaced) {
@@ -55,19 +60,19 @@ public final class VersionLog {
     }
 
     /** The newest version, for readers. Empty if there is no table. */
-    public Optional<Location> newest() {
+    public Optional<ManifestLocation> newest() {
         return findNewest(false);
     }
 
     /** The newest version with no reliance on probes, since a commit into a gap would be lost. */
-    public Optional<Location> newestForCommit() {
+    public Optional<ManifestLocation> newestForCommit() {
         return findNewest(true);
     }
 
-    private synchronized Optional<Location> findNewest(boolean certain) {
+    private synchronized Optional<ManifestLocation> findNewest(boolean certain) {
         Tip known = tip;
         if (store.listsInOrderCheaply() && (known == null || known.newest().naming() == ManifestNaming.V2)) {
-            List<Location> first = page(null, RECENT_VERSIONS);
+            List<ManifestLocation> first = page(null, RECENT_VERSIONS);
             if (!first.isEmpty() && first.get(0).naming() == ManifestNaming.V2) {
                 setListed(first.get(0), first, OptionalLong.empty());
                 return Optional.of(first.get(0));
@@ -79,7 +84,7 @@ public final class VersionLog {
                 return Optional.of(probed.newest());
             }
         }
-        List<Location> all = all();
+        List<ManifestLocation> all = all();
         return all.isEmpty() ? Optional.empty() : Optional.of(all.get(all.size() - 1));
     }
 
@@ -87,9 +92,9 @@ public final class VersionLog {
     private @Nullable Tip probe(Tip known, boolean certain) {
         OptionalLong stamp = store.directoryStamp(DIRECTORY);
         boolean trusted = !certain && System.nanoTime() - known.listedAtNanos() < MAX_UNLISTED_NANOS;
-        Location start = known.newest();
-        Location newest = start;
-        for (Optional<Location> next = successor(start); next.isPresent(); next = successor(newest)) {
+        ManifestLocation start = known.newest();
+        ManifestLocation newest = start;
+        for (Optional<ManifestLocation> next = successor(start); next.isPresent(); next = successor(newest)) {
             newest = next.get();
             if (!trusted || newest.version() - start.version() > MAX_PROBES) {
                 return null;
@@ -106,19 +111,19 @@ public final class VersionLog {
     }
 
     /** Every version, rising. */
-    public synchronized List<Location> all() {
+    public synchronized List<ManifestLocation> all() {
         OptionalLong stamp = store.listsInOrderCheaply() ? OptionalLong.empty() : store.directoryStamp(DIRECTORY);
-        List<Location> found = new ArrayList<>();
+        List<ManifestLocation> found = new ArrayList<>();
         if (store.listsInOrderCheaply()) {
             found.addAll(page(null, Integer.MAX_VALUE));
         } else {
             store.listNames(DIRECTORY).forEach(name -> addIfManifest(name, -1, "", found));
         }
-        if (found.stream().map(Location::naming).distinct().count() > 1) {
+        if (found.stream().map(ManifestLocation::naming).distinct().count() > 1) {
             throw new CorruptDataException(store.describe(DIRECTORY) + " mixes both manifest naming schemes."
                     + " Finish the migration with Lance's migrate_manifest_paths_v2.");
         }
-        found.sort(Comparator.comparingLong(Location::version));
+        found.sort(Comparator.comparingLong(ManifestLocation::version));
         int last = found.size() - 1;
         if (last >= 0 && found.get(last).tag().isEmpty()) {
             head(found.get(last).naming(), found.get(last).version()).ifPresent(tagged -> found.set(last, tagged));
@@ -127,7 +132,7 @@ public final class VersionLog {
         return found;
     }
 
-    private void setListed(@Nullable Location newest, List<Location> listed, OptionalLong stamp) {
+    private void setListed(@Nullable ManifestLocation newest, List<ManifestLocation> listed, OptionalLong stamp) {
         Tip known = tip;
         if (known != null
                 && (newest == null
@@ -138,7 +143,7 @@ public final class VersionLog {
         tip = newest == null ? null : new Tip(newest, newest, stamp, true, System.nanoTime());
     }
 
-    private boolean isStillThere(Location witness, List<Location> listed) {
+    private boolean isStillThere(ManifestLocation witness, List<ManifestLocation> listed) {
         return listed.stream()
                 .filter(at -> at.version() == witness.version() && !at.tag().isEmpty())
                 .findFirst()
@@ -148,8 +153,8 @@ public final class VersionLog {
     }
 
     /** At most {@code limit} versions in [from, to), rising from the lowest. */
-    public List<Location> rising(long fromInclusive, long toExclusive, int limit) {
-        Location newest = newest().orElseThrow(this::notFound);
+    public List<ManifestLocation> rising(long fromInclusive, long toExclusive, int limit) {
+        ManifestLocation newest = newest().orElseThrow(this::notFound);
         long from = Math.max(fromInclusive, 1);
         long to = Math.min(toExclusive, newest.version() + 1);
         if (from >= to) {
@@ -160,21 +165,21 @@ public final class VersionLog {
     }
 
     /** At most {@code limit} versions below the bound, nearest first. */
-    public List<Location> falling(long toExclusive, int limit) {
-        Location newest = newest().orElseThrow(this::notFound);
+    public List<ManifestLocation> falling(long toExclusive, int limit) {
+        ManifestLocation newest = newest().orElseThrow(this::notFound);
         long to = Math.min(toExclusive, newest.version() + 1);
         if (to <= 1) {
             return List.of();
         }
         return consecutive(newest, Math.max(1, to - limit), to).orElseGet(() -> listed(1, to)).stream()
-                .sorted(Comparator.comparingLong(Location::version).reversed())
+                .sorted(Comparator.comparingLong(ManifestLocation::version).reversed())
                 .limit(limit)
                 .toList();
     }
 
     /** All of [from, to) without a full listing; empty if one is missing or the range is long. */
-    private Optional<List<Location>> consecutive(Location newest, long from, long to) {
-        List<Location> found = new ArrayList<>();
+    private Optional<List<ManifestLocation>> consecutive(ManifestLocation newest, long from, long to) {
+        List<ManifestLocation> found = new ArrayList<>();
         if (from < newest.version() && store.listsInOrderCheaply() && newest.naming() == ManifestNaming.V2) {
             found.addAll(page(ManifestNaming.V2.fileName(to), (int) (to - from)));
             found.removeIf(location -> location.version() < from || location.version() >= to);
@@ -188,24 +193,24 @@ public final class VersionLog {
         return found.size() == to - from ? Optional.of(found) : Optional.empty();
     }
 
-    private List<Location> listed(long from, long to) {
+    private List<ManifestLocation> listed(long from, long to) {
         return all().stream()
                 .filter(at -> at.version() >= from && at.version() < to)
                 .toList();
     }
 
     /** Where a version would be, without asking whether it is there. */
-    public Location expected(long version) {
+    public ManifestLocation expected(long version) {
         ManifestNaming naming;
         synchronized (this) {
             naming = tip != null
                     ? tip.newest().naming()
                     : newest().orElseThrow(this::notFound).naming();
         }
-        return new Location(version, naming, -1);
+        return new ManifestLocation(version, naming, -1);
     }
 
-    public Optional<Location> find(long version) {
+    public Optional<ManifestLocation> find(long version) {
         return version < 1 ? Optional.empty() : head(expected(version).naming(), version);
     }
 
@@ -214,17 +219,17 @@ public final class VersionLog {
      *
      * @param parent the version before as it was found after the commit, if it was
      */
-    public void committed(Location location, @Nullable Location parent) {
+    public void committed(ManifestLocation location, @Nullable ManifestLocation parent) {
         boolean probed = !store.listsInOrderCheaply() || location.naming() == ManifestNaming.V1;
         if (probed) {
             store.put(HINT, ("{\"version\":" + location.version() + "}").getBytes(StandardCharsets.UTF_8));
         }
         OptionalLong stamp = probed ? store.directoryStamp(DIRECTORY) : OptionalLong.empty();
         // Where every look is a listing, the parent can be the witness until the next one, which spares a request.
-        Location witness = probed || parent == null
+        ManifestLocation witness = probed || parent == null
                 ? head(location.naming(), location.version()).orElse(location)
                 : parent;
-        Location own = witness.version() == location.version() ? witness : location;
+        ManifestLocation own = witness.version() == location.version() ? witness : location;
         synchronized (this) {
             if (tip == null || tip.newest().version() == location.version() - 1) {
                 tip = new Tip(own, witness, stamp, tip == null || tip.listed(), System.nanoTime());
@@ -239,7 +244,7 @@ public final class VersionLog {
 
     /** Says which versions there are instead. */
     public VersionNotFoundException missing(long version) {
-        List<Location> all = all();
+        List<ManifestLocation> all = all();
         if (all.isEmpty()) {
             throw notFound();
         }
@@ -250,26 +255,27 @@ public final class VersionLog {
                 + oldest + " to " + newest + (all.size() <= newest - oldest ? ", which have gaps." : "."));
     }
 
-    private Optional<Location> successor(Location location) {
+    private Optional<ManifestLocation> successor(ManifestLocation location) {
         return head(location.naming(), location.version() + 1);
     }
 
-    private Optional<Location> head(ManifestNaming naming, long version) {
-        return store.head(naming.key(version)).map(info -> new Location(version, naming, info.size(), info.tag()));
+    private Optional<ManifestLocation> head(ManifestNaming naming, long version) {
+        return store.head(naming.key(version))
+                .map(info -> new ManifestLocation(version, naming, info.size(), info.tag()));
     }
 
-    private List<Location> page(@Nullable String afterName, int limit) {
-        List<Location> found = new ArrayList<>();
+    private List<ManifestLocation> page(@Nullable String afterName, int limit) {
+        List<ManifestLocation> found = new ArrayList<>();
         for (ObjectInfo info : store.list(DIRECTORY, afterName, limit)) {
             addIfManifest(info.name(), info.size(), info.tag(), found);
         }
         return found;
     }
 
-    private static void addIfManifest(String name, long size, String tag, List<Location> found) {
+    private static void addIfManifest(String name, long size, String tag, List<ManifestLocation> found) {
         long version = ManifestNaming.versionOf(name);
         if (version >= 0) {
-            found.add(new Location(version, ManifestNaming.of(name), size, tag));
+            found.add(new ManifestLocation(version, ManifestNaming.of(name), size, tag));
         }
     }
 

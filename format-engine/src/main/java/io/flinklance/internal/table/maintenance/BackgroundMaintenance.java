@@ -9,7 +9,7 @@ import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.api.LazySnapshots;
-import io.flinklance.internal.table.log.Location;
+import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.maintenance.compact.GuestCompactor;
 import io.flinklance.maintenance.ExpiryResult;
 import io.flinklance.maintenance.Progress;
@@ -207,6 +207,6 @@ public final class BackgroundMaintenance implements AutoCloseable {
     }
 
     private long newestVersion() {
-        return table.log().newest().map(Location::version).orElse(0L);
+        return table.log().newest().map(ManifestLocation::version).orElse(0L);
     }
 }

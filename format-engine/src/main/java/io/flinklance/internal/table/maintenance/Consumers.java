@@ -4,8 +4,8 @@ import io.flinklance.LanceException;
 import io.flinklance.VersionNotFoundException;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.log.Location;
-import io.flinklance.internal.table.log.TableMark;
+import io.flinklance.internal.table.lineage.TableMark;
+import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.maintenance.ConsumerPosition;
 import java.time.Duration;
 import java.time.Instant;
@@ -59,8 +59,8 @@ public final class Consumers {
 
     /** Whether the table in which a consumer has read that version is no longer at this path. */
     public boolean isOfAnotherTable(TableMark seen) {
-        return table.log().newest().map(Location::version).orElse(0L) < seen.version()
-                || table.history().contradicts(seen);
+        return table.log().newest().map(ManifestLocation::version).orElse(0L) < seen.version()
+                || seen.isContradictedIn(table);
     }
 
     public List<ConsumerPosition> list() {

@@ -6,8 +6,8 @@ import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.store.ObjectInfo;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.log.Location;
-import io.flinklance.internal.table.log.TableMark;
+import io.flinklance.internal.table.lineage.TableMark;
+import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.maintenance.ExpiryResult;
@@ -59,7 +59,7 @@ final class Expiry {
             ExpiryPlan plan = new ExpiryPlan(table, retention, holds, sweep, progress);
             List<Hold> missed = plan.commitsInFlight();
             if (missed.isEmpty()) {
-                Map<Location, Long> manifestBytes = sweep ? manifestBytes(plan) : Map.of();
+                Map<ManifestLocation, Long> manifestBytes = sweep ? manifestBytes(plan) : Map.of();
                 missed = dryRun ? List.of() : remove(plan);
                 if (missed.isEmpty()) {
                     return result(plan, manifestBytes);
@@ -104,11 +104,11 @@ final class Expiry {
 
     /** Removes versions one by one until that has made room for a journal of the rest. */
     private void removeOnFullDisk(ExpiryPlan plan) {
-        List<Location> versions = List.copyOf(plan.expiring());
+        List<ManifestLocation> versions = List.copyOf(plan.expiring());
         ExpiryJournal journal = null;
         int done = 0;
         while (journal == null && done < versions.size()) {
-            Location version = versions.get(done++);
+            ManifestLocation version = versions.get(done++);
             requireSameTable();
             FullDiskRemoval.removeUnlessHeld(store, version, () -> plan.keepIfHeld(version, currentHolds()));
             progress.report("making room", done, versions.size());
@@ -119,7 +119,7 @@ final class Expiry {
         }
         if (journal != null) {
             List<Hold> holds = currentHolds();
-            List<Location> rest = new ArrayList<>(versions.subList(done, versions.size()));
+            List<ManifestLocation> rest = new ArrayList<>(versions.subList(done, versions.size()));
             rest.removeIf(version -> plan.keepIfHeld(version, holds));
             removeVersions(rest, journal);
         }
@@ -130,11 +130,11 @@ final class Expiry {
         }
     }
 
-    private @Nullable ExpiryJournal announce(List<Location> versions, ExpiryPlan plan) {
+    private @Nullable ExpiryJournal announce(List<ManifestLocation> versions, ExpiryPlan plan) {
         return ExpiryJournal.tryWrite(store, numbers(versions), plan.unused()).orElse(null);
     }
 
-    private void removeVersions(List<Location> versions, ExpiryJournal journal) {
+    private void removeVersions(List<ManifestLocation> versions, ExpiryJournal journal) {
         for (int i = 0; i < versions.size(); i++) {
             if (!journal.allowsRemoving()) {
                 throw new StorageException("Expiry of " + table.uri() + " stopped at its time limit, having removed "
@@ -148,7 +148,7 @@ final class Expiry {
 
     private void requireSameTable() {
         if (planned != null && Ages.exceeds(identified, IDENTITY_INTERVAL)) {
-            table.history().requireSameTable(planned, table.history().newest().orElse(null));
+            planned.requireSameTable(table, table.history().newest().orElse(null));
             identified = Instant.now();
         }
     }
@@ -188,11 +188,11 @@ final class Expiry {
                 .toList();
     }
 
-    private static List<Long> numbers(List<Location> versions) {
-        return versions.stream().map(Location::version).toList();
+    private static List<Long> numbers(List<ManifestLocation> versions) {
+        return versions.stream().map(ManifestLocation::version).toList();
     }
 
-    private Map<Location, Long> manifestBytes(ExpiryPlan plan) {
+    private Map<ManifestLocation, Long> manifestBytes(ExpiryPlan plan) {
         return plan.expiring().stream()
                 .collect(Collectors.toMap(
                         at -> at,
@@ -201,11 +201,11 @@ final class Expiry {
                                 : store.head(at.key()).map(ObjectInfo::size).orElse(0L)));
     }
 
-    private static ExpiryResult result(ExpiryPlan plan, Map<Location, Long> manifestBytes) {
+    private static ExpiryResult result(ExpiryPlan plan, Map<ManifestLocation, Long> manifestBytes) {
         return new ExpiryResult(
                 numbers(plan.expiring()),
                 plan.kept().size(),
-                Stream.concat(plan.expiring().stream().map(Location::key), plan.unusedKeys().stream())
+                Stream.concat(plan.expiring().stream().map(ManifestLocation::key), plan.unusedKeys().stream())
                         .toList(),
                 plan.expiring().stream()
                                 .mapToLong(at -> manifestBytes.getOrDefault(at, 0L))

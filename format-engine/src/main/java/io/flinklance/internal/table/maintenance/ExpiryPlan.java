@@ -4,7 +4,7 @@ import io.flinklance.internal.store.Keys;
 import io.flinklance.internal.store.ObjectInfo;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.log.Location;
+import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.log.ManifestNaming;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.Transaction;
@@ -31,7 +31,7 @@ final class ExpiryPlan {
     private final TableContext table;
     private final ObjectStore store;
     private final Progress progress;
-    private final List<Location> expiring = new ArrayList<>();
+    private final List<ManifestLocation> expiring = new ArrayList<>();
     private final Set<Long> kept = new HashSet<>();
     private final Set<Long> settled = new HashSet<>();
     private final Set<Long> committedLately = new HashSet<>();
@@ -55,7 +55,7 @@ final class ExpiryPlan {
         earlierJournals = ExpiryJournal.readAll(store);
         earlierJournals.forEach(journal ->
                 journal.files().stream().filter(Inventory::isRemovable).forEach(unused::add));
-        List<Location> versions = table.log().all();
+        List<ManifestLocation> versions = table.log().all();
         store.list(Transaction.DIRECTORY).stream()
                 .filter(file -> !Ages.exceeds(file.modified(), MAX_COMMIT_TIME))
                 .forEach(file -> unnamedTransactions.add(file.key()));
@@ -68,7 +68,7 @@ final class ExpiryPlan {
     }
 
     /** Oldest first. */
-    List<Location> expiring() {
+    List<ManifestLocation> expiring() {
         return expiring;
     }
 
@@ -121,7 +121,7 @@ final class ExpiryPlan {
     }
 
     /** Whether a hold covers an expiring version. If so it stays, and {@link #spareFilesInUse} keeps its files. */
-    boolean keepIfHeld(Location version, List<Hold> holds) {
+    boolean keepIfHeld(ManifestLocation version, List<Hold> holds) {
         List<Hold> covering =
                 holds.stream().filter(hold -> hold.covers(version.version())).toList();
         if (covering.isEmpty()) {
@@ -141,7 +141,7 @@ final class ExpiryPlan {
         boolean complete = false;
         while (!complete) {
             complete = true;
-            List<Location> unread = table.log().all().stream()
+            List<ManifestLocation> unread = table.log().all().stream()
                     .filter(at -> !settled.contains(at.version()))
                     .toList();
             for (int i = 0; i < unread.size(); i++) {
@@ -164,7 +164,7 @@ final class ExpiryPlan {
         }
     }
 
-    private void chooseVersions(List<Location> versions, Retention retention, List<Hold> holds) {
+    private void chooseVersions(List<ManifestLocation> versions, Retention retention, List<Hold> holds) {
         FileUse use = new FileUse(table, (key, own) -> {
             if (own && Inventory.isRemovable(key)) {
                 unused.add(key);
@@ -174,7 +174,7 @@ final class ExpiryPlan {
         Duration olderThan = retention.olderThan();
         int beyondKeep = Math.max(0, versions.size() - retention.keep());
         for (int i = 0; i < beyondKeep; i++) {
-            Location location = versions.get(i);
+            ManifestLocation location = versions.get(i);
             List<Hold> covering = holds.stream()
                     .filter(hold -> hold.covers(location.version()))
                     .toList();

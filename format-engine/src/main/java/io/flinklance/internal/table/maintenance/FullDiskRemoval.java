@@ -2,7 +2,7 @@ package io.flinklance.internal.table.maintenance;
 
 import io.flinklance.StorageException;
 import io.flinklance.internal.store.ObjectStore;
-import io.flinklance.internal.table.log.Location;
+import io.flinklance.internal.table.log.ManifestLocation;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -18,7 +18,7 @@ final class FullDiskRemoval {
     private FullDiskRemoval() {}
 
     /** @param isHeld reads the holds anew at each call */
-    static void removeUnlessHeld(ObjectStore store, Location version, BooleanSupplier isHeld) {
+    static void removeUnlessHeld(ObjectStore store, ManifestLocation version, BooleanSupplier isHeld) {
         byte[] manifest = store.find(version.key()).orElse(null);
         if (manifest == null || isHeld.getAsBoolean()) {
             return;
@@ -38,7 +38,7 @@ final class FullDiskRemoval {
         }
     }
 
-    private static void putBack(ObjectStore store, Location version, byte[] manifest) {
+    private static void putBack(ObjectStore store, ManifestLocation version, byte[] manifest) {
         for (int attempt = 1; ; attempt++) {
             try {
                 store.putIfAbsent(version.key(), manifest);

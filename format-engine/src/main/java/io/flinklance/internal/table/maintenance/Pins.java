@@ -4,7 +4,7 @@ import io.flinklance.StorageException;
 import io.flinklance.VersionNotFoundException;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.log.Location;
+import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.mutate.fill.StagedFills;
 import java.time.Duration;
 import java.time.Instant;
@@ -43,7 +43,7 @@ public final class Pins {
      *
      * @throws VersionNotFoundException if it is gone or going
      */
-    public <T> T holding(long version, Function<Location, T> action) {
+    public <T> T holding(long version, Function<ManifestLocation, T> action) {
         return holding(version, false, action);
     }
 
@@ -54,7 +54,7 @@ public final class Pins {
         });
     }
 
-    private <T> T holding(long version, boolean andLater, Function<Location, T> action) {
+    private <T> T holding(long version, boolean andLater, Function<ManifestLocation, T> action) {
         require(version);
         String key = SideFile.key(DIRECTORY, UUID.randomUUID().toString());
         try {
@@ -106,7 +106,7 @@ public final class Pins {
         return holds;
     }
 
-    private Location require(long version) {
+    private ManifestLocation require(long version) {
         return table.log().find(version).orElseThrow(() -> table.log().missing(version));
     }
 }

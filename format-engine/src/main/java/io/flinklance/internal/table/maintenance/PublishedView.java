@@ -8,9 +8,9 @@ import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.commit.FragmentWriter;
 import io.flinklance.internal.table.group.FileResolver;
-import io.flinklance.internal.table.log.Location;
+import io.flinklance.internal.table.lineage.TableMark;
+import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.log.ManifestNaming;
-import io.flinklance.internal.table.log.TableMark;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.Fragment;
@@ -63,7 +63,7 @@ final class PublishedView implements AutoCloseable {
         if (shown.isPresent()) {
             long version = shown.get().version();
             TableMark seen = new TableMark(version, shown.get().timestamp().toEpochMilli(), null);
-            if (version > newest.version() || table.history().contradicts(seen)) {
+            if (version > newest.version() || seen.isContradictedIn(table)) {
                 throw new LanceException("The view at " + viewLocation + " shows an earlier table that was at "
                         + tableLocation + ". Unpublish it, then publish again.");
             }
@@ -73,13 +73,14 @@ final class PublishedView implements AutoCloseable {
         }
         Manifest held = hold(newest);
         // Attempts that failed after taking their hold would otherwise pile up for as long as the view is unwritable.
-        List<Long> published = view.log().all().stream().map(Location::version).toList();
+        List<Long> published =
+                view.log().all().stream().map(ManifestLocation::version).toList();
         release(version -> version < held.version() && !published.contains(version));
         view.store()
                 .putIfAbsent(
                         ManifestNaming.V2.key(held.version()),
                         view.history().codec().encode(flatten(held)));
-        List<Location> versions = view.log().all();
+        List<ManifestLocation> versions = view.log().all();
         removeBelow(versions.get(Math.max(0, versions.size() - KEPT_VERSIONS)).version());
         return held.version();
     }
@@ -133,7 +134,7 @@ final class PublishedView implements AutoCloseable {
     }
 
     private void removeBelow(long version) {
-        for (Location old : view.log().all()) {
+        for (ManifestLocation old : view.log().all()) {
             if (old.version() < version) {
                 Optional<Manifest> manifest = FileUse.load(view, old.key());
                 view.store().delete(old.key());

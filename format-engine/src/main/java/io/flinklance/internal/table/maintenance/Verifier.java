@@ -12,7 +12,7 @@ import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.group.GroupManifests;
-import io.flinklance.internal.table.log.Location;
+import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.manifest.ColumnGroups;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
@@ -50,10 +50,10 @@ final class Verifier {
     }
 
     Verification verify(boolean allVersions) {
-        Location newest = table.log().newest().orElseThrow(table.log()::notFound);
-        List<Location> versions = allVersions ? table.log().all() : List.of(newest);
+        ManifestLocation newest = table.log().newest().orElseThrow(table.log()::notFound);
+        List<ManifestLocation> versions = allVersions ? table.log().all() : List.of(newest);
         for (int i = 0; i < versions.size(); i++) {
-            Location location = versions.get(i);
+            ManifestLocation location = versions.get(i);
             files.add(location.key());
             check(
                     location,
@@ -68,7 +68,7 @@ final class Verifier {
         return new Verification(versions.size(), files.size(), problems);
     }
 
-    private void checkVersion(Location at, Manifest manifest) {
+    private void checkVersion(ManifestLocation at, Manifest manifest) {
         manifest.transactionKey()
                 .ifPresent(key -> checkOnce(
                         at,
@@ -110,7 +110,7 @@ final class Verifier {
         }
     }
 
-    private void checkFragment(Location at, Manifest manifest, Fragment fragment, List<DataFile> entries) {
+    private void checkFragment(ManifestLocation at, Manifest manifest, Fragment fragment, List<DataFile> entries) {
         DeletionFile deletion = fragment.deletion();
         if (deletion != null) {
             String key = deletion.key(fragment.id());
@@ -159,7 +159,7 @@ final class Verifier {
         }
     }
 
-    private void checkOnce(Location at, Object identity, String key, Runnable check) {
+    private void checkOnce(ManifestLocation at, Object identity, String key, Runnable check) {
         files.add(key);
         if (checked.add(identity) && !check(at, check)) {
             checked.remove(identity);
@@ -167,7 +167,7 @@ final class Verifier {
     }
 
     /** False if nothing can be said, because the version expired during the check. */
-    private boolean check(Location at, Runnable check) {
+    private boolean check(ManifestLocation at, Runnable check) {
         try {
             check.run();
         } catch (CorruptDataException | ObjectNotFoundException | UnsupportedFeatureException e) {

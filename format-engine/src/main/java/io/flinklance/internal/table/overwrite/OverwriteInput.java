@@ -1,8 +1,8 @@
 package io.flinklance.internal.table.overwrite;
 
 import io.flinklance.CommitConflictException;
-import io.flinklance.internal.table.SameTable;
 import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.lineage.SameTable;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.table.RowBatches;
 import java.util.IdentityHashMap;

@@ -5,11 +5,11 @@ import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.FileResolver;
+import io.flinklance.internal.table.lineage.CompactionMap;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.Transaction;
-import io.flinklance.internal.table.mutate.fill.RewriteMap;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -121,8 +121,8 @@ final class ReplacedRows {
 
     private void followCompaction(List<Long> gone, Manifest next, @Nullable Transaction transaction, String commit)
             throws LaterChange {
-        RewriteMap rewrite =
-                new RewriteMap(table, current, next, transaction == null ? List.of() : transaction.rewriteGroups());
+        CompactionMap rewrite =
+                new CompactionMap(table, current, next, transaction == null ? List.of() : transaction.rewriteGroups());
         Map<Long, RoaringBitmap> moved = new HashMap<>();
         for (long id : gone) {
             RoaringBitmap live =

@@ -1,6 +1,6 @@
 package io.flinklance.internal.table.overwrite;
 
-import io.flinklance.internal.table.log.TableMark;
+import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.manifest.Manifest;
 import java.io.Serializable;
 import org.jspecify.annotations.Nullable;

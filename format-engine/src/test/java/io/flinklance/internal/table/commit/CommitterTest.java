@@ -9,6 +9,7 @@ import io.flinklance.internal.store.Request;
 import io.flinklance.internal.store.Request.Kind;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.log.ManifestNaming;
+import io.flinklance.internal.table.overwrite.RowWrites;
 import io.flinklance.table.TableOptions;
 import io.flinklance.testing.ArrowAssert;
 import io.flinklance.testing.FailingStore;

@@ -10,6 +10,7 @@ import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.Request;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.manifest.DataFile;
+import io.flinklance.internal.table.overwrite.RowWrites;
 import io.flinklance.table.TableOptions;
 import io.flinklance.testing.ArrowAssert;
 import io.flinklance.testing.FailingStore;

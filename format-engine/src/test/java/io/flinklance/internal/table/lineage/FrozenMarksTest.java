@@ -10,7 +10,6 @@ import io.flinklance.internal.connector.model.WriterInput;
 import io.flinklance.internal.schema.LanceType;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.WriteSchema;
-import io.flinklance.internal.table.log.TableMark;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.testing.Tables;
 import java.io.IOException;

@@ -12,11 +12,11 @@ import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.commit.FragmentWriter;
-import io.flinklance.internal.table.commit.RowWrites;
-import io.flinklance.internal.table.log.Location;
+import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.RowIds;
+import io.flinklance.internal.table.overwrite.RowWrites;
 import io.flinklance.maintenance.CompactionOptions;
 import io.flinklance.maintenance.CompactionResult;
 import io.flinklance.maintenance.ExpiryResult;
@@ -124,7 +124,9 @@ final class TestTable implements AutoCloseable {
     }
 
     List<Long> versions() {
-        return writer.context().log().all().stream().map(Location::version).toList();
+        return writer.context().log().all().stream()
+                .map(ManifestLocation::version)
+                .toList();
     }
 
     List<List<Object>> rows() {

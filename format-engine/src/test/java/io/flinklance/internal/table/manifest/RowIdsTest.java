@@ -3,7 +3,7 @@ package io.flinklance.internal.table.manifest;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklance.internal.table.api.TableHandle;
-import io.flinklance.internal.table.commit.RowWrites;
+import io.flinklance.internal.table.overwrite.RowWrites;
 import io.flinklance.table.TableOptions;
 import io.flinklance.testing.StockLance;
 import io.flinklance.testing.Tables;

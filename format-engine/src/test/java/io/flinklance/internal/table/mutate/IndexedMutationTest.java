@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.internal.table.commit.Operation;
-import io.flinklance.internal.table.commit.RowWrites;
 import io.flinklance.internal.table.mutate.fill.FillPart;
 import io.flinklance.internal.table.mutate.fill.Filler;
+import io.flinklance.internal.table.overwrite.RowWrites;
 import io.flinklance.table.Snapshot;
 import io.flinklance.table.TableOptions;
 import io.flinklance.testing.FailingStore;

@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.flinklance.CommitConflictException;
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.table.api.TableHandle;
-import io.flinklance.internal.table.commit.RowWrites;
 import io.flinklance.table.ChangedRows;
 import io.flinklance.table.RowBatches;
 import io.flinklance.table.TableChanges;

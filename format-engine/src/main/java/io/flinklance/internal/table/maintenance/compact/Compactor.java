@@ -6,7 +6,7 @@ import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Committer;
-import io.flinklance.internal.table.log.TableMark;
+import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.maintenance.compact.CompactionPlanner.Run;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;

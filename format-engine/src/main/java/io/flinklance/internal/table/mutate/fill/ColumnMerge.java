@@ -6,6 +6,7 @@ import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectStore;
+import io.flinklance.internal.table.lineage.Placement;
 import io.flinklance.internal.table.scan.FragmentReader;
 import java.util.ArrayList;
 import java.util.Arrays;

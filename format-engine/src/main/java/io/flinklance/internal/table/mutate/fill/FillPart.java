@@ -4,6 +4,8 @@ import com.google.protobuf.ByteString;
 import io.flinklance.internal.proto.MutationProto;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.commit.WriteSchema;
+import io.flinklance.internal.table.lineage.FragmentMark;
+import io.flinklance.internal.table.lineage.Placement;
 import io.flinklance.internal.table.mutate.LooseFile;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -59,12 +61,12 @@ public final class FillPart {
     }
 
     private static MutationProto.Placement encode(Placement placement) {
-        Anchor anchor = placement.anchor();
+        FragmentMark anchor = placement.fragment();
         return MutationProto.Placement.newBuilder()
                 .setVersion(anchor.version())
                 .setFragmentId(anchor.fragmentId())
                 .setPhysicalRows(anchor.physicalRows())
-                .setWitness(anchor.witness())
+                .setWitness(anchor.filePath())
                 .setRows(ByteString.copyFrom(Deletions.encode(placement.rows())))
                 .setOffsets(ByteString.copyFrom(Deletions.encode(placement.offsets())))
                 .build();
@@ -100,7 +102,7 @@ public final class FillPart {
     }
 
     private static Placement decode(MutationProto.Placement message) throws IOException {
-        Placement placement = Placement.empty(new Anchor(
+        Placement placement = Placement.empty(new FragmentMark(
                 message.getVersion(), message.getFragmentId(), message.getPhysicalRows(), message.getWitness()));
         placement.rows().deserialize(message.getRows().asReadOnlyByteBuffer());
         placement.offsets().deserialize(message.getOffsets().asReadOnlyByteBuffer());

@@ -4,6 +4,8 @@ import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.connector.model.RowTargets;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.commit.WriteSchema;
+import io.flinklance.internal.table.lineage.FragmentMark;
+import io.flinklance.internal.table.lineage.Placement;
 import io.flinklance.internal.table.mutate.InputRows;
 import io.flinklance.internal.table.mutate.Staging;
 import io.flinklance.internal.table.mutate.key.KeyLog;
@@ -36,7 +38,7 @@ public final class FillWriter implements AutoCloseable {
     /** By fragment id. One is finished before any other file gets rows of its fragment, which keeps later values last. */
     private final Map<Long, Prefix> open = new LinkedHashMap<>();
 
-    private record Prefix(Anchor anchor, WriteSchema schema, ValueWriter writer) {}
+    private record Prefix(FragmentMark anchor, WriteSchema schema, ValueWriter writer) {}
 
     public FillWriter(ObjectStore store, FileWriteOptions options, BufferAllocator allocator) {
         this.store = store;
@@ -75,19 +77,20 @@ public final class FillWriter implements AutoCloseable {
     }
 
     /** Each fragment's offsets, with the batch's row in the low bits. */
-    private static Map<Anchor, LongStream.Builder> byFragment(InputRows.Selection selection) {
+    private static Map<FragmentMark, LongStream.Builder> byFragment(InputRows.Selection selection) {
         RowTargets targets = selection.batch().targets();
-        Map<Anchor, LongStream.Builder> fragments = new LinkedHashMap<>();
+        Map<FragmentMark, LongStream.Builder> fragments = new LinkedHashMap<>();
         for (int row : selection.rows()) {
             long address = targets.high(row);
             fragments
-                    .computeIfAbsent(Anchor.named(targets.low(row), address >>> 32), anchor -> LongStream.builder())
+                    .computeIfAbsent(
+                            FragmentMark.named(targets.low(row), address >>> 32), anchor -> LongStream.builder())
                     .add(((address & 0xFFFFFFFFL) << ROW_BITS) | row);
         }
         return fragments;
     }
 
-    private boolean extendPrefix(InputRows.Batch batch, Anchor anchor, int[] rows, int[] offsets) {
+    private boolean extendPrefix(InputRows.Batch batch, FragmentMark anchor, int[] rows, int[] offsets) {
         boolean gapless = offsets[offsets.length - 1] - offsets[0] == offsets.length - 1;
         Prefix prefix = open.get(anchor.fragmentId());
         if (prefix == null
@@ -153,7 +156,7 @@ public final class FillWriter implements AutoCloseable {
         final List<Placement> placements = new ArrayList<>();
         long count;
 
-        void add(Anchor anchor, int[] batchRows, int[] offsets) {
+        void add(FragmentMark anchor, int[] batchRows, int[] offsets) {
             Arrays.stream(batchRows).forEach(rows);
             Placement placement = Placement.empty(anchor);
             placement.rows().add(count, count + offsets.length);

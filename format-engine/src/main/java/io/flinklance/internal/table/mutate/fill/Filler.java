@@ -11,6 +11,8 @@ import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.commit.SchemaBinding;
 import io.flinklance.internal.table.commit.WriteSchema;
+import io.flinklance.internal.table.lineage.Placement;
+import io.flinklance.internal.table.lineage.RowTracker;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.mutate.Staging;
 import java.util.ArrayList;
@@ -265,7 +267,7 @@ public final class Filler implements AutoCloseable {
             for (StagedFile file : files) {
                 for (Placement placement : file.placements()) {
                     runsByFragment
-                            .computeIfAbsent(placement.anchor().fragmentId(), id -> new ArrayList<>())
+                            .computeIfAbsent(placement.fragment().fragmentId(), id -> new ArrayList<>())
                             .add(new StagedValues(file, placement));
                 }
             }
@@ -274,7 +276,7 @@ public final class Filler implements AutoCloseable {
             return files.stream()
                     .map(file -> file.withPlacements(file.placements().stream()
                             .filter(placement -> runsByFragment.containsKey(
-                                    placement.anchor().fragmentId()))
+                                    placement.fragment().fragmentId()))
                             .toList()))
                     .filter(file -> !file.placements().isEmpty())
                     .toList();

@@ -5,6 +5,8 @@ import io.flinklance.internal.connector.model.RowTargets;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Draft;
+import io.flinklance.internal.table.lineage.FragmentMark;
+import io.flinklance.internal.table.lineage.Placement;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.mutate.Staging;
 import io.flinklance.internal.table.mutate.key.KeyIndex;
@@ -84,7 +86,8 @@ final class KeyLookup implements AutoCloseable {
             byFragment
                     .computeIfAbsent(
                             fragmentId,
-                            id -> Placement.empty(Anchor.of(manifest, Objects.requireNonNull(manifest.fragment(id)))))
+                            id -> Placement.empty(
+                                    FragmentMark.of(manifest, Objects.requireNonNull(manifest.fragment(id)))))
                     .add(match.row(), (int) match.address());
         }
         return List.copyOf(byFragment.values());

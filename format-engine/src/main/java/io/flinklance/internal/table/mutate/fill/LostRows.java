@@ -1,5 +1,7 @@
 package io.flinklance.internal.table.mutate.fill;
 
+import io.flinklance.internal.table.lineage.FragmentMark;
+import io.flinklance.internal.table.lineage.RowTracker;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -9,7 +11,7 @@ record LostRows(String table, boolean skip) {
 
     /** Returns the number of rows. */
     long accept(RowTracker.Loss loss) {
-        Anchor anchor = loss.placement().anchor();
+        FragmentMark anchor = loss.placement().fragment();
         long rows = loss.placement().rows().getLongCardinality();
         accept(rows + " row(s) of fragment " + anchor.fragmentId() + " in version " + anchor.version()
                 + " can no longer be identified: " + loss.reason());

@@ -2,6 +2,8 @@ package io.flinklance.internal.table.mutate.fill;
 
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.commit.Draft;
+import io.flinklance.internal.table.lineage.Placement;
+import io.flinklance.internal.table.lineage.RowTracker;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import java.util.ArrayList;
@@ -50,7 +52,7 @@ final class Relocation {
                 staged,
                 found.stream()
                         .map(placement -> placement.without(
-                                deleted(draft, placement.anchor().fragmentId())))
+                                deleted(draft, placement.fragment().fragmentId())))
                         .toList());
         RoaringBitmap missing = staged.placements().isEmpty()
                 ? RoaringBitmap.bitmapOfRange(0, staged.file().rows())

@@ -4,6 +4,7 @@ import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.commit.SchemaBinding;
 import io.flinklance.internal.table.commit.WriteSchema;
+import io.flinklance.internal.table.lineage.Placement;
 import io.flinklance.internal.table.mutate.LooseFile;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -53,7 +54,7 @@ record StagedFile(
 
     /** The version that all its placements refer to, or 0. */
     long placedAt() {
-        return placements.isEmpty() ? 0 : placements.get(0).anchor().version();
+        return placements.isEmpty() ? 0 : placements.get(0).fragment().version();
     }
 
     /** The file's rows that still have a place. */

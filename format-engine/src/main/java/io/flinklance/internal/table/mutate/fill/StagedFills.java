@@ -129,7 +129,7 @@ public final class StagedFills {
         return files.stream()
                 .filter(file -> file.keys() == null)
                 .flatMap(file -> file.placements().stream())
-                .map(placement -> placement.anchor().fragmentId())
+                .map(placement -> placement.fragment().fragmentId())
                 .toList();
     }
 

@@ -1,6 +1,7 @@
 package io.flinklance.internal.table.mutate.fill;
 
 import io.flinklance.internal.schema.LanceField;
+import io.flinklance.internal.table.lineage.Placement;
 
 /** One staged file's values for one fragment. The file is bound to the table's field ids. */
 record StagedValues(StagedFile staged, Placement placement) {

@@ -8,6 +8,7 @@ import io.flinklance.internal.file.write.WrittenFile;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.commit.WriteSchema;
+import io.flinklance.internal.table.lineage.Placement;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.mutate.LooseFile;
 import io.flinklance.internal.table.mutate.Staging;

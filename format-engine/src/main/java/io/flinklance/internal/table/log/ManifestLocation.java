@@ -6,14 +6,14 @@ package io.flinklance.internal.table.log;
  * @param size -1 when the listing that found it gave none
  * @param tag the store's tag of the manifest file; empty when it is not known
  */
-public record Location(long version, ManifestNaming naming, long size, String tag) {
+public record ManifestLocation(long version, ManifestNaming naming, long size, String tag) {
     /** A location that the store has not described. */
-    public Location(long version, ManifestNaming naming, long size) {
+    public ManifestLocation(long version, ManifestNaming naming, long size) {
         this(version, naming, size, "");
     }
 
     /** False too when a tag is not known. */
-    public boolean isSameFile(Location other) {
+    public boolean isSameFile(ManifestLocation other) {
         return version == other.version && !tag.isEmpty() && tag.equals(other.tag);
     }
 

@@ -1,6 +1,7 @@
-package io.flinklance.internal.table;
+package io.flinklance.internal.table.lineage;
 
 import io.flinklance.internal.store.ObjectStores;
+import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Manifest;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,4 +1,4 @@
-package io.flinklance.internal.table.commit;
+package io.flinklance.internal.table.overwrite;
 
 import io.flinklance.CommitConflictException;
 import io.flinklance.LanceException;
@@ -10,11 +10,15 @@ import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.schema.LetterCase;
 import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.commit.CommitResult;
+import io.flinklance.internal.table.commit.Committer;
+import io.flinklance.internal.table.commit.FragmentWriter;
+import io.flinklance.internal.table.commit.InputChecks;
+import io.flinklance.internal.table.commit.SchemaBinding;
+import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.group.GroupSpec;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.overwrite.LaterRows;
-import io.flinklance.internal.table.overwrite.OverwriteInput;
 import io.flinklance.table.RowBatches;
 import io.flinklance.table.TableOptions;
 import java.util.List;

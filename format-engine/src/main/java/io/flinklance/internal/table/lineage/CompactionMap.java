@@ -1,4 +1,4 @@
-package io.flinklance.internal.table.mutate.fill;
+package io.flinklance.internal.table.lineage;
 
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
@@ -23,7 +23,7 @@ import org.roaringbitmap.RoaringBitmap;
  * Where one compaction moved rows. Within each of its groups, the n-th live row of the old fragments is the n-th live
  * row of the new ones. A group whose row counts, or stable row ids, contradict that is left out.
  */
-public final class RewriteMap {
+public final class CompactionMap {
     private final TableContext table;
     private final Manifest before;
     private final Manifest after;
@@ -32,7 +32,7 @@ public final class RewriteMap {
     /** An old fragment, the number of live rows before it in its group, and that group's new fragments. */
     private record Origin(Fragment fragment, long liveRowsBefore, List<Fragment> successors) {}
 
-    public RewriteMap(TableContext table, Manifest before, Manifest after, List<Transaction.RewriteGroup> groups) {
+    public CompactionMap(TableContext table, Manifest before, Manifest after, List<Transaction.RewriteGroup> groups) {
         this.table = table;
         this.before = before;
         this.after = after;
@@ -89,13 +89,13 @@ public final class RewriteMap {
         });
     }
 
-    boolean moves(Anchor anchor) {
-        return anchor.version() < after.version() && origins.containsKey(anchor.fragmentId()) && anchor.isIn(before);
+    boolean moves(FragmentMark mark) {
+        return mark.version() < after.version() && origins.containsKey(mark.fragmentId()) && mark.isIn(before);
     }
 
     /** The same rows in the new fragments, less those that were deleted before the compaction. */
     List<Placement> move(Placement placement) {
-        Origin origin = Objects.requireNonNull(origins.get(placement.anchor().fragmentId()));
+        Origin origin = Objects.requireNonNull(origins.get(placement.fragment().fragmentId()));
         RoaringBitmap deleted = deleted(before, origin.fragment());
         Cursor cursor = new Cursor(origin.successors());
         placement
@@ -110,8 +110,8 @@ public final class RewriteMap {
         if (!origins.containsKey(old.id())) {
             return Optional.empty();
         }
-        return Optional.of(move(new Placement(Anchor.of(before, old), offsets, offsets)).stream()
-                .collect(Collectors.toMap(moved -> moved.anchor().fragmentId(), Placement::offsets)));
+        return Optional.of(move(new Placement(FragmentMark.of(before, old), offsets, offsets)).stream()
+                .collect(Collectors.toMap(moved -> moved.fragment().fragmentId(), Placement::offsets)));
     }
 
     private RoaringBitmap deleted(Manifest manifest, Fragment fragment) {
@@ -138,7 +138,7 @@ public final class RewriteMap {
             if (live == null) {
                 Fragment fragment = fragments.get(position);
                 live = RoaringBitmap.flip(deleted(after, fragment), 0L, fragment.physicalRows());
-                placements.add(Placement.empty(Anchor.of(after, fragment)));
+                placements.add(Placement.empty(FragmentMark.of(after, fragment)));
             }
             placements.get(placements.size() - 1).add(row, live.select((int) (ordinal - liveRowsBefore)));
         }

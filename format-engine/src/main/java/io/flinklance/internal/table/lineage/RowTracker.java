@@ -1,4 +1,4 @@
-package io.flinklance.internal.table.mutate.fill;
+package io.flinklance.internal.table.lineage;
 
 import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.table.TableContext;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Follows row addresses from the version in which they were read to a later one. A fragment that is still there needs
  * no history. For one that has gone, a binary search finds the commit that removed it.
  */
-final class RowTracker {
+public final class RowTracker {
     private static final int KEPT_REWRITES = 2;
     /** After these, an equal fragment id says nothing about the rows. */
     private static final Set<String> REPLACING = Set.of("Overwrite", "Restore", "Unknown");
@@ -25,33 +25,33 @@ final class RowTracker {
     private static final Set<String> DELETING = Set.of("Delete", "Update", "Merge");
 
     private final TableContext table;
-    private final Deque<RewriteMap> recentRewrites = new ArrayDeque<>();
+    private final Deque<CompactionMap> recentRewrites = new ArrayDeque<>();
     /** A backfill names one version for hours. */
     private @Nullable Manifest lastReadVersion;
 
     /** Rows that can no longer be identified, and why. */
-    record Loss(Placement placement, String reason) {}
+    public record Loss(Placement placement, String reason) {}
 
     /** Where rows are now. A row in neither list was deleted; one that was found may be deleted too. */
-    record Followed(List<Placement> found, List<Loss> losses) {}
+    public record Followed(List<Placement> found, List<Loss> losses) {}
 
-    RowTracker(TableContext table) {
+    public RowTracker(TableContext table) {
         this.table = table;
     }
 
-    Followed follow(List<Placement> placements, Manifest target) {
+    public Followed follow(List<Placement> placements, Manifest target) {
         Followed followed = new Followed(new ArrayList<>(), new ArrayList<>());
         Deque<Placement> open = new ArrayDeque<>(placements);
         while (!open.isEmpty()) {
             Placement placement = open.removeFirst();
-            Anchor anchor = placement.anchor();
-            Fragment fragment = target.fragment(anchor.fragmentId());
-            if (fragment != null && anchor.isLookedUp() && anchor.isIn(target)) {
-                followed.found().add(placement.at(Anchor.of(target, fragment)));
+            FragmentMark mark = placement.fragment();
+            Fragment fragment = target.fragment(mark.fragmentId());
+            if (fragment != null && mark.isLookedUp() && mark.isIn(target)) {
+                followed.found().add(placement.at(FragmentMark.of(target, fragment)));
                 continue;
             }
             try {
-                List<Placement> next = anchor.isLookedUp() ? step(placement, target) : lookUp(placement, target);
+                List<Placement> next = mark.isLookedUp() ? step(placement, target) : lookUp(placement, target);
                 for (int i = next.size() - 1; i >= 0; i--) {
                     open.addFirst(next.get(i));
                 }
@@ -63,7 +63,7 @@ final class RowTracker {
     }
 
     private List<Placement> lookUp(Placement placement, Manifest target) throws TrailEnds {
-        Anchor named = placement.anchor();
+        FragmentMark named = placement.fragment();
         if (named.version() < 1 || named.version() > target.version()) {
             throw new TrailEnds("the table has no version " + named.version());
         }
@@ -80,7 +80,7 @@ final class RowTracker {
             throw new TrailEnds("version " + named.version() + " has no fragment " + named.fragmentId());
         }
         if (placement.offsets().nextValue((int) fragment.physicalRows()) < 0) {
-            return List.of(placement.at(Anchor.of(read, fragment)));
+            return List.of(placement.at(FragmentMark.of(read, fragment)));
         }
         // Split, so that only the addresses past the end are lost.
         Placement inside = Placement.empty(named);
@@ -93,18 +93,18 @@ final class RowTracker {
         return List.of(inside, outside);
     }
 
-    /** Takes the rows across the commit after which their anchor no longer holds. */
+    /** Takes the rows across the commit after which their mark no longer holds. */
     private List<Placement> step(Placement placement, Manifest target) throws TrailEnds {
-        Anchor anchor = placement.anchor();
+        FragmentMark mark = placement.fragment();
         try {
-            for (RewriteMap rewrite : recentRewrites) {
-                if (rewrite.moves(anchor)) {
+            for (CompactionMap rewrite : recentRewrites) {
+                if (rewrite.moves(mark)) {
                     return rewrite.move(placement);
                 }
             }
-            Manifest after = firstVersionWithout(anchor, target);
+            Manifest after = firstVersionWithout(mark, target);
             Manifest before = load(after.version() - 1);
-            if (before == null || !anchor.isIn(before)) {
+            if (before == null || !mark.isIn(before)) {
                 throw new TrailEnds("their fragment is gone, and the versions that tell why have expired");
             }
             return cross(placement, before, after);
@@ -114,21 +114,21 @@ final class RowTracker {
     }
 
     private List<Placement> cross(Placement placement, Manifest before, Manifest after) throws TrailEnds {
-        Anchor anchor = placement.anchor();
+        FragmentMark mark = placement.fragment();
         Transaction transaction = table.history().transaction(after).orElse(null);
         String operation = transaction == null ? "Unknown" : transaction.operation();
         if (transaction == null || REPLACING.contains(operation)) {
             throw new TrailEnds("version " + after.version() + " (" + operation + ") replaced their fragment");
         }
-        Fragment fragment = after.fragment(anchor.fragmentId());
-        if (fragment != null && fragment.physicalRows() == anchor.physicalRows()) {
-            return List.of(placement.at(Anchor.of(after, fragment)));
+        Fragment fragment = after.fragment(mark.fragmentId());
+        if (fragment != null && fragment.physicalRows() == mark.physicalRows()) {
+            return List.of(placement.at(FragmentMark.of(after, fragment)));
         }
         if (fragment == null && DELETING.contains(operation)) {
             return List.of();
         }
-        RewriteMap rewrite = new RewriteMap(table, before, after, transaction.rewriteGroups());
-        if (!rewrite.moves(anchor)) {
+        CompactionMap rewrite = new CompactionMap(table, before, after, transaction.rewriteGroups());
+        if (!rewrite.moves(mark)) {
             throw new TrailEnds("version " + after.version() + " (" + operation + ") does not say where they went");
         }
         recentRewrites.addFirst(rewrite);
@@ -139,13 +139,13 @@ final class RowTracker {
     }
 
     /** Expiry removes the oldest versions first, so a missing one counts as early. */
-    private Manifest firstVersionWithout(Anchor anchor, Manifest target) {
-        long with = anchor.version();
+    private Manifest firstVersionWithout(FragmentMark mark, Manifest target) {
+        long with = mark.version();
         Manifest without = target;
         while (without.version() - with > 1) {
             long middle = (with + without.version()) >>> 1;
             Manifest manifest = load(middle);
-            if (manifest == null || anchor.isIn(manifest)) {
+            if (manifest == null || mark.isIn(manifest)) {
                 with = middle;
             } else {
                 without = manifest;

@@ -1,4 +1,4 @@
-package io.flinklance.internal.table.mutate.fill;
+package io.flinklance.internal.table.lineage;
 
 import io.flinklance.internal.table.manifest.ColumnGroups;
 import io.flinklance.internal.table.manifest.Fragment;
@@ -9,32 +9,32 @@ import io.flinklance.internal.table.manifest.Manifest;
  * stock writers use ids again after an overwrite or a restore.
  *
  * @param physicalRows 0 until the fragment has been looked up
- * @param witness the path of one of its data files; empty on a grouped table, where no id is used twice
+ * @param filePath the path of one of its data files; empty on a grouped table, where no id is used twice
  */
-record Anchor(long version, long fragmentId, long physicalRows, String witness) {
+public record FragmentMark(long version, long fragmentId, long physicalRows, String filePath) {
     /** All that an input row says of its fragment. */
-    static Anchor named(long version, long fragmentId) {
-        return new Anchor(version, fragmentId, 0, "");
+    public static FragmentMark named(long version, long fragmentId) {
+        return new FragmentMark(version, fragmentId, 0, "");
     }
 
-    static Anchor of(Manifest manifest, Fragment fragment) {
+    public static FragmentMark of(Manifest manifest, Fragment fragment) {
         boolean byId = manifest.groups() != null || fragment.rootFiles().isEmpty();
-        String witness = byId ? "" : fragment.rootFiles().get(0).path();
-        return new Anchor(manifest.version(), fragment.id(), fragment.physicalRows(), witness);
+        String filePath = byId ? "" : fragment.rootFiles().get(0).path();
+        return new FragmentMark(manifest.version(), fragment.id(), fragment.physicalRows(), filePath);
     }
 
-    boolean isLookedUp() {
+    public boolean isLookedUp() {
         return physicalRows > 0;
     }
 
     /** Whether that version surely has this fragment, with every row at the same offset. */
-    boolean isIn(Manifest manifest) {
+    public boolean isIn(Manifest manifest) {
         Fragment fragment = manifest.fragment(fragmentId);
         if (fragment == null || fragment.physicalRows() != physicalRows) {
             return false;
         }
-        if (!witness.isEmpty()) {
-            return fragment.rootFiles().stream().anyMatch(file -> file.path().equals(witness));
+        if (!filePath.isEmpty()) {
+            return fragment.rootFiles().stream().anyMatch(file -> file.path().equals(filePath));
         }
         ColumnGroups groups = manifest.groups();
         return manifest.version() == version || (groups != null && groups.stableIdsSince() <= version);
