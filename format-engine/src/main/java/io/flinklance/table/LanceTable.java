@@ -1,7 +1,7 @@
 package io.flinklance.table;
 
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.api.LoadedVersion;
+import io.flinklance.internal.table.api.RowsComputedFrom;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.maintenance.Maintenance;
 import java.util.List;
@@ -10,7 +10,7 @@ import org.apache.arrow.vector.types.pojo.Schema;
 
 /**
  * A Lance table. The handle is not tied to a version: reads choose one, and each change applies to
- * the newest, beside any other writers. Safe from several threads.
+ * the newest, beside any other writers. It is safe to use from several threads.
  *
  * <p>Each method that changes the table makes one version and returns it. If there is nothing to
  * change, it returns the newest version instead.
@@ -18,7 +18,7 @@ import org.apache.arrow.vector.types.pojo.Schema;
 public interface LanceTable extends AutoCloseable {
 
     /**
-     * Opens the table at a plain path, a {@code file:} URI or an {@code s3:} URI. Reads no manifest.
+     * Opens the table at a plain path, a {@code file:} URI or an {@code s3:} URI, without reading a manifest.
      *
      * @throws io.flinklance.TableNotFoundException only if the location can be read and holds no table
      */
@@ -76,13 +76,14 @@ public interface LanceTable extends AutoCloseable {
     /**
      * As {@link #overwrite(RowBatches)}, for rows that were computed from a version beforehand or on other threads.
      *
-     * @param read a version that {@link #latest} or {@link #checkout} returned
+     * @param read a version of this table
+     * @throws io.flinklance.CommitConflictException also if that version has expired, or the table was made anew
      */
     default long overwrite(RowBatches rows, TableVersion read) {
-        return overwrite(((LoadedVersion) read).ofThisVersion(rows));
+        return overwrite(new RowsComputedFrom(read, rows));
     }
 
-    /** Adds nullable columns that are null in every row. Writes no data file. */
+    /** Adds nullable columns that are null in every row. No data file is written. */
     long addColumns(Schema columns);
 
     /**
@@ -108,7 +109,7 @@ public interface LanceTable extends AutoCloseable {
     /** Moves the named groups' columns back to the root; with no names, makes the table flat. */
     long ungroup(String... groupNames);
 
-    /** Compaction, expiry, verification, published views, tags and consumers. */
+    /** Gives access to compaction, expiry, verification, published views, tags and consumers. */
     Maintenance maintenance();
 
     @Override

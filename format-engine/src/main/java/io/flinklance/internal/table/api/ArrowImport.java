@@ -20,12 +20,12 @@ public final class ArrowImport {
     /** Appends the file's rows as one version, creating the table or adding columns as needed. */
     public static CommitResult run(Path file, TableContext table, TableOptions options) {
         try (BufferAllocator allocator = Allocators.create();
-                RowBatches rows = new Batches(ArrowInput.open(file, allocator))) {
+                RowBatches rows = new InputBatches(ArrowInput.open(file, allocator))) {
             return RowWrites.write(table, RowWrites.Mode.CREATE_OR_APPEND, rows, options);
         }
     }
 
-    private record Batches(ArrowInput input) implements RowBatches {
+    private record InputBatches(ArrowInput input) implements RowBatches {
         @Override
         public Schema schema() {
             return input.schema();

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** {@link Snapshots} over the version log. */
+/** Selects snapshots from the version log. Only a selection by time reads manifests. */
 public final class LazySnapshots implements Snapshots {
     private final TableContext table;
 

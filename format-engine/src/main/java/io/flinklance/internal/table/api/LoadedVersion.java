@@ -96,7 +96,7 @@ public record LoadedVersion(TableContext table, Manifest manifest) implements Ta
     }
 
     /** Marks rows as computed from this version, for an overwrite that takes them. */
-    public RowBatches ofThisVersion(RowBatches rows) {
+    private RowBatches ofThisVersion(RowBatches rows) {
         return new RowsOfVersion(table, manifest, rows);
     }
 }

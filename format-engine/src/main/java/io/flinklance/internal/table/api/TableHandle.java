@@ -28,7 +28,7 @@ import org.apache.arrow.vector.types.pojo.Schema;
 public final class TableHandle implements LanceTable {
     private final TableContext context;
 
-    /** Does not check that there is a table. */
+    /** The directory need not hold a table. */
     public TableHandle(TableContext context) {
         this.context = context;
     }
@@ -76,7 +76,7 @@ public final class TableHandle implements LanceTable {
     }
 
     private Manifest existing(long version) {
-        // Only a look at the log shows whether the manifests that are kept belong to a dropped table.
+        // Looking at the log clears cached manifests that belong to a table which has been dropped since.
         context.log().newest();
         return context.history()
                 .load(context.log()
@@ -102,7 +102,8 @@ public final class TableHandle implements LanceTable {
 
     @Override
     public long overwrite(RowBatches rows) {
-        return RowWrites.write(context, RowWrites.Mode.OVERWRITE, rows, TableOptions.defaults())
+        RowBatches input = rows instanceof RowsComputedFrom computed ? computed.resolveIn(context) : rows;
+        return RowWrites.write(context, RowWrites.Mode.OVERWRITE, input, TableOptions.defaults())
                 .version();
     }
 

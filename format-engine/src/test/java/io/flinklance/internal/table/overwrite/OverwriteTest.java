@@ -207,6 +207,21 @@ class OverwriteTest {
         assertThat(stock().rows()).containsExactlyInAnyOrderElementsOf(negatedAnd(longs(4, 5, 2)));
     }
 
+    @Test
+    void aVersionOfATableThatWasMadeAnewIsRefused() {
+        create("flat");
+        TableVersion read = table.latest();
+        table.context().log().all().forEach(version -> table.context().store().delete(version.key()));
+        try (BufferAllocator allocator = Allocators.create();
+                VectorSchemaRoot rows = PlainRows.toArrow(read.schema(), NEGATED, allocator)) {
+            table.overwrite(RowBatches.of(rows));
+            assertThatThrownBy(() -> table.overwrite(RowBatches.of(rows), read))
+                    .isInstanceOf(CommitConflictException.class)
+                    .hasMessageContaining("version " + read.version());
+        }
+        assertThat(table.snapshots().list()).hasSize(1);
+    }
+
     private void overwriteWithNinetyWhile(Runnable other) {
         try (BufferAllocator allocator = Allocators.create();
                 VectorSchemaRoot rows = PlainRows.toArrow(table.latest().schema(), longs(90, 91, 2), allocator)) {
