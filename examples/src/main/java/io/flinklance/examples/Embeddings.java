@@ -63,7 +63,7 @@ public final class Embeddings {
                         .build());
     }
 
-    /** It reads only the body, so its own commits give it nothing to read. */
+    /** This job reads only the body, so its own commits give it nothing to read. */
     public static void fill(StreamExecutionEnvironment env, String path) {
         LanceSource<Row> bodies = LanceSource.builder(path)
                 .rowType(documentColumns("body"))

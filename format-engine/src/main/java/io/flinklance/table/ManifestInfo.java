@@ -11,20 +11,20 @@ public interface ManifestInfo {
 
     Instant timestamp();
 
-    /** The types that a Lance scan reports. */
+    /** The fields have the types that a Lance scan reports. */
     Schema schema();
 
-    /** Without deleted rows. */
+    /** Counts the rows that are not deleted. */
     long rowCount();
 
     int fragmentCount();
 
-    /** Such as {@code 2.2}. */
+    /** Returns the format version of the data files, such as {@code 2.2}. */
     String fileVersion();
 
     boolean isGrouped();
 
-    /** Column names by group name. Columns kept in the root are not listed. */
+    /** Returns column names by group name. Columns kept in the root are not listed. */
     Map<String, List<String>> columnGroups();
 
     Map<String, String> config();

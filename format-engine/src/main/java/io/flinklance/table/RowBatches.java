@@ -13,19 +13,19 @@ import org.jspecify.annotations.Nullable;
 public interface RowBatches extends AutoCloseable {
     Schema schema();
 
-    /** The next batch, valid until the next call or {@link #close}; null at the end. */
+    /** Returns the next batch, which is valid until the next call or {@link #close}, or null at the end. */
     @Nullable
     VectorSchemaRoot next();
 
     @Override
     void close();
 
-    /** One batch, which stays the caller's. */
+    /** Wraps one batch, which the caller still has to close. */
     static RowBatches of(VectorSchemaRoot batch) {
         return of(batch.getSchema(), List.of(batch));
     }
 
-    /** Any number of batches, which stay the caller's. */
+    /** Wraps any number of batches, which the caller still has to close. */
     static RowBatches of(Schema schema, List<VectorSchemaRoot> batches) {
         Iterator<VectorSchemaRoot> each = List.copyOf(batches).iterator();
         return new RowBatches() {

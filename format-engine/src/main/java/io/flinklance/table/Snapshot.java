@@ -5,20 +5,20 @@ import java.util.Optional;
 
 /**
  * The location of one version's manifest. The methods that need the manifest load it on first use
- * and share that load. Safe from several threads.
+ * and share that load. It is safe to use from several threads.
  */
 public interface Snapshot {
-    /** Reads no manifest. */
+    /** Returns the version number, without reading a manifest. */
     long version();
 
-    /** In bytes; for a grouped table, of the root. Reads no manifest. */
+    /** Returns the bytes of the manifest, or of a grouped table's root, without reading it. */
     long manifestSize();
 
     Instant timestamp();
 
     ManifestInfo manifest();
 
-    /** Empty if the writer recorded none, or its file is gone. */
+    /** The result is empty if the writer recorded no transaction, or if its file is gone. */
     Optional<TransactionInfo> transaction();
 
     TableVersion checkout();

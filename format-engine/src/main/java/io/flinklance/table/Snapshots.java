@@ -12,31 +12,31 @@ import java.util.List;
  * it places the stray version by its number.
  */
 public interface Snapshots {
-    /** Every version, rising. */
+    /** Returns every version, oldest first. */
     List<Snapshot> list();
 
     Snapshot latest();
 
-    /** Rising. */
+    /** Returns versions oldest first. */
     List<Snapshot> within(long fromInclusive, long toExclusive);
 
-    /** Rising. The bound is included, so a follower sees that its last version has not expired. */
+    /** Returns versions oldest first. The bound is included, so a follower sees that its last version has not expired. */
     default List<Snapshot> laterThan(long fromInclusive) {
         return within(fromInclusive, Long.MAX_VALUE);
     }
 
-    /** The first {@code limit} of {@link #laterThan(long)}. */
+    /** Returns the first {@code limit} of {@link #laterThan(long)}. */
     List<Snapshot> laterThan(long fromInclusive, int limit);
 
-    /** Nearest first. */
+    /** Returns versions newest first. */
     List<Snapshot> earlierThan(long toExclusive, int limit);
 
-    /** Rising. */
+    /** Returns versions oldest first. */
     List<Snapshot> withinTimestamp(Instant fromInclusive, Instant toExclusive);
 
-    /** Rising. */
+    /** Returns versions oldest first. */
     List<Snapshot> laterThanTimestamp(Instant fromInclusive, int limit);
 
-    /** Nearest first. */
+    /** Returns versions newest first. */
     List<Snapshot> earlierThanTimestamp(Instant toExclusive, int limit);
 }

@@ -5,15 +5,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The changes of a range of versions, in version order, each retraction before the row that replaces it. Columns are
- * followed by field id, and are null in versions from before they existed. For one thread.
+ * followed by field id, and are null in versions from before they existed. Only one thread may use it.
  */
 public interface TableChanges extends AutoCloseable {
-    /** Where it has a dictionary-encoded field, the rows hold the decoded values. */
+    /** Where the schema has a dictionary-encoded field, the rows hold the decoded values. */
     Schema schema();
 
     /**
-     * The next rows, valid until the next call or {@link #close}. Null when there are no more for now: unless {@link
-     * #isFinished}, a later call returns what has been committed since.
+     * Returns the next rows, which are valid until the next call or {@link #close}, or null if there are none for now.
+     * Unless {@link #isFinished}, a later call returns what has been committed since.
      */
     @Nullable
     ChangedRows next();

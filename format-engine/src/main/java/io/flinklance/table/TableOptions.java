@@ -4,7 +4,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The choices made when a table is created. Immutable. */
+/** The choices made when a table is created. An instance never changes. */
 public final class TableOptions {
     private static final TableOptions DEFAULTS = new TableOptions(Map.of(), null, "2.2", false);
 
@@ -24,7 +24,7 @@ public final class TableOptions {
         this.stableRowIds = stableRowIds;
     }
 
-    /** A flat table of file version 2.2 without stable row ids. */
+    /** The default is a flat table of file version 2.2 without stable row ids. */
     public static TableOptions defaults() {
         return DEFAULTS;
     }

@@ -4,10 +4,10 @@ import java.util.List;
 
 /** One version of a table, ready to scan for as long as its table handle is open. */
 public interface TableVersion extends ManifestInfo {
-    /** Every column of the live rows, in Lance's scan order. */
+    /** Reads every column of the live rows, in Lance's scan order. */
     RowBatches scan();
 
-    /** These columns, in this order. Loads only their groups and reads only their pages. */
+    /** Reads these columns, in this order. It loads only their groups and reads only their pages. */
     RowBatches scan(List<String> columns);
 
     /**

@@ -4,7 +4,7 @@ import java.util.Map;
 
 /** What a commit recorded of itself. */
 public interface TransactionInfo {
-    /** Lance's name for it, such as {@code Append} or {@code Merge}; on a grouped table also {@code Fold} and {@code Group}. */
+    /** Returns Lance's name for the operation, such as {@code Append} or {@code Merge}; on a grouped table also {@code Fold} and {@code Group}. */
     String operation();
 
     String uuid();

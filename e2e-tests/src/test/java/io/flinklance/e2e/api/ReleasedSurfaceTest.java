@@ -2,7 +2,7 @@ package io.flinklance.e2e.api;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.flinklance.cli.internal.command.FlinkLance;
+import io.flinklance.cli.internal.command.RootCommand;
 import io.flinklance.e2e.ProductClasses;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -25,7 +25,7 @@ class ReleasedSurfaceTest {
         ProductClasses.publicApi().forEach(type -> JavaSurface.describe(type.reflect(), surface));
         SqlSurface.describe(surface);
         CommandSurface.describe(
-                new CommandLine(new FlinkLance(OutputStream.nullOutputStream())).getCommandSpec(), surface);
+                new CommandLine(new RootCommand(OutputStream.nullOutputStream())).getCommandSpec(), surface);
         return surface;
     }
 

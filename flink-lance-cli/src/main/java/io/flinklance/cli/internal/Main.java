@@ -1,6 +1,7 @@
 package io.flinklance.cli.internal;
 
-import io.flinklance.cli.internal.command.FlinkLance;
+import io.flinklance.cli.internal.command.RootCommand;
+import io.flinklance.cli.internal.output.FailureText;
 import io.flinklance.cli.internal.output.StandardOutput;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -29,7 +30,7 @@ public final class Main {
         PrintWriter text = new PrintWriter(out, true, StandardCharsets.UTF_8);
         PrintWriter log = new PrintWriter(err, true, StandardCharsets.UTF_8);
         try {
-            return new CommandLine(new FlinkLance(out))
+            return new CommandLine(new RootCommand(out))
                     .setOut(text)
                     .setErr(log)
                     .setCaseInsensitiveEnumValuesAllowed(true)
@@ -38,7 +39,8 @@ public final class Main {
                     .setExecutionExceptionHandler((failure, command, parsed) -> failed(failure, log, args))
                     .execute(args);
         } catch (Error failure) {
-            // Flink's planner throws some, and Flink's threads would keep the process alive after one.
+            // Flink's planner throws errors too, and Flink's threads would keep the process alive after an uncaught
+            // one.
             return failed(failure, log, args);
         } finally {
             text.flush();
@@ -54,17 +56,17 @@ public final class Main {
 
     private static int failed(Throwable failure, PrintWriter log, String[] args) {
         if (StandardOutput.readerLeft(failure)) {
-            // The reader has all it wants, as with "| head".
+            // The reader of standard output has all that it wants, as with "| head".
             return CommandLine.ExitCode.OK;
         }
         if (isVerbose(args)) {
             failure.printStackTrace(log);
         }
-        log.println("flink-lance: " + Failures.describe(failure));
+        log.println("flink-lance: " + FailureText.describe(failure));
         return CommandLine.ExitCode.SOFTWARE;
     }
 
     private static boolean isVerbose(String[] args) {
-        return List.of(args).contains(FlinkLance.VERBOSE);
+        return List.of(args).contains(RootCommand.VERBOSE);
     }
 }

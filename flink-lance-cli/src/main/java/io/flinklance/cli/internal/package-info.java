@@ -1,4 +1,4 @@
-/** The entry point of the command line, and how it reports failure. */
+/** Starts the command line and turns the outcome of a command into an exit code. */
 @NullMarked
 package io.flinklance.cli.internal;
 

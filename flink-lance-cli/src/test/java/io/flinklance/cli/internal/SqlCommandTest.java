@@ -3,6 +3,7 @@ package io.flinklance.cli.internal;
 import static io.flinklance.testing.PlainRows.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.flinklance.cli.internal.output.FailureText;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.testing.ArrowFiles;
 import io.flinklance.testing.StockLance;
@@ -120,10 +121,10 @@ class SqlCommandTest {
 
     @Test
     void leavesFlinksPlumbingOutOfACause() {
-        assertThat(Failures.describe(new IllegalStateException(
+        assertThat(FailureText.describe(new IllegalStateException(
                         "The call method caused an error: No table.", new IllegalArgumentException("No table."))))
                 .isEqualTo("No table.");
-        assertThat(Failures.describe(new IllegalStateException(
+        assertThat(FailureText.describe(new IllegalStateException(
                         "An OperatorEvent from an OperatorCoordinator to a task was lost.",
                         new IllegalStateException("Task is not running, but in state FAILED"))))
                 .contains("--verbose")

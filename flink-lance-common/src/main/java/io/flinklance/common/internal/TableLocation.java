@@ -34,7 +34,7 @@ public record TableLocation(String path, Map<String, String> storageOptions) imp
         return ObjectStores.open(path, storageOptions);
     }
 
-    /** Works whether or not the table exists. The caller closes it. */
+    /** The table need not exist. The caller closes the handle. */
     public OpenTable open() {
         return OpenTable.open(path, storageOptions);
     }
@@ -43,7 +43,7 @@ public record TableLocation(String path, Map<String, String> storageOptions) imp
         return TableContext.open(path, storageOptions);
     }
 
-    /** The path for messages and operator names. */
+    /** Returns the path without any password, for messages and operator names. */
     public String describe() {
         return PathPasswords.hide(path);
     }

@@ -18,7 +18,7 @@ import org.apache.flink.table.factories.DynamicTableSinkFactory;
 import org.apache.flink.table.factories.DynamicTableSourceFactory;
 import org.apache.flink.table.factories.FactoryUtil;
 
-/** {@code 'connector' = 'lance'}. One DDL serves both directions, so each accepts the other's options. */
+/** Serves {@code 'connector' = 'lance'}. One DDL is both read and written, so source and sink accept each other's options. */
 public final class LanceTableFactory implements DynamicTableSourceFactory, DynamicTableSinkFactory {
     public static final String IDENTIFIER = "lance";
 
@@ -62,13 +62,13 @@ public final class LanceTableFactory implements DynamicTableSourceFactory, Dynam
         return createSink(context, false);
     }
 
-    /** @param declaresEveryColumn the declaration follows the table, as in the catalog */
+    /** @param declaresEveryColumn whether the declared columns are taken from the table, as the catalog does */
     public DynamicTableSink createSink(Context context, boolean declaresEveryColumn) {
         check(context.getCatalogTable().getOptions());
         return LanceTableSinks.create(context, declaresEveryColumn);
     }
 
-    /** Checks names and types alone. */
+    /** Checks only the names and types of the options. The source and the sink check their values. */
     public void checkOptions(Map<String, String> options) {
         Set<ConfigOption<?>> known = new HashSet<>(optionalOptions());
         known.addAll(requiredOptions());

@@ -9,7 +9,8 @@ import org.apache.flink.table.catalog.exceptions.CatalogException;
 /**
  * For REPLACE TABLE, Flink drops the table before it runs the query, so a query that reads the same table would lose
  * all its rows. A catalog is told of nothing but an ordinary drop. Flink plans the query first, on the same thread, and
- * only the callers on the stack show that a read and a drop belong to such a statement.
+ * only the callers on the stack show that a read and a drop belong to such a statement. ReplaceTableTest pins the
+ * names of those callers.
  */
 public final class SelfReplacement {
     private static final ThreadLocal<Set<String>> PATHS_READ = ThreadLocal.withInitial(HashSet::new);
@@ -22,8 +23,8 @@ public final class SelfReplacement {
         }
     }
 
-    /** Call it before a table is dropped. */
-    public static void refuse(String name, String path) {
+    /** Refuses to drop a table that the REPLACE TABLE statement on this thread reads. */
+    public static void refuseIfRead(String name, String path) {
         boolean isRead = PATHS_READ.get().stream().anyMatch(read -> OpenTable.samePath(read, path));
         statementEnded();
         if (isRead && isCalledFrom(frame -> frame.getMethodName().equals("getModifyOperation"))) {
@@ -32,7 +33,7 @@ public final class SelfReplacement {
         }
     }
 
-    /** Call it when a table is created, since a statement that finds nothing to replace drops nothing. */
+    /** Forgets the reads. Creating a table calls this too, since a statement that finds nothing to replace drops nothing. */
     public static void statementEnded() {
         PATHS_READ.remove();
     }

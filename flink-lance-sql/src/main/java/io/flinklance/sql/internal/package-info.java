@@ -1,4 +1,4 @@
-/** The table factory that Flink finds under the name lance, and the checks of its options. */
+/** Holds the table factory that Flink finds under the name lance. */
 @NullMarked
 package io.flinklance.sql.internal;
 

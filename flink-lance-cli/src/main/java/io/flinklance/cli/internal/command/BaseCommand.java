@@ -1,6 +1,6 @@
 package io.flinklance.cli.internal.command;
 
-import io.flinklance.cli.internal.Failures;
+import io.flinklance.cli.internal.output.FailureText;
 import io.flinklance.internal.connector.OpenTable;
 import java.io.PrintWriter;
 import java.util.concurrent.Callable;
@@ -39,7 +39,7 @@ abstract class BaseCommand implements Callable<Integer> {
                 OpenTable.checkColumnGroups(text);
             }
         } catch (IllegalArgumentException e) {
-            throw wrongUsage(Failures.describe(e));
+            throw wrongUsage(FailureText.describe(e));
         }
     }
 

@@ -2,8 +2,8 @@ package io.flinklance.cli.internal.command;
 
 import io.flinklance.LanceException;
 import io.flinklance.cli.internal.output.BatchOutput;
+import io.flinklance.cli.internal.output.Destination;
 import io.flinklance.cli.internal.output.Format;
-import io.flinklance.cli.internal.output.Output;
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.table.ChangedRows;
@@ -76,7 +76,7 @@ final class ChangesCommand extends TableCommand {
                         ? table.api().changes(from, last)
                         : table.api().changes(from, last, columns);
                 BufferAllocator allocator = Allocators.create();
-                Output output = outputOptions.open()) {
+                Destination output = outputOptions.open()) {
             ChangedRows rows = changes.next();
             try (BatchOutput out = BatchOutput.open(output, printedSchema(changes.schema()), allocator)) {
                 for (; rows != null || !changes.isFinished(); rows = changes.next()) {
@@ -96,7 +96,7 @@ final class ChangesCommand extends TableCommand {
         List<String> names = table.getFields().stream().map(Field::getName).toList();
         List<Field> fields = new ArrayList<>();
         for (Field added : List.of(VERSION, OP)) {
-            fields.add(Field.notNullable(Output.freeName(added.getName(), names), added.getType()));
+            fields.add(Field.notNullable(Destination.freeName(added.getName(), names), added.getType()));
         }
         fields.addAll(table.getFields());
         return new Schema(fields);

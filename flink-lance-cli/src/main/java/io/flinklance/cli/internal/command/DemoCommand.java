@@ -1,7 +1,7 @@
 package io.flinklance.cli.internal.command;
 
-import io.flinklance.cli.internal.TemporaryFolder;
 import io.flinklance.cli.internal.demo.Demo;
+import io.flinklance.cli.internal.script.TemporaryFolder;
 import java.nio.file.Files;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;

@@ -1,7 +1,7 @@
 package io.flinklance.cli.internal.command;
 
+import io.flinklance.cli.internal.output.Destination;
 import io.flinklance.cli.internal.output.Format;
-import io.flinklance.cli.internal.output.Output;
 import io.flinklance.cli.internal.output.RowOutput;
 import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.connector.VersionDetails;
@@ -50,7 +50,7 @@ final class InfoCommand extends TableCommand {
     @Override
     void run(OpenTable table) throws IOException {
         Row summary = summary(table);
-        try (Output output = outputOptions.open()) {
+        try (Destination output = outputOptions.open()) {
             if (outputOptions.format != Format.TABLE) {
                 print(output, SUMMARY, summary);
                 return;
@@ -110,7 +110,7 @@ final class InfoCommand extends TableCommand {
         return RowUtils.createRowWithNamedPositions(row.getKind(), values, positions);
     }
 
-    private static void print(Output output, DataType type, Row... rows) throws IOException {
+    private static void print(Destination output, DataType type, Row... rows) throws IOException {
         try (RowOutput out = RowOutput.open(output, type)) {
             for (Row row : rows) {
                 out.write(row);

@@ -1,7 +1,7 @@
 package io.flinklance.cli.internal.command;
 
+import io.flinklance.cli.internal.output.Destination;
 import io.flinklance.cli.internal.output.Format;
-import io.flinklance.cli.internal.output.Output;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -25,9 +25,9 @@ final class OutputOptions {
     @CommandLine.Spec(CommandLine.Spec.Target.MIXEE)
     CommandLine.Model.CommandSpec spec;
 
-    Output open() {
+    Destination open() {
         return file != null
-                ? Output.toFile(format, file)
-                : Output.toStream(format, ((FlinkLance) spec.root().userObject()).out());
+                ? Destination.toFile(format, file)
+                : Destination.toStream(format, ((RootCommand) spec.root().userObject()).out());
     }
 }

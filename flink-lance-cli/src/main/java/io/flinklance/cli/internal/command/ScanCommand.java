@@ -1,7 +1,7 @@
 package io.flinklance.cli.internal.command;
 
 import io.flinklance.cli.internal.output.BatchOutput;
-import io.flinklance.cli.internal.output.Output;
+import io.flinklance.cli.internal.output.Destination;
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.source.internal.Starts;
@@ -69,7 +69,7 @@ final class ScanCommand extends TableCommand {
         TableVersion chosen = choose(table);
         try (RowBatches rows = scan(chosen);
                 BufferAllocator allocator = Allocators.create();
-                Output output = outputOptions.open()) {
+                Destination output = outputOptions.open()) {
             VectorSchemaRoot batch = limit == 0 ? null : rows.next();
             try (BatchOutput out = BatchOutput.open(output, rows.schema(), allocator)) {
                 for (long left = limit; batch != null; batch = left == 0 ? null : rows.next()) {

@@ -1,7 +1,7 @@
 package io.flinklance.cli.internal.command;
 
 import io.flinklance.LanceException;
-import io.flinklance.cli.internal.output.Output;
+import io.flinklance.cli.internal.output.Destination;
 import io.flinklance.cli.internal.script.ScriptRunner;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -33,7 +33,7 @@ final class SqlCommand extends BaseCommand {
             throw new LanceException(script + " is a directory, not a script.");
         }
         byte[] text = script.toString().equals("-") ? System.in.readAllBytes() : Files.readAllBytes(script);
-        try (Output output = outputOptions.open()) {
+        try (Destination output = outputOptions.open()) {
             ScriptRunner.run(text, settings, output, log());
         }
     }

@@ -5,7 +5,7 @@ import java.util.HashMap;
 import java.util.Map;
 import picocli.CommandLine.Option;
 
-/** How to reach the store. */
+/** The options of every command that opens a table. */
 final class StorageOptions {
     @Option(
             names = "--storage",

@@ -1,6 +1,6 @@
 package io.flinklance.cli.internal.command;
 
-import io.flinklance.cli.internal.output.Output;
+import io.flinklance.cli.internal.output.Destination;
 import io.flinklance.cli.internal.output.RowOutput;
 import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.connector.VersionDetails.CommitCost;
@@ -43,7 +43,7 @@ final class VersionsCommand extends TableCommand {
     void run(OpenTable table) throws IOException {
         // A snapshot holds on to its manifest, so each is let go once it is printed.
         Deque<Snapshot> newestFirst = new ArrayDeque<>(table.snapshots().earlierThan(Long.MAX_VALUE, limit));
-        try (Output output = outputOptions.open();
+        try (Destination output = outputOptions.open();
                 RowOutput out = RowOutput.open(output, COLUMNS)) {
             while (!newestFirst.isEmpty()) {
                 Snapshot snapshot = newestFirst.removeLast();

@@ -1,4 +1,4 @@
-/** One class for each command of the command line. */
+/** Holds one class for each command of the command line. */
 @NullMarked
 package io.flinklance.cli.internal.command;
 

@@ -12,10 +12,10 @@ import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.jspecify.annotations.Nullable;
 
-/** Tells the demo's story as it happens. Every figure is measured, and a row that is lost or repeated fails it. */
+/** Runs the demo and prints each stage as it happens. Every figure is measured, and a row that is lost or repeated fails it. */
 public final class Demo {
-    private static final int VERSIONS_PER_RUN = 3;
-    private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final int VERSIONS_PER_JOB = 3;
+    private static final Duration TIMEOUT = Duration.ofMinutes(2);
 
     private final Path folder;
     private final String table;
@@ -62,8 +62,8 @@ public final class Demo {
             IngestJob.Stopped second = ingest(Events.FIRST_WIDTH + 1, first.savepoint());
 
             long sent = Events.INITIAL_ROWS + first.rows() + second.rows();
-            await("the tail to read " + sent + " rows", () -> tail.arrivals().rows() >= sent);
-            tail.arrivals().requireEachOnce(sent, "the tail");
+            await("the tail to read " + sent + " rows", () -> tail.seen().rows() >= sent);
+            tail.seen().requireEachOnce(sent, "the tail");
             reader.newest().requireEachOnce(sent, "the last version");
             long filled = reader.countValues(added);
             if (filled != second.rows()) {
@@ -79,7 +79,7 @@ public final class Demo {
     }
 
     private IngestJob.Stopped ingest(int width, @Nullable String savepoint) throws Exception {
-        long target = reader.catchUp() + VERSIONS_PER_RUN;
+        long target = reader.catchUp() + VERSIONS_PER_JOB;
         IngestJob job = new IngestJob(cluster, table, width, savepoint);
         await("version " + target, () -> {
             job.requireRunning();
@@ -93,7 +93,7 @@ public final class Demo {
     private static void await(String what, BooleanSupplier condition) throws InterruptedException {
         long start = System.nanoTime();
         while (!condition.getAsBoolean()) {
-            if (System.nanoTime() - start > PATIENCE.toNanos()) {
+            if (System.nanoTime() - start > TIMEOUT.toNanos()) {
                 throw new LanceException(
                         "The demo gave up waiting for " + what + ". Run it with --verbose to see why.");
             }

@@ -24,7 +24,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.jspecify.annotations.Nullable;
 
-/** One run of the endless job that writes events into the table. */
+/** The job that writes events into the table, from its submission until it stops with a savepoint. */
 final class IngestJob {
     private static final int ROWS_PER_CHECKPOINT = 1000;
     private static final long CHECKPOINT_MILLIS = 500;
@@ -34,7 +34,7 @@ final class IngestJob {
     private final JobID id;
     private final CompletableFuture<JobResult> result;
 
-    /** @param rows how many this run sent to the sink */
+    /** @param rows how many rows the job sent to the sink since it was submitted */
     record Stopped(String savepoint, long rows) {}
 
     IngestJob(MiniCluster cluster, String table, int width, @Nullable String savepoint) throws Exception {

@@ -13,7 +13,7 @@ import org.apache.flink.util.CloseableIterator;
 final class TailJob implements AutoCloseable {
     static final String[] COLUMNS = {"id", Events.feature(1), Events.feature(2)};
 
-    private final Arrivals arrivals = new Arrivals();
+    private final SeenEvents seen = new SeenEvents();
     private final CloseableIterator<Row> rows;
     private final CompletableFuture<Void> reading;
 
@@ -27,14 +27,14 @@ final class TailJob implements AutoCloseable {
                 .fromSource(source, WatermarkStrategy.noWatermarks(), "tail")
                 .executeAndCollect();
         reading = CompletableFuture.runAsync(
-                () -> rows.forEachRemaining(row -> arrivals.add(row.<Long>getFieldAs(0), 2, row.getField(2))),
+                () -> rows.forEachRemaining(row -> seen.add(row.<Long>getFieldAs(0), 2, row.getField(2))),
                 task -> new Thread(task, "demo-tail").start());
     }
 
     /** Throws the job's failure, if it has one. */
-    Arrivals arrivals() {
+    SeenEvents seen() {
         reading.getNow(null);
-        return arrivals;
+        return seen;
     }
 
     @Override

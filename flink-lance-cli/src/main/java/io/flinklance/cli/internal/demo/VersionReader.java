@@ -18,7 +18,7 @@ final class VersionReader implements AutoCloseable {
 
     private final OpenTable table;
     private final PrintWriter out;
-    private Arrivals newest = new Arrivals();
+    private SeenEvents newest = new SeenEvents();
     private long version;
 
     VersionReader(String path, PrintWriter out) {
@@ -52,22 +52,22 @@ final class VersionReader implements AutoCloseable {
         return version;
     }
 
-    private static Arrivals query(Snapshot snapshot) {
-        Arrivals arrivals = new Arrivals();
+    private static SeenEvents query(Snapshot snapshot) {
+        SeenEvents seen = new SeenEvents();
         try (RowBatches rows = snapshot.checkout().scan(COLUMNS)) {
             for (VectorSchemaRoot batch = rows.next(); batch != null; batch = rows.next()) {
                 for (int row = 0; row < batch.getRowCount(); row++) {
-                    arrivals.add(
+                    seen.add(
                             (Long) batch.getVector(0).getObject(row),
                             COLUMN,
                             batch.getVector(1).getObject(row));
                 }
             }
         }
-        return arrivals;
+        return seen;
     }
 
-    Arrivals newest() {
+    SeenEvents newest() {
         return newest;
     }
 

@@ -9,13 +9,13 @@ import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** One result that arrives as Arrow vectors, with dictionary columns decoded. */
+/** Writes one result that arrives as Arrow vectors, with dictionary columns decoded. */
 public interface BatchOutput extends AutoCloseable {
 
-    static BatchOutput open(Output output, Schema schema, BufferAllocator allocator) throws IOException {
+    static BatchOutput open(Destination output, Schema schema, BufferAllocator allocator) throws IOException {
         return output.format() == Format.ARROW
                 ? new IpcFileWriter(output.startArrow(), schema, allocator)
-                : new Text(output.startText(
+                : new TextBatches(output.startText(
                         schema.getFields().stream().map(Field::getName).toList()));
     }
 
@@ -30,11 +30,11 @@ public interface BatchOutput extends AutoCloseable {
     @Override
     default void close() {}
 
-    /** Batches as lines of text. */
-    final class Text implements BatchOutput {
+    /** Prints batches as lines of text. */
+    final class TextBatches implements BatchOutput {
         private final TextPrinter printer;
 
-        private Text(TextPrinter printer) {
+        private TextBatches(TextPrinter printer) {
             this.printer = printer;
         }
 

@@ -13,7 +13,7 @@ import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 
-/** The one dictionary of a column, gathered from all of its batches. */
+/** Gathers the one dictionary of a column from all of its batches. */
 final class DictionaryBuilder implements AutoCloseable {
     private final String name;
     private final long capacity;
@@ -30,7 +30,7 @@ final class DictionaryBuilder implements AutoCloseable {
         values.allocateNew();
     }
 
-    /** The indices of the given values, valid until the next call. */
+    /** Returns the indices of the given values. They are valid until the next call. */
     FieldVector encode(FieldVector decoded) {
         indices.allocateNew();
         for (int row = 0; row < decoded.getValueCount(); row++) {

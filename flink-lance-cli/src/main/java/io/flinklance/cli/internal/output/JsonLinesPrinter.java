@@ -6,7 +6,7 @@ import java.io.Writer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One JSON object per row and line. */
+/** Prints each row as a JSON object on a line of its own. */
 final class JsonLinesPrinter implements TextPrinter {
     private final JsonGenerator json;
     private final List<String> columns;

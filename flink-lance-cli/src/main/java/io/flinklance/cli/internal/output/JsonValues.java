@@ -19,7 +19,7 @@ import java.util.Objects;
 import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
 
-/** The text of a value: numbers in full, bytes in Base64, times in ISO 8601, and nested values as JSON. */
+/** Turns a value into text: numbers in full, bytes in Base64, times in ISO 8601, and nested values as JSON. */
 final class JsonValues {
     private static final JsonFactory JSON = new JsonFactoryBuilder()
             .rootValueSeparator((String) null)

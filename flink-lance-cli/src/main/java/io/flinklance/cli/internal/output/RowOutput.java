@@ -25,19 +25,19 @@ import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.Row;
 
-/** One result that arrives as Flink rows. */
+/** Writes one result that arrives as Flink rows. */
 public interface RowOutput extends AutoCloseable {
 
-    static RowOutput open(Output output, DataType type) throws IOException {
+    static RowOutput open(Destination output, DataType type) throws IOException {
         return output.format() == Format.ARROW
-                ? new Arrow(output, type)
-                : new Text(output.startText(DataType.getFieldNames(type)));
+                ? new ArrowRows(output, type)
+                : new TextRows(output.startText(DataType.getFieldNames(type)));
     }
 
-    /** The type with a first column for the kind of change. */
+    /** Returns the type with a first column for the kind of change. */
     static DataType withOp(DataType type) {
         List<DataTypes.Field> fields = new ArrayList<>(DataType.getFields(type));
-        String name = Output.freeName("_op", DataType.getFieldNames(type));
+        String name = Destination.freeName("_op", DataType.getFieldNames(type));
         fields.add(0, DataTypes.FIELD(name, DataTypes.STRING().notNull()));
         return DataTypes.ROW(fields);
     }
@@ -50,15 +50,15 @@ public interface RowOutput extends AutoCloseable {
     @Override
     void close() throws IOException;
 
-    /** Flushes on a timer, since the caller may block for ever on its next row. */
-    final class Text implements RowOutput {
+    /** Prints rows as text. It flushes on a timer, since the caller may block for ever on its next row. */
+    final class TextRows implements RowOutput {
         private static final long FLUSH_MILLIS = 200;
 
         private final TextPrinter printer;
         private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
         private final Future<?> flushing;
 
-        private Text(TextPrinter printer) {
+        private TextRows(TextPrinter printer) {
             this.printer = printer;
             this.flushing =
                     timer.scheduleWithFixedDelay(this::flushOnTimer, FLUSH_MILLIS, FLUSH_MILLIS, TimeUnit.MILLISECONDS);
@@ -94,8 +94,8 @@ public interface RowOutput extends AutoCloseable {
         }
     }
 
-    /** Uses the Arrow types that the sink would store. */
-    final class Arrow implements RowOutput {
+    /** Writes rows as an Arrow file, with the types that the sink would store. */
+    final class ArrowRows implements RowOutput {
         private static final long BATCH_BYTES = 4 << 20;
 
         private final BufferAllocator allocator = Allocators.create();
@@ -103,7 +103,7 @@ public interface RowOutput extends AutoCloseable {
         private final RowBatchWriter batch;
         private final BatchOutput file;
 
-        private Arrow(Output output, DataType type) throws IOException {
+        private ArrowRows(Destination output, DataType type) throws IOException {
             RowType rowType = (RowType) type.getLogicalType();
             LanceSchema schema = schemaOf(rowType);
             converter = DataStructureConverters.getConverter(type);

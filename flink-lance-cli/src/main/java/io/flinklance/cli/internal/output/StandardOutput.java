@@ -1,11 +1,13 @@
 package io.flinklance.cli.internal.output;
 
-import io.flinklance.cli.internal.Failures;
 import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 
-/** Tells a reader that has left, as with {@code | head}, from a broken connection to a store, whose text is the same. */
+/**
+ * Marks the "Broken pipe" that comes when the reader of standard output has left, as with {@code | head}. A broken
+ * connection to a store has the same message, and must still be reported.
+ */
 public final class StandardOutput extends FilterOutputStream {
     private static final class ReaderLeftException extends IOException {
         private static final long serialVersionUID = 1L;
@@ -20,7 +22,7 @@ public final class StandardOutput extends FilterOutputStream {
     }
 
     public static boolean readerLeft(Throwable failure) {
-        return Failures.chain(failure).stream().anyMatch(ReaderLeftException.class::isInstance);
+        return FailureText.chain(failure).stream().anyMatch(ReaderLeftException.class::isInstance);
     }
 
     @Override

@@ -7,7 +7,7 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Aligned columns for people. Rows are held back until a flush, so that the widths can fit them. */
+/** Prints aligned columns for people. Rows are held back until a flush, so that the widths can fit them. */
 final class TablePrinter implements TextPrinter {
     private static final int MAX_CELL = 120;
     private static final int MAX_HELD_ROWS = 1000;

@@ -1,4 +1,4 @@
-/** Writes rows as a text table, as JSON lines or as an Arrow IPC file. */
+/** Writes rows as a text table, as JSON lines or as an Arrow IPC file, and a failure as one line. */
 @NullMarked
 package io.flinklance.cli.internal.output;
 

@@ -15,7 +15,7 @@ public final class EmbeddedFlink {
 
     private EmbeddedFlink() {}
 
-    /** A configuration under which every port is bound to loopback. */
+    /** Returns a configuration under which every port is bound to loopback. */
     public static Configuration configuration() {
         Configuration configuration = new Configuration();
         ADDRESS_KEYS.forEach(key -> configuration.setString(key, "127.0.0.1"));

@@ -1,7 +1,7 @@
 package io.flinklance.cli.internal.script;
 
 import io.flinklance.LanceException;
-import io.flinklance.cli.internal.Failures;
+import io.flinklance.cli.internal.output.FailureText;
 
 /** A failure at a line of a script. */
 final class ScriptException extends LanceException {
@@ -12,6 +12,6 @@ final class ScriptException extends LanceException {
     }
 
     ScriptException(int line, Throwable cause) {
-        super("line " + line + ": " + Failures.describe(cause), cause);
+        super("line " + line + ": " + FailureText.describe(cause), cause);
     }
 }

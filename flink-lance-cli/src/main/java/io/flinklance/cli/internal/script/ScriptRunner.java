@@ -1,7 +1,6 @@
 package io.flinklance.cli.internal.script;
 
-import io.flinklance.cli.internal.TemporaryFolder;
-import io.flinklance.cli.internal.output.Output;
+import io.flinklance.cli.internal.output.Destination;
 import io.flinklance.cli.internal.output.RowOutput;
 import io.flinklance.cli.internal.output.StandardOutput;
 import java.io.IOException;
@@ -33,19 +32,21 @@ import org.apache.flink.util.CloseableIterator;
 
 /** Runs the statements of a script in order, each to its end, and stops at the first that fails. */
 public final class ScriptRunner {
+    /** Only the text of its plan tells whether a query retracts rows. FlinkWordingTest pins that text. */
     private static final Pattern CHANGELOG_MODE = Pattern.compile("changelogMode=\\[([^\\]]*)\\]");
+
     private static final String CHECKPOINT_INTERVAL = "execution.checkpointing.interval";
 
     private final Map<String, String> initial;
     private final Map<String, String> settings;
     private final SqlSession session;
     private final Path checkpoints;
-    private final Output output;
+    private final Destination output;
     private final PrintWriter log;
     private TableEnvironmentInternal environment;
 
     private ScriptRunner(
-            Map<String, String> initial, SqlSession session, Path checkpoints, Output output, PrintWriter log) {
+            Map<String, String> initial, SqlSession session, Path checkpoints, Destination output, PrintWriter log) {
         this.initial = initial;
         this.settings = new HashMap<>(initial);
         this.session = session;
@@ -55,7 +56,7 @@ public final class ScriptRunner {
         this.environment = session.environment(configuration(false));
     }
 
-    public static void run(byte[] script, Map<String, String> settings, Output output, PrintWriter log)
+    public static void run(byte[] script, Map<String, String> settings, Destination output, PrintWriter log)
             throws IOException {
         List<Statement> statements = ScriptSplitter.split(ScriptText.decode(script));
         try (TemporaryFolder checkpoints = new TemporaryFolder("flink-lance-checkpoints");
@@ -102,18 +103,21 @@ public final class ScriptRunner {
         } else {
             boolean changelog = operation instanceof QueryOperation && changesRows(operation);
             TableResultInternal result = environment.executeInternal(operation);
-            boolean answer = operation instanceof QueryOperation || output.holdsManyResults();
+            boolean toOutput = operation instanceof QueryOperation || output.holdsManyResults();
             if (operation instanceof ExplainOperation || (isShowCreate(operation) && output.isForPeople())) {
                 output.text(String.valueOf(result.collect().next().getField(0)), log);
             } else if (result.getJobClient().isPresent() && !(operation instanceof QueryOperation)) {
                 result.await();
             } else if (result.getResultKind() == ResultKind.SUCCESS_WITH_CONTENT) {
-                print(result, changelog, answer ? output : Output.table(log));
+                print(result, changelog, toOutput ? output : Destination.table(log));
             }
         }
     }
 
-    /** Flink has one class for each kind of object, with no common type. A table's cell would cut the text short. */
+    /**
+     * A table's cell would cut a definition short. Flink's SHOW CREATE classes have no common type and differ from release
+     * to release, so they are known by their names, which FlinkWordingTest pins.
+     */
     private static boolean isShowCreate(Operation operation) {
         return operation.getClass().getSimpleName().startsWith("ShowCreate");
     }
@@ -132,7 +136,7 @@ public final class ScriptRunner {
         return !topOperator.find() || !topOperator.group(1).equals("I");
     }
 
-    private static void print(TableResultInternal result, boolean changelog, Output output) throws Exception {
+    private static void print(TableResultInternal result, boolean changelog, Destination output) throws Exception {
         try (CloseableIterator<Row> rows = result.collect()) {
             // A query that fails before its first row prints nothing, not even a header.
             boolean more = rows.hasNext();

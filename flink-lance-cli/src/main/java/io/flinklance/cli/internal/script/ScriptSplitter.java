@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** Cuts a script into statements at the semicolons outside quotes and comments. A statement set stays whole. */
+/** Cuts a script into statements at the semicolons outside quotes and comments. A statement set is not cut. */
 final class ScriptSplitter {
     private static final Pattern SET_OPENING = Pattern.compile("(?i)\\bSTATEMENT\\s+SET\\s+BEGIN\\b");
     private static final Pattern OLD_SET_OPENING = Pattern.compile("(?i)\\s*BEGIN\\s+STATEMENT\\s+SET\\s*");
@@ -12,7 +12,7 @@ final class ScriptSplitter {
     private final String script;
     private final List<Statement> statements = new ArrayList<>();
     private final StringBuilder sql = new StringBuilder();
-    /** What is neither quoted nor a comment since the last semicolon: the only place to look for keywords. */
+    /** Keywords are looked for only here: in the text since the last semicolon, without quotes and comments. */
     private final StringBuilder code = new StringBuilder();
 
     private int position;

@@ -55,7 +55,7 @@ final class SqlSession implements AutoCloseable {
         functions = new FunctionCatalog(tableConfig, resources, catalogs, modules);
     }
 
-    /** An environment with exactly these settings. It replaces the one before it. */
+    /** Returns an environment with exactly these settings. Earlier environments share its config, so use them no more. */
     TableEnvironmentInternal environment(Configuration settings) {
         Configuration current = tableConfig.getConfiguration();
         current.keySet().forEach(current::removeKey);

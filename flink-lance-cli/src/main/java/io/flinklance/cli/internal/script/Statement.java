@@ -8,7 +8,7 @@ package io.flinklance.cli.internal.script;
  */
 record Statement(String sql, int line) {
 
-    /** The text moved down to its line, so that the positions in Flink's errors are the script's. */
+    /** Returns the text moved down to its line, so that the positions in Flink's errors are the script's. */
     String positioned() {
         return "\n".repeat(line - 1) + sql;
     }

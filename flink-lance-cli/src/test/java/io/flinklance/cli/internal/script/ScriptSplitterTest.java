@@ -7,6 +7,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.IOException;
 import java.nio.charset.Charset;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -47,7 +48,7 @@ class ScriptSplitterTest {
     }
 
     @Test
-    void readsEveryLineEndingAndByteOrderMark() {
+    void readsEveryLineEndingAndByteOrderMark() throws IOException {
         for (Charset charset : List.of(UTF_8, UTF_16LE, UTF_16BE)) {
             for (String end : List.of("\n", "\r\n", "\r")) {
                 String script = "\uFEFF-- first" + end + "SELECT\u00A0'é" + end + "';" + end + end + "SELECT 2";
@@ -55,6 +56,14 @@ class ScriptSplitterTest {
                         .containsExactly(new Statement("SELECT 'é\n'", 2), new Statement("SELECT 2", 5));
             }
         }
+    }
+
+    @Test
+    void takesAScriptWithoutAMarkForUtf8() throws IOException {
+        assertThat(ScriptText.decode(new byte[0])).isEmpty();
+        assertThat(ScriptText.decode("SELECT 'é\uFFFD'".getBytes(UTF_8))).isEqualTo("SELECT 'é\uFFFD'");
+        assertThatThrownBy(() -> ScriptText.decode("SELECT 1".getBytes(UTF_16LE)))
+                .hasMessageContainingAll("line 1", "UTF-8");
     }
 
     @Test

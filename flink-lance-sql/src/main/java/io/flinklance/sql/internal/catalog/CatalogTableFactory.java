@@ -20,7 +20,7 @@ import org.apache.flink.table.factories.DynamicTableSinkFactory;
 import org.apache.flink.table.factories.DynamicTableSourceFactory;
 import org.apache.flink.table.factories.FactoryUtil;
 
-/** Adds the catalog's storage options only now, so that SHOW CREATE TABLE and saved plans never hold its secrets. */
+/** Adds the catalog's storage options only when a query is planned, so that SHOW CREATE TABLE and saved plans never hold its secrets. */
 final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTableSinkFactory {
     private static final LanceTableFactory TABLES = new LanceTableFactory();
 

@@ -121,24 +121,24 @@ final class LanceCatalog extends TablesOnlyCatalog {
 
     @Override
     public boolean tableExists(ObjectPath path) {
-        return warehouse.hasTable(subjectOf(path));
+        return warehouse.hasTable(baseTableOf(path));
     }
 
     @Override
     public CatalogBaseTable getTable(ObjectPath path) throws TableNotExistException {
-        return load(path, null);
+        return describe(path, null);
     }
 
     @Override
     public CatalogBaseTable getTable(ObjectPath path, long timestamp) throws TableNotExistException {
-        return load(path, timestamp);
+        return describe(path, timestamp);
     }
 
-    private CatalogTable load(ObjectPath path, @Nullable Long asOfMillis) throws TableNotExistException {
+    private CatalogTable describe(ObjectPath path, @Nullable Long asOfMillis) throws TableNotExistException {
         if (!tableExists(path)) {
             throw new TableNotExistException(getName(), path);
         }
-        TableLocation location = warehouse.locate(subjectOf(path));
+        TableLocation location = warehouse.locate(baseTableOf(path));
         try (OpenTable table = location.open()) {
             VersionDetails version =
                     asOfMillis == null ? table.latestDetails() : asOf(table, Instant.ofEpochMilli(asOfMillis));
@@ -151,9 +151,10 @@ final class LanceCatalog extends TablesOnlyCatalog {
                         .build());
             } else {
                 TableDefinition definition = TableDefinition.of(version.info().config(), table.uri());
-                result.schema(Definitions.schema(definition, version.schema())).comment(definition.comment());
+                result.schema(DefinitionMapper.schema(definition, version.schema()))
+                        .comment(definition.comment());
                 options.putAll(definition.options());
-                // For CREATE TABLE ... LIKE and SHOW CREATE TABLE, since Flink's ARRAY has no size.
+                // Flink's ARRAY has no size, so CREATE TABLE ... LIKE and SHOW CREATE TABLE need these options.
                 FlinkTypes.vectorSizes(version.schema())
                         .forEach((column, size) ->
                                 options.put(column + CommonOptions.VECTOR_SIZE_SUFFIX, size.toString()));
@@ -225,7 +226,7 @@ final class LanceCatalog extends TablesOnlyCatalog {
     public void alterTable(
             ObjectPath path, CatalogBaseTable table, List<TableChange> changes, boolean ignoreIfNotExists)
             throws TableNotExistException {
-        if (isThere(path, ignoreIfNotExists)) {
+        if (requireWritable(path, ignoreIfNotExists)) {
             try (OpenTable open = warehouse.locate(path).open()) {
                 long version = new TableDdl(table).alter(open, changes);
                 LOG.info("Altered table {} of catalog {}: it is now at version {}.", path, getName(), version);
@@ -235,8 +236,9 @@ final class LanceCatalog extends TablesOnlyCatalog {
 
     @Override
     public void dropTable(ObjectPath path, boolean ignoreIfNotExists) throws TableNotExistException {
-        if (isThere(path, ignoreIfNotExists)) {
-            SelfReplacement.refuse(path.getObjectName(), warehouse.locate(path).path());
+        if (requireWritable(path, ignoreIfNotExists)) {
+            SelfReplacement.refuseIfRead(
+                    path.getObjectName(), warehouse.locate(path).path());
             warehouse.dropTable(path);
         }
     }
@@ -258,8 +260,9 @@ final class LanceCatalog extends TablesOnlyCatalog {
                 .orElseThrow(() -> new ProcedureNotExistException(getName(), path));
     }
 
-    private boolean isThere(ObjectPath path, boolean mayBeAbsent) throws TableNotExistException {
-        if (!path.equals(subjectOf(path))) {
+    /** Refuses a metadata table, and returns whether the table exists. */
+    private boolean requireWritable(ObjectPath path, boolean mayBeAbsent) throws TableNotExistException {
+        if (!path.equals(baseTableOf(path))) {
             throw new CatalogException("Metadata table " + path.getObjectName() + " is read-only.");
         }
         boolean there = warehouse.hasTable(path);
@@ -275,8 +278,8 @@ final class LanceCatalog extends TablesOnlyCatalog {
         }
     }
 
-    /** The table that a metadata table describes, and any other table itself. */
-    private static ObjectPath subjectOf(ObjectPath path) {
+    /** Returns the table that a metadata table describes, or the path itself if it names no metadata table. */
+    private static ObjectPath baseTableOf(ObjectPath path) {
         String name = path.getObjectName();
         return MetadataTable.namedBy(name)
                 .map(metadata ->

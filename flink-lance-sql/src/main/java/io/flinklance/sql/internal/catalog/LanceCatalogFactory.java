@@ -11,7 +11,7 @@ import org.apache.flink.table.catalog.Catalog;
 import org.apache.flink.table.factories.CatalogFactory;
 import org.apache.flink.table.factories.FactoryUtil;
 
-/** {@code CREATE CATALOG ... WITH ('type' = 'lance')}. */
+/** Serves {@code CREATE CATALOG ... WITH ('type' = 'lance')}. */
 public final class LanceCatalogFactory implements CatalogFactory {
     public static final ConfigOption<String> WAREHOUSE = ConfigOptions.key("warehouse")
             .stringType()

@@ -26,12 +26,12 @@ import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.RowType;
 
-/** CREATE TABLE and ALTER TABLE, each as one commit of the schema together with the {@link TableDefinition}. */
+/** Carries out CREATE TABLE and ALTER TABLE, each as one commit of the schema together with the {@link TableDefinition}. */
 final class TableDdl {
     private static final String COLUMN_GROUPS = CommonOptions.COLUMN_GROUPS.key();
 
     private final ResolvedCatalogTable table;
-    /** Without the connector and the path, which the catalog supplies. */
+    /** These options leave out the connector and the path, which the catalog supplies. */
     private final Map<String, String> options;
 
     /** @param declared the table as it should be after the statement */
@@ -102,14 +102,14 @@ final class TableDdl {
         });
     }
 
-    /** The column would be a plain list for good, which Lance cannot index. */
+    /** Without its size, a new vector column would stay a plain list, which Lance cannot index. */
     private static void refuseMisspeltSize(TableChange change, Map<String, Integer> asked, SchemaEditor editor) {
         if (change instanceof TableChange.AddColumn add
                 && add.getColumn().isPhysical()
                 && add.getColumn().getDataType().getLogicalType() instanceof ArrayType array
                 && array.getElementType().is(LogicalTypeFamily.NUMERIC)
                 && !asked.containsKey(add.getColumn().getName())) {
-            waiting(asked, editor).keySet().stream().findFirst().ifPresent(path -> {
+            pendingSizes(asked, editor).keySet().stream().findFirst().ifPresent(path -> {
                 throw new CatalogException("Option '" + path + CommonOptions.VECTOR_SIZE_SUFFIX
                         + "' names no column, and"
                         + " the new column '" + add.getColumn().getName() + "' has no size. Correct the option, RESET"
@@ -118,14 +118,14 @@ final class TableDdl {
         }
     }
 
-    /** The sizes of columns that have yet to be added. */
-    private static Map<String, Integer> waiting(Map<String, Integer> asked, SchemaEditor editor) {
+    /** Returns the vector sizes of columns that have yet to be added. */
+    private static Map<String, Integer> pendingSizes(Map<String, Integer> asked, SchemaEditor editor) {
         Map<String, Integer> sizes = new TreeMap<>(asked);
         sizes.keySet().removeIf(path -> isStored(path.split("\\.", -1)[0], editor));
         return sizes;
     }
 
-    /** Only stored columns need more than a new definition. */
+    /** Edits the Lance schema. A change to anything but a stored column needs only the new definition. */
     private static void apply(TableChange change, Map<String, Integer> vectorSizes, SchemaEditor editor) {
         if (change instanceof TableChange.AddColumn add && add.getColumn().isPhysical()) {
             Column column = add.getColumn();
@@ -166,10 +166,10 @@ final class TableDdl {
         TypeFit.checkVectorSizes(editor.schema(), askedSizes);
         Map<String, String> kept = new HashMap<>(options);
         kept.keySet().removeIf(key -> key.equals(COLUMN_GROUPS) || key.endsWith(CommonOptions.VECTOR_SIZE_SUFFIX));
-        waiting(askedSizes, editor)
+        pendingSizes(askedSizes, editor)
                 .forEach((path, size) -> kept.put(path + CommonOptions.VECTOR_SIZE_SUFFIX, size.toString()));
         editor.setConfig(
                 TableDefinition.CONFIG_KEY,
-                Definitions.describe(table, kept, editor.schema()).encode());
+                DefinitionMapper.describe(table, kept, editor.schema()).encode());
     }
 }

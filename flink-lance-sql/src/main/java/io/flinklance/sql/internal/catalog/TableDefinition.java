@@ -48,7 +48,7 @@ record TableDefinition(
 
     record Metadata(@Nullable String key, boolean virtual) {}
 
-    /** Has no columns once the key is dropped. */
+    /** A key that has been dropped is recorded with no columns, so that it overrules the key in the Lance schema. */
     record Key(String name, List<String> columns) {}
 
     record Watermark(String column, String expression) {}

@@ -31,7 +31,7 @@ final class Warehouse implements AutoCloseable {
     private static final String SUFFIX = ".lance";
     /** Object stores have no empty directories, so a database without tables needs an object. */
     private static final String DATABASE_MARKER = "_database";
-    /** Leaves out separators, whatever a URI would decode or cut off, and the {@code $} of metadata tables. */
+    /** A name holds no separator,  nothing that a URI would decode or cut off, and not the {@code $} of metadata tables. */
     private static final Pattern NAME = Pattern.compile("(?!\\.)[^/\\\\:%?#$\\p{Cntrl}]+");
 
     private final Map<String, String> storageOptions = new HashMap<>();
@@ -53,7 +53,7 @@ final class Warehouse implements AutoCloseable {
         return defaultDatabase;
     }
 
-    /** With their {@code storage.} prefix. */
+    /** The keys keep their {@code storage.} prefix. */
     Map<String, String> storageOptions() {
         return storageOptions;
     }
@@ -118,7 +118,7 @@ final class Warehouse implements AutoCloseable {
         return new TableLocation(Keys.join(store.uri(), directory(table)), root.storageOptions());
     }
 
-    /** The one table called {@code name} or {@code database.name}. Procedures cannot know the current database. */
+    /** Finds the one table called {@code name} or {@code database.name}. Procedures cannot know the current database. */
     TableLocation find(String name) {
         List<ObjectPath> matches = databases().stream()
                 .flatMap(database -> Stream.of(
@@ -136,7 +136,7 @@ final class Warehouse implements AutoCloseable {
         return locate(matches.get(0));
     }
 
-    /** Empty unless the path has the form that {@link #locate} gives. */
+    /** The result is empty unless the path has the form that {@link #locate} gives. */
     Optional<TableLocation> at(String path) {
         boolean inside = path.startsWith(store.uri() + "/") && path.endsWith(SUFFIX) && !path.contains("/../");
         return inside ? Optional.of(new TableLocation(path, root.storageOptions())) : Optional.empty();

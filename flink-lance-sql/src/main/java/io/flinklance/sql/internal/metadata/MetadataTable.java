@@ -31,7 +31,7 @@ public enum MetadataTable {
     static final String VERSION = "version";
     static final String COMMIT_TIME = "commit_time";
 
-    /** The metadata table that a name such as {@code t$files} asks for. */
+    /** Finds the metadata table that a name such as {@code t$files} asks for. */
     public static Optional<MetadataTable> namedBy(String tableName) {
         return Stream.of(values())
                 .filter(table -> tableName.endsWith(table.suffix()))

@@ -28,14 +28,14 @@ import org.apache.flink.types.Row;
  *
  * @param millis commit times, cut to milliseconds as the table shows them
  */
-record SnapshotRange(Bounds versions, Bounds millis) implements Serializable {
-    static final SnapshotRange ALL = new SnapshotRange(Bounds.NONE, Bounds.NONE);
+record SnapshotRange(LongRange versions, LongRange millis) implements Serializable {
+    static final SnapshotRange ALL = new SnapshotRange(LongRange.NONE, LongRange.NONE);
 
-    record Bounds(long fromInclusive, long toExclusive) implements Serializable {
-        static final Bounds NONE = new Bounds(Long.MIN_VALUE, Long.MAX_VALUE);
+    record LongRange(long fromInclusive, long toExclusive) implements Serializable {
+        static final LongRange NONE = new LongRange(Long.MIN_VALUE, Long.MAX_VALUE);
 
         /** Narrows to {@code column COMPARISON value}, or with {@code mirrored} to {@code value COMPARISON column}. */
-        Optional<Bounds> and(FunctionDefinition comparison, long value, boolean mirrored) {
+        Optional<LongRange> and(FunctionDefinition comparison, long value, boolean mirrored) {
             long next = value == Long.MAX_VALUE ? value : value + 1;
             boolean greater = comparison.equals(BuiltInFunctionDefinitions.GREATER_THAN)
                     || comparison.equals(BuiltInFunctionDefinitions.GREATER_THAN_OR_EQUAL);
@@ -53,8 +53,8 @@ record SnapshotRange(Bounds versions, Bounds millis) implements Serializable {
                             : within(Long.MIN_VALUE, strict ? value : next));
         }
 
-        private Bounds within(long from, long to) {
-            return new Bounds(Math.max(fromInclusive, from), Math.min(toExclusive, to));
+        private LongRange within(long from, long to) {
+            return new LongRange(Math.max(fromInclusive, from), Math.min(toExclusive, to));
         }
 
         boolean contains(long value) {
@@ -62,7 +62,7 @@ record SnapshotRange(Bounds versions, Bounds millis) implements Serializable {
         }
     }
 
-    /** The range of exactly the rows that also pass the filter; empty if no range can say that. */
+    /** Narrows to exactly the rows that also pass the filter. The result is empty if no range can express the filter. */
     Optional<SnapshotRange> and(ResolvedExpression filter, ZoneId sessionZone) {
         if (!(filter instanceof CallExpression call) || call.getChildren().size() != 2) {
             return Optional.empty();
@@ -105,7 +105,7 @@ record SnapshotRange(Bounds versions, Bounds millis) implements Serializable {
         if (versions.fromInclusive >= versions.toExclusive || millis.fromInclusive >= millis.toExclusive) {
             return List.of();
         }
-        if (millis.equals(Bounds.NONE)) {
+        if (millis.equals(LongRange.NONE)) {
             return snapshots.within(Math.max(0, versions.fromInclusive), versions.toExclusive);
         }
         Instant from = Instant.ofEpochMilli(millis.fromInclusive);

@@ -25,7 +25,7 @@ public final class Procedures {
     public static final String DATABASE = "sys";
 
     private static final String TABLE = "table_name";
-    private static final Map<String, Supplier<OnTable>> BY_NAME = Map.ofEntries(
+    private static final Map<String, Supplier<TableProcedure>> BY_NAME = Map.ofEntries(
             Map.entry("compact", Compact::new),
             Map.entry("expire", Expire::new),
             Map.entry("verify", Verify::new),
@@ -45,7 +45,8 @@ public final class Procedures {
 
     /** @param tables finds a table by the name that a caller gives */
     public static Optional<Procedure> find(ObjectPath path, Function<String, TableLocation> tables) {
-        Supplier<OnTable> maker = path.getDatabaseName().equals(DATABASE) ? BY_NAME.get(path.getObjectName()) : null;
+        Supplier<TableProcedure> maker =
+                path.getDatabaseName().equals(DATABASE) ? BY_NAME.get(path.getObjectName()) : null;
         return Optional.ofNullable(maker).map(make -> make.get().over(tables));
     }
 
@@ -54,7 +55,7 @@ public final class Procedures {
     }
 
     /** A procedure whose first argument names a table. */
-    abstract static class OnTable implements Procedure {
+    abstract static class TableProcedure implements Procedure {
         private @Nullable Function<String, TableLocation> tables;
 
         Procedure over(Function<String, TableLocation> finder) {
@@ -62,7 +63,7 @@ public final class Procedures {
             return this;
         }
 
-        String[] say(String name, Function<LanceTable, String> action) {
+        String[] onTable(String name, Function<LanceTable, String> action) {
             TableLocation location = Objects.requireNonNull(tables).apply(name);
             try (LanceTable table = LanceTable.open(location.path(), location.storageOptions())) {
                 return action.apply(table).split("\n");
@@ -70,8 +71,8 @@ public final class Procedures {
         }
     }
 
-    /** {@code sys.compact}. */
-    public static final class Compact extends OnTable {
+    /** Serves {@code sys.compact}. */
+    public static final class Compact extends TableProcedure {
         public String[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = TABLE, type = @DataTypeHint("STRING")) String name,
@@ -82,7 +83,7 @@ public final class Procedures {
             CompactionOptions defaults =
                     CompactionOptions.defaults().withIndexLossAllowed(allowIndexLoss != null && allowIndexLoss);
             CompactionOptions options = targetRows == null ? defaults : defaults.withTargetRows(targetRows);
-            return say(
+            return onTable(
                     name,
                     table -> String.join(
                             "\n",
@@ -93,8 +94,8 @@ public final class Procedures {
         }
     }
 
-    /** {@code sys.expire}. */
-    public static final class Expire extends OnTable {
+    /** Serves {@code sys.expire}. */
+    public static final class Expire extends TableProcedure {
         public String[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = TABLE, type = @DataTypeHint("STRING")) String name,
@@ -105,36 +106,36 @@ public final class Procedures {
                         Boolean dryRun) {
             Retention retention = Retention.of(keep, olderThan == null ? null : Durations.parseAge(olderThan));
             boolean dry = dryRun != null && dryRun;
-            return say(
+            return onTable(
                     name,
                     table -> String.join(
                             "\n", Reports.expiry(table.maintenance().expire(retention, dry, progress()), dry)));
         }
     }
 
-    /** {@code sys.verify}. */
-    public static final class Verify extends OnTable {
+    /** Serves {@code sys.verify}. */
+    public static final class Verify extends TableProcedure {
         public String[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = TABLE, type = @DataTypeHint("STRING")) String name,
                 @ArgumentHint(name = "latest_only", type = @DataTypeHint("BOOLEAN"), isOptional = true) @Nullable
                         Boolean latestOnly) {
-            return say(
+            return onTable(
                     name,
                     table -> Reports.verification(
                             table.maintenance().verify(latestOnly == null || !latestOnly, progress())));
         }
     }
 
-    /** {@code sys.create_tag}. */
-    public static final class CreateTag extends OnTable {
+    /** Serves {@code sys.create_tag}. */
+    public static final class CreateTag extends TableProcedure {
         public String[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = TABLE, type = @DataTypeHint("STRING")) String name,
                 @ArgumentHint(name = "tag", type = @DataTypeHint("STRING")) String tag,
                 @ArgumentHint(name = "version", type = @DataTypeHint("BIGINT"), isOptional = true) @Nullable
                         Long version) {
-            return say(name, table -> {
+            return onTable(name, table -> {
                 long tagged =
                         version != null ? version : table.snapshots().latest().version();
                 table.maintenance().createTag(tag, tagged);
@@ -143,74 +144,74 @@ public final class Procedures {
         }
     }
 
-    /** {@code sys.delete_tag}. */
-    public static final class DeleteTag extends OnTable {
+    /** Serves {@code sys.delete_tag}. */
+    public static final class DeleteTag extends TableProcedure {
         public String[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = TABLE, type = @DataTypeHint("STRING")) String name,
                 @ArgumentHint(name = "tag", type = @DataTypeHint("STRING")) String tag) {
-            return say(name, table -> {
+            return onTable(name, table -> {
                 table.maintenance().deleteTag(tag);
                 return "Tag '" + tag + "' is deleted.";
             });
         }
     }
 
-    /** {@code sys.restore}. */
-    public static final class Restore extends OnTable {
+    /** Serves {@code sys.restore}. */
+    public static final class Restore extends TableProcedure {
         public String[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = TABLE, type = @DataTypeHint("STRING")) String name,
                 @ArgumentHint(name = "version", type = @DataTypeHint("BIGINT")) Long version) {
-            return say(
+            return onTable(
                     name,
                     table -> "Version " + table.restore(version) + " has the content of version " + version + ".");
         }
     }
 
-    /** {@code sys.group}. */
-    public static final class Group extends OnTable {
+    /** Serves {@code sys.group}. */
+    public static final class Group extends TableProcedure {
         public String[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = TABLE, type = @DataTypeHint("STRING")) String name,
                 @ArgumentHint(name = "spec", type = @DataTypeHint("STRING")) String spec) {
-            return say(name, table -> Reports.layout(table.checkout(table.group(spec))));
+            return onTable(name, table -> Reports.layout(table.checkout(table.group(spec))));
         }
     }
 
-    /** {@code sys.ungroup}. */
-    public static final class Ungroup extends OnTable {
+    /** Serves {@code sys.ungroup}. */
+    public static final class Ungroup extends TableProcedure {
         public String[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = TABLE, type = @DataTypeHint("STRING")) String name,
                 @ArgumentHint(name = "group_name", type = @DataTypeHint("STRING"), isOptional = true) @Nullable
                         String group) {
-            return say(
+            return onTable(
                     name,
                     table -> Reports.layout(table.checkout(group == null ? table.ungroup() : table.ungroup(group))));
         }
     }
 
-    /** {@code sys.publish}. */
-    public static final class Publish extends OnTable {
+    /** Serves {@code sys.publish}. */
+    public static final class Publish extends TableProcedure {
         public String[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = TABLE, type = @DataTypeHint("STRING")) String name,
                 @ArgumentHint(name = "view_path", type = @DataTypeHint("STRING")) String view) {
-            return say(
+            return onTable(
                     name, table -> Reports.publication(view, table.maintenance().publish(view)));
         }
     }
 
-    /** {@code sys.reset_consumer}. */
-    public static final class ResetConsumer extends OnTable {
+    /** Serves {@code sys.reset_consumer}. */
+    public static final class ResetConsumer extends TableProcedure {
         public String[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = TABLE, type = @DataTypeHint("STRING")) String name,
                 @ArgumentHint(name = "consumer_id", type = @DataTypeHint("STRING")) String id,
                 @ArgumentHint(name = "next_version", type = @DataTypeHint("BIGINT"), isOptional = true) @Nullable
                         Long nextVersion) {
-            return say(name, table -> {
+            return onTable(name, table -> {
                 if (nextVersion == null) {
                     table.maintenance().deleteConsumer(id);
                     return "Consumer '" + id + "' is forgotten.";

@@ -14,13 +14,13 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** What a procedure and its command both say when they are done. */
+/** Words the results that a procedure and its command both print. */
 public final class Reports {
     private static final Duration PROGRESS_INTERVAL = Duration.ofSeconds(2);
 
     private Reports() {}
 
-    /** @param allowLoss how this caller's user allows an index to lose rows */
+    /** @param allowLoss the argument or flag with which the user allows an index to lose rows */
     public static List<String> compaction(CompactionResult result, CompactionOptions options, String allowLoss) {
         List<String> lines = new ArrayList<>(List.of(summary(result)));
         lines.addAll(result.leftAlone());
@@ -49,7 +49,7 @@ public final class Reports {
         return Stream.concat(Stream.of(summary), result.holds().stream()).toList();
     }
 
-    /** Fails if anything is wrong. */
+    /** @throws CorruptDataException if the verification found a problem */
     public static String verification(Verification result) {
         List<String> problems = result.problems();
         if (!problems.isEmpty()) {

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.flinklance.internal.store.Request.Kind;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.api.TableHandle;
+import io.flinklance.testing.CapturedLog;
 import io.flinklance.testing.FailingStore;
 import io.flinklance.testing.LocalFlink;
 import io.flinklance.testing.Minio;
@@ -30,6 +31,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
+import org.slf4j.event.Level;
 
 class LanceCatalogTest {
     private static final ZoneId ZONE = ZoneId.of("Asia/Kolkata");
@@ -74,6 +76,16 @@ class LanceCatalogTest {
         assertThat(sql("SHOW TABLES")).containsExactly("docs");
         sql("CREATE TABLE copied AS SELECT id + 1 AS id, v FROM docs");
         assertThat(StockLance.at(warehouse.resolve("copied.lance")).rows()).containsExactly(row(2, List.of(1f, 2f)));
+    }
+
+    @Test
+    void logsAnAlteredTable() {
+        sql("CREATE TABLE t (id INT)");
+        try (CapturedLog log = CapturedLog.start()) {
+            sql("ALTER TABLE t ADD note STRING");
+            assertThat(log.messages(Level.INFO, LanceCatalog.class))
+                    .containsExactly("Altered table default.t of catalog c: it is now at version 2.");
+        }
     }
 
     @Test

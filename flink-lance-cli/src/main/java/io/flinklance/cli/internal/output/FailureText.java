@@ -1,4 +1,4 @@
-package io.flinklance.cli.internal;
+package io.flinklance.cli.internal.output;
 
 import io.flinklance.LanceException;
 import java.nio.file.AccessDeniedException;
@@ -11,8 +11,11 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import org.apache.flink.util.SerializedThrowable;
 
-/** Finds the cause that a user can act on, in the chain of wrappers that Flink puts around it. */
-public final class Failures {
+/**
+ * Finds the cause that a user can act on, in the chain of wrappers that Flink puts around it. The wrappers share no
+ * type that a real cause lacks, so they are known by their messages, which FlinkWordingTest pins.
+ */
+public final class FailureText {
     private static final Pattern CLASS_PREFIX = Pattern.compile("^(?:(?:[a-z]\\w*\\.)+[A-Z][\\w$]*(?:: |$))+");
     private static final Pattern WRAPPER = Pattern.compile(
             "Unable to create|Failed to (execute|fetch|wait)|Could not execute"
@@ -22,9 +25,9 @@ public final class Failures {
     private static final Pattern LOST_EVENT = Pattern.compile("^Task is not running, but in state FAILED");
     private static final Pattern GRAMMAR_LIST = Pattern.compile("(?s)\\s*Was expecting( one of)?:.*");
 
-    private Failures() {}
+    private FailureText() {}
 
-    /** One line: our own message if there is one, and otherwise the last two that say something. */
+    /** Returns one line: this project's own message if the chain has one, and otherwise its last two real causes. */
     public static String describe(Throwable failure) {
         List<String> messages = new ArrayList<>();
         List<Throwable> chain = chain(failure);

@@ -4,8 +4,8 @@ import io.flinklance.LanceException;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
-/** The rows that one reader has seen. Safe from several threads. */
-final class Arrivals {
+/** Counts and checks the rows that one reader has seen. It is safe to use from several threads. */
+final class SeenEvents {
     private final BitSet ids = new BitSet();
     private long rows;
     private long wrongValues;

@@ -1,4 +1,4 @@
-package io.flinklance.cli.internal;
+package io.flinklance.cli.internal.script;
 
 import java.io.IOException;
 import java.nio.file.Files;

@@ -21,8 +21,8 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
 /** Splits a Flink table into a Lance schema and a {@link TableDefinition}, and joins the two again. */
-final class Definitions {
-    private Definitions() {}
+final class DefinitionMapper {
+    private DefinitionMapper() {}
 
     static TableDefinition describe(ResolvedCatalogTable table, Map<String, String> options, LanceSchema stored) {
         ResolvedSchema schema = table.getResolvedSchema();
@@ -121,7 +121,7 @@ final class Definitions {
         return true;
     }
 
-    /** Empty too if Flink cannot express the key, which takes top-level columns without nulls. */
+    /** Flink's keys take only top-level columns without nulls, so any other key is reported as none. */
     private static List<String> storedKey(LanceSchema stored) {
         List<String> names = new ArrayList<>();
         for (LanceField field : stored.primaryKey()) {

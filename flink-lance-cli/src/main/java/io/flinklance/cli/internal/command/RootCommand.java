@@ -27,7 +27,7 @@ import picocli.CommandLine.ScopeType;
             ExpireCommand.class,
             VerifyCommand.class
         })
-public final class FlinkLance implements Callable<Integer> {
+public final class RootCommand implements Callable<Integer> {
     public static final String VERBOSE = "--verbose";
 
     @Option(
@@ -53,7 +53,7 @@ public final class FlinkLance implements Callable<Integer> {
 
     private final OutputStream out;
 
-    public FlinkLance(OutputStream out) {
+    public RootCommand(OutputStream out) {
         this.out = out;
     }
 

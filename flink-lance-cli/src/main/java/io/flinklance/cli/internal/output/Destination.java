@@ -16,38 +16,38 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Where a command's results go. A file is opened on first use, so a command that fails early leaves it as it was. */
-public final class Output implements AutoCloseable {
+public final class Destination implements AutoCloseable {
     private final Format format;
     private final @Nullable Path file;
     private @Nullable OutputStream stream;
     private @Nullable Writer writer;
-    private boolean used;
+    private boolean arrowStarted;
 
-    private Output(Format format, @Nullable Path file, @Nullable OutputStream stream, @Nullable Writer writer) {
+    private Destination(Format format, @Nullable Path file, @Nullable OutputStream stream, @Nullable Writer writer) {
         this.format = format;
         this.file = file;
         this.stream = stream;
         this.writer = writer;
     }
 
-    public static Output toFile(Format format, Path file) {
-        return new Output(format, file, null, null);
+    public static Destination toFile(Format format, Path file) {
+        return new Destination(format, file, null, null);
     }
 
-    public static Output toStream(Format format, OutputStream stream) {
-        return new Output(format, null, new BufferedOutputStream(new StandardOutput(stream), 1 << 16), null);
+    public static Destination toStream(Format format, OutputStream stream) {
+        return new Destination(format, null, new BufferedOutputStream(new StandardOutput(stream), 1 << 16), null);
     }
 
-    public static Output table(Writer writer) {
-        return new Output(Format.TABLE, null, null, writer);
+    public static Destination table(Writer writer) {
+        return new Destination(Format.TABLE, null, null, writer);
     }
 
-    /** The name for a column that is added to a result, with more underscores if the result has it already. */
-    public static String freeName(String wanted, List<String> taken) {
-        return taken.contains(wanted) ? freeName("_" + wanted, taken) : wanted;
+    /** Names a column that is added to a result, with more underscores if the result has it already. */
+    public static String freeName(String name, List<String> taken) {
+        return taken.contains(name) ? freeName("_" + name, taken) : name;
     }
 
-    /** False for an Arrow file, which has one schema. */
+    /** An Arrow file has one schema, so it holds only one result. */
     public boolean holdsManyResults() {
         return format != Format.ARROW;
     }
@@ -74,11 +74,11 @@ public final class Output implements AutoCloseable {
     }
 
     OutputStream startArrow() throws IOException {
-        if (used) {
+        if (arrowStarted) {
             throw new LanceException(
                     "An Arrow file holds one result, and this is the second. Use one query per script, or --format jsonl.");
         }
-        used = true;
+        arrowStarted = true;
         return stream();
     }
 
