@@ -20,6 +20,7 @@ import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.RowIds;
+import io.flinklance.internal.table.scan.ScanSpec;
 import io.flinklance.internal.table.scan.TableScan;
 import io.flinklance.testing.Corpus;
 import io.flinklance.testing.Mutations;
@@ -258,7 +259,7 @@ class MutationTest {
             if (!manifest.basePaths().isEmpty()) {
                 return;
             }
-            try (RowBatches scan = new TableScan(table, manifest, manifest.schema())) {
+            try (RowBatches scan = new TableScan(table, ScanSpec.of(manifest, manifest.schema()))) {
                 for (int batches = 0; scan.next() != null; batches++) {
                     if (batches == MOST_BATCHES) {
                         return;

@@ -8,6 +8,7 @@ import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.FragmentWriter;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.scan.ScanSpec;
 import io.flinklance.internal.table.scan.TableScan;
 import io.flinklance.maintenance.CompactionOptions;
 import io.flinklance.maintenance.Progress;
@@ -89,8 +90,9 @@ public final class RowEdits {
 
     private static List<List<Object>> physicalRows(TableHandle table, Fragment fragment) {
         Manifest latest = table.context().latest();
-        try (TableScan scan =
-                new TableScan(table.context(), latest, latest.schema(), List.of(fragment.withDeletion(null)))) {
+        try (TableScan scan = new TableScan(
+                table.context(),
+                ScanSpec.of(latest, latest.schema()).withFragments(List.of(fragment.withDeletion(null))))) {
             List<List<Object>> rows = new ArrayList<>();
             for (VectorSchemaRoot batch = scan.next(); batch != null; batch = scan.next()) {
                 rows.addAll(ArrowAssert.rows(batch));

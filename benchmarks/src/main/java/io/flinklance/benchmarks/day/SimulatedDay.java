@@ -15,6 +15,7 @@ import io.flinklance.internal.table.group.GroupSpec;
 import io.flinklance.internal.table.maintenance.BackgroundMaintenance;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.scan.ScanSpec;
 import io.flinklance.internal.table.scan.TableScan;
 import io.flinklance.maintenance.Retention;
 import java.lang.management.ManagementFactory;
@@ -113,7 +114,8 @@ final class SimulatedDay implements AutoCloseable {
     void verify() {
         Manifest last = table.latest();
         RoaringBitmap ids = new RoaringBitmap();
-        try (TableScan scan = new TableScan(table, last, last.schema().select(List.of("id")))) {
+        try (TableScan scan =
+                new TableScan(table, ScanSpec.of(last, last.schema().select(List.of("id"))))) {
             for (VectorSchemaRoot batch = scan.next(); batch != null; batch = scan.next()) {
                 BigIntVector column = (BigIntVector) batch.getVector(0);
                 IntStream.range(0, batch.getRowCount()).forEach(row -> ids.add(Math.toIntExact(column.get(row))));

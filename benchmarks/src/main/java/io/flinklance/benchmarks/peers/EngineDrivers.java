@@ -4,6 +4,7 @@ import io.flinklance.common.internal.write.RowBatchWriter;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.scan.ScanSpec;
 import io.flinklance.internal.table.scan.TableScan;
 import io.flinklance.table.LanceTable;
 import io.flinklance.table.RowBatches;
@@ -169,9 +170,9 @@ abstract class EngineDrivers implements Driver {
                         manifest.schema().select(setup.workload().scannedType().getFieldNames());
                 try (TableScan scan = new TableScan(
                         context,
-                        manifest,
-                        columns,
-                        Shares.of(manifest.fragments().stream().toList(), thread, setup.parallelism()))) {
+                        ScanSpec.of(manifest, columns)
+                                .withFragments(Shares.of(
+                                        manifest.fragments().stream().toList(), thread, setup.parallelism())))) {
                     for (VectorSchemaRoot batch = scan.next(); batch != null; batch = scan.next()) {
                         consumer.accept(batch);
                     }

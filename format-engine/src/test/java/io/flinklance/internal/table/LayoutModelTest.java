@@ -13,6 +13,7 @@ import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.overwrite.RowWrites;
+import io.flinklance.internal.table.scan.ScanSpec;
 import io.flinklance.internal.table.scan.TableScan;
 import io.flinklance.table.LanceTable;
 import io.flinklance.table.Snapshot;
@@ -309,9 +310,8 @@ class LayoutModelTest {
         Manifest manifest = table.context().latest();
         try (TableScan scan = new TableScan(
                 table.context(),
-                manifest,
-                manifest.schema().select(List.of("id")),
-                List.of(fragment.withDeletion(null)))) {
+                ScanSpec.of(manifest, manifest.schema().select(List.of("id")))
+                        .withFragments(List.of(fragment.withDeletion(null))))) {
             return ArrowAssert.rows(scan.next()).stream()
                     .map(row -> (Long) row.get(0))
                     .toList();

@@ -5,7 +5,6 @@ import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.table.ChangeKind;
 import java.util.function.IntFunction;
 import java.util.function.IntUnaryOperator;
-import org.apache.arrow.vector.VectorSchemaRoot;
 import org.jspecify.annotations.Nullable;
 
 /** Decoded columns, and which of their rows are changes. Rows that are not changes stay in place, unselected. */
@@ -16,21 +15,18 @@ public final class ChangeBatch extends SelectedRows {
      * @param rowIds the fragment's stable row ids, if they were asked for and it has them
      * @param firstPosition the position of the fragment's first row within its change
      */
-    public record Origin(
+    public record BatchOrigin(
             ChangeCommit commit, LanceSchema columns, long fragmentId, long @Nullable [] rowIds, long firstPosition) {}
 
-    private final Origin origin;
+    private final BatchOrigin origin;
 
     private final IntUnaryOperator offsetOf;
     private final IntFunction<ChangeKind> kindOf;
 
+    /** Takes over the rows. */
     public ChangeBatch(
-            Origin origin,
-            VectorSchemaRoot columns,
-            IntUnaryOperator offsetOf,
-            IntFunction<ChangeKind> kindOf,
-            int @Nullable [] selection) {
-        super(columns, selection);
+            BatchOrigin origin, SelectedRows rows, IntUnaryOperator offsetOf, IntFunction<ChangeKind> kindOf) {
+        super(rows);
         this.origin = origin;
 
         this.offsetOf = offsetOf;
@@ -50,7 +46,7 @@ public final class ChangeBatch extends SelectedRows {
         return kindOf.apply(row);
     }
 
-    /** For a retraction, the address that the row had before the commit. */
+    /** A retraction has the address that the row had before the commit. */
     public long rowAddress(int row) {
         return origin.fragmentId() << Integer.SIZE | offset(row);
     }
@@ -65,7 +61,7 @@ public final class ChangeBatch extends SelectedRows {
         return offsetOf.applyAsInt(row);
     }
 
-    /** Where to open the change so that this row comes first. An offset has two positions, for an update's two rows. */
+    /** A change that is opened at this position gives this row first. An offset has two, for an update's two rows. */
     public long position(int row) {
         return origin.firstPosition() + 2L * offset(row) + (kind(row).isRetraction() ? 0 : 1);
     }

@@ -14,7 +14,7 @@ public interface ChangeBatches extends AutoCloseable {
         public void close() {}
     };
 
-    /** Null at the end. A batch may have no selected row. */
+    /** Returns null at the end. A batch may have no selected row. */
     @Nullable
     ChangeBatch next();
 

@@ -6,6 +6,7 @@ import io.flinklance.internal.table.manifest.ColumnGroups;
 import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.overwrite.RowsOfVersion;
+import io.flinklance.internal.table.scan.ScanSpec;
 import io.flinklance.internal.table.scan.TableScan;
 import io.flinklance.table.RowBatches;
 import io.flinklance.table.TableVersion;
@@ -82,17 +83,19 @@ public record LoadedVersion(TableContext table, Manifest manifest) implements Ta
 
     @Override
     public RowBatches scan() {
-        return ofThisVersion(new TableScan(table, manifest, manifest.schema()));
+        return ofThisVersion(new TableScan(table, ScanSpec.of(manifest, manifest.schema())));
     }
 
     @Override
     public RowBatches scan(List<String> columns) {
-        return ofThisVersion(new TableScan(table, manifest, manifest.schema().select(columns)));
+        return ofThisVersion(
+                new TableScan(table, ScanSpec.of(manifest, manifest.schema().select(columns))));
     }
 
     @Override
     public RowBatches scanWithBlobs(List<String> columns) {
-        return ofThisVersion(new TableScan(table, manifest, manifest.schema().select(columns)).withBlobContents());
+        return ofThisVersion(new TableScan(
+                table, ScanSpec.of(manifest, manifest.schema().select(columns)).withBlobContents()));
     }
 
     /** Marks rows as computed from this version, for an overwrite that takes them. */

@@ -1,7 +1,6 @@
 package io.flinklance.internal.table.changes;
 
 import io.flinklance.internal.arrow.Allocators;
-import io.flinklance.internal.arrow.VectorCopy;
 import io.flinklance.internal.connector.model.ChangeBatch;
 import io.flinklance.internal.connector.model.ChangeBatches;
 import io.flinklance.internal.connector.model.ChangeMode;
@@ -20,7 +19,6 @@ import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.types.pojo.Schema;
@@ -110,14 +108,10 @@ public final class ChangeFeed implements TableChanges {
     }
 
     private ChangedRows selected(ChangeBatch batch) {
-        int[] rows = IntStream.range(0, batch.size()).map(batch::row).toArray();
-        List<ChangeKind> kinds = Arrays.stream(rows).mapToObj(batch::kind).toList();
-        VectorSchemaRoot selected = batch.columns();
-        if (rows.length < selected.getRowCount()) {
-            try (batch) {
-                selected = VectorCopy.take(batch.columns(), rows, allocator);
-            }
-        }
+
+        List<ChangeKind> kinds =
+                Arrays.stream(batch.rows()).mapToObj(batch::kind).toList();
+        VectorSchemaRoot selected = batch.extract(allocator);
         returned = selected;
         return new ChangedRows(
                 batch.commit().version(), Instant.ofEpochMilli(batch.commit().timeMillis()), selected, kinds);

@@ -4,10 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.connector.model.ChangeBatch;
+import io.flinklance.internal.connector.model.ChangeBatch.BatchOrigin;
 import io.flinklance.internal.connector.model.ChangeBatches;
+import io.flinklance.internal.expr.RowPredicate;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.RowIds;
+import io.flinklance.internal.table.scan.FragmentBatch;
 import io.flinklance.internal.table.scan.FragmentReader;
 import io.flinklance.table.ChangeKind;
 import java.util.ArrayList;
@@ -27,14 +30,21 @@ public final class ChangeReader {
     private final TableContext table;
     private final BufferAllocator allocator;
     private final int maxBatchRows;
+    private final RowPredicate predicate;
 
     public ChangeReader(TableContext table, BufferAllocator allocator, int maxBatchRows) {
+        this(table, allocator, maxBatchRows, RowPredicate.ALWAYS);
+    }
+
+    /** The predicate tests each row of an update by itself, so it may select one of the two. */
+    public ChangeReader(TableContext table, BufferAllocator allocator, int maxBatchRows, RowPredicate predicate) {
         this.table = table;
         this.allocator = allocator;
         this.maxBatchRows = maxBatchRows;
+        this.predicate = predicate;
     }
 
-    /** The rows at or after a {@link ChangeBatch#position}; 0 for all. */
+    /** Reads the rows at or after a {@link ChangeBatch#position}, which is 0 for all. */
     public ChangeBatches open(Change change, long position) {
         List<Supplier<ChangeBatches>> parts = new ArrayList<>();
         if (change instanceof Change.Rows rows) {
@@ -50,11 +60,11 @@ public final class ChangeReader {
                 parts.add(() -> open(moved, range, offsets.get(range), matches.get(range), position));
             }
         }
-        return new Chain(parts.iterator(), position);
+        return new ChainedBatches(parts.iterator(), position);
     }
 
     private ChangeBatches open(Change.Rows rows, long position) {
-        ChangeBatch.Origin origin = origin(rows, rows.range(), 0);
+        BatchOrigin origin = origin(rows, rows.range(), 0);
         RoaringBitmap offsets = from(position, origin, rows.range().offsets(table));
         if (rows.minRowId() > 0) {
             long[] ids = requireNonNull(origin.rowIds());
@@ -66,19 +76,20 @@ public final class ChangeReader {
     }
 
     private ChangeBatches open(Change.Rewritten change, long position) {
-        ChangeBatch.Origin origin = origin(change, change.after(), 0);
+        BatchOrigin origin = origin(change, change.after(), 0);
         RoaringBitmap offsets = from(position, origin, change.after().offsets(table));
         offsets.and(change.before().offsets(table));
         if (offsets.isEmpty()) {
             return ChangeBatches.NONE;
         }
-        FragmentReader before = reader(change.before().view());
-        FragmentReader after =
-                closingOnFailure(before, () -> reader(change.after().view()));
-        Windows windows = closingOnFailure(
-                before,
-                () -> closingOnFailure(after, () -> new Windows(offsets, List.of(before, after), maxBatchRows)));
-        return new RewrittenBatches(change, origin, before, after, windows, allocator);
+        FragmentReader before = reader(change.before().view(), offsets);
+        try {
+            return new RewrittenBatches(
+                    change, origin, before, reader(change.after().view(), offsets), maxBatchRows, allocator);
+        } catch (RuntimeException e) {
+            before.close();
+            throw e;
+        }
     }
 
     private List<RowMatcher.Matches> match(Change.Moved moved, List<RoaringBitmap> offsets) {
@@ -104,7 +115,7 @@ public final class ChangeReader {
         int removed = moved.removed().size();
         RowRange rows =
                 range < removed ? moved.removed().get(range) : moved.added().get(range - removed);
-        ChangeBatch.Origin origin = origin(moved, rows, (long) range << RANGE_SHIFT);
+        BatchOrigin origin = origin(moved, rows, (long) range << RANGE_SHIFT);
         ChangeKind matched = range < removed ? ChangeKind.UPDATE_BEFORE : ChangeKind.UPDATE_AFTER;
         ChangeKind alone = range < removed ? ChangeKind.DELETE : ChangeKind.INSERT;
         return read(
@@ -114,38 +125,41 @@ public final class ChangeReader {
                 offset -> matches.updated().contains(offset) ? matched : alone);
     }
 
-    private static ChangeBatch.Origin origin(Change change, RowRange range, long firstPosition) {
+    private static BatchOrigin origin(Change change, RowRange range, long firstPosition) {
         Fragment fragment = range.view().fragment();
         long[] rowIds = fragment.lineage().rowIds().isEmpty() ? null : RowIds.rowIds(fragment);
-        return new ChangeBatch.Origin(change.commit(), range.view().columns(), fragment.id(), rowIds, firstPosition);
+        return new BatchOrigin(change.commit(), range.view().columns(), fragment.id(), rowIds, firstPosition);
     }
 
-    private static RoaringBitmap from(long position, ChangeBatch.Origin origin, RoaringBitmap offsets) {
+    private static RoaringBitmap from(long position, BatchOrigin origin, RoaringBitmap offsets) {
         offsets.remove(0L, Math.max(0, position - origin.firstPosition()) / 2);
         return offsets;
     }
 
     private ChangeBatches read(
-            ChangeBatch.Origin origin, FragmentView view, RoaringBitmap offsets, IntFunction<ChangeKind> kindAtOffset) {
+            BatchOrigin origin, FragmentView view, RoaringBitmap offsets, IntFunction<ChangeKind> kindAtOffset) {
         if (offsets.isEmpty()) {
             return ChangeBatches.NONE;
         }
-        FragmentReader reader = reader(view);
-        Windows windows = closingOnFailure(reader, () -> new Windows(offsets, List.of(reader), maxBatchRows));
-        return new RangeBatches(origin, reader, windows, kindAtOffset);
+        FragmentReader reader = reader(view, offsets);
+        return new ChangeBatches() {
+            @Override
+            public @Nullable ChangeBatch next() {
+                FragmentBatch batch = reader.next(maxBatchRows);
+                return batch == null
+                        ? null
+                        : new ChangeBatch(origin, batch, batch::offset, row -> kindAtOffset.apply(batch.offset(row)));
+            }
+
+            @Override
+            public void close() {
+                reader.close();
+            }
+        };
     }
 
-    private FragmentReader reader(FragmentView view) {
-        return new FragmentReader(table, view.bases(), view.fragment(), view.files(), view.columns(), allocator);
-    }
-
-    private static <T> T closingOnFailure(FragmentReader reader, Supplier<T> next) {
-        try {
-            return next.get();
-        } catch (RuntimeException e) {
-            reader.close();
-            throw e;
-        }
+    private FragmentReader reader(FragmentView view, RoaringBitmap offsets) {
+        return new FragmentReader(table, view.task(), allocator).selectRows(offsets);
     }
 
     static boolean retractsAny(TableContext table, Change change) {
@@ -167,12 +181,12 @@ public final class ChangeReader {
     }
 
     /** Opens each part when the one before it ends, and drops the half of an update that lies before the position. */
-    private static final class Chain implements ChangeBatches {
+    private final class ChainedBatches implements ChangeBatches {
         private final Iterator<Supplier<ChangeBatches>> parts;
         private final long position;
         private ChangeBatches current = NONE;
 
-        Chain(Iterator<Supplier<ChangeBatches>> parts, long position) {
+        ChainedBatches(Iterator<Supplier<ChangeBatches>> parts, long position) {
             this.parts = parts;
             this.position = position;
         }
@@ -186,10 +200,19 @@ public final class ChangeReader {
                 found = current.next();
             }
             ChangeBatch batch = found;
-            if (batch != null && batch.size() > 0 && batch.position(batch.row(0)) < position) {
-                batch.retain(row -> batch.position(row) >= position);
+            if (batch == null) {
+                return null;
             }
-            return batch;
+            try {
+                if (batch.size() > 0 && batch.position(batch.row(0)) < position) {
+                    batch.retain(row -> batch.position(row) >= position);
+                }
+                batch.retainMatching(predicate);
+                return batch;
+            } catch (RuntimeException e) {
+                batch.close();
+                throw e;
+            }
         }
 
         @Override

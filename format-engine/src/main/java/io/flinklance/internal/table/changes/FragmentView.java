@@ -5,12 +5,13 @@ import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.scan.ScanTask;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 
 /**
- * All that it takes to read some columns of a fragment as one version has it, with no manifest.
+ * Some columns of a fragment as one version has them. Splits store this, so that reading them takes no manifest.
  *
  * @param fragment lists just the files of these columns, and has row ids only if they are needed
  */
@@ -22,7 +23,11 @@ public record FragmentView(
         return fragment.rootFiles();
     }
 
-    /** A guess from the types, since a file's size does not tell the share of one column. */
+    ScanTask task() {
+        return new ScanTask(bases, fragment, files(), columns, false);
+    }
+
+    /** The size is guessed from the types, since a file's size does not tell the share of one column. */
     long bytesPerRow() {
         long stored = files().stream().mapToLong(DataFile::sizeBytes).sum() / Math.max(1, fragment.physicalRows());
         long byType = 0;
@@ -43,17 +48,17 @@ public record FragmentView(
         if (columns.equals(other.columns) && files().equals(other.files())) {
             return true;
         }
-        return names.stream().allMatch(name -> places(name).equals(other.places(name)));
+        return names.stream().allMatch(name -> locations(name).equals(other.locations(name)));
     }
 
-    private record Place(String path, int baseId, int column) {}
+    private record ColumnLocation(String path, int baseId, int column) {}
 
-    private List<Optional<Place>> places(String name) {
+    private List<Optional<ColumnLocation>> locations(String name) {
         return Arrays.stream(columns.requireField(name).allIds())
                 .mapToObj(id -> files().stream()
                         .filter(file -> file.layout().columnOf(id) >= 0)
                         .findFirst()
-                        .map(file -> new Place(
+                        .map(file -> new ColumnLocation(
                                 file.path(), file.baseId(), file.layout().columnOf(id))))
                 .toList();
     }

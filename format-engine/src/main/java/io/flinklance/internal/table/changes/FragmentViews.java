@@ -8,7 +8,7 @@ import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.RowLineage;
 
-/** Makes views of one version's fragments. For one thread. */
+/** Makes views of one version's fragments. It belongs to one thread. */
 final class FragmentViews {
     private final Manifest manifest;
     private final LanceSchema columns;

@@ -3,6 +3,8 @@ package io.flinklance.internal.table.changes;
 import io.flinklance.internal.arrow.VectorCopy;
 import io.flinklance.internal.connector.model.ChangeBatch;
 import io.flinklance.internal.connector.model.ChangeBatches;
+import io.flinklance.internal.expr.SelectedRows;
+import io.flinklance.internal.table.scan.FragmentBatch;
 import io.flinklance.internal.table.scan.FragmentReader;
 import io.flinklance.table.ChangeKind;
 import java.util.ArrayList;
@@ -15,26 +17,26 @@ import org.jspecify.annotations.Nullable;
 /** Compares a fragment's rows before and after its columns got new files, and gives those that differ. */
 final class RewrittenBatches implements ChangeBatches {
     private final Change.Rewritten change;
-    private final ChangeBatch.Origin origin;
+    private final ChangeBatch.BatchOrigin origin;
     private final FragmentReader before;
     private final FragmentReader after;
-    private final Windows windows;
+    private final int maxRows;
     private final BufferAllocator allocator;
     private final List<String> compared;
 
-    /** Takes over the readers. */
+    /** Takes over the readers, in which the same rows are selected. */
     RewrittenBatches(
             Change.Rewritten change,
-            ChangeBatch.Origin origin,
+            ChangeBatch.BatchOrigin origin,
             FragmentReader before,
             FragmentReader after,
-            Windows windows,
+            int maxRows,
             BufferAllocator allocator) {
         this.change = change;
         this.origin = origin;
         this.before = before;
         this.after = after;
-        this.windows = windows;
+        this.maxRows = maxRows;
         this.allocator = allocator;
         this.compared = origin.columns().names().stream()
                 .filter(name ->
@@ -44,22 +46,22 @@ final class RewrittenBatches implements ChangeBatches {
 
     @Override
     public @Nullable ChangeBatch next() {
-        Windows.Window planned = windows.next();
-        if (planned == null) {
+        FragmentBatch batch = before.next(Math.min(maxRows, after.batchRows()));
+        if (batch == null) {
             return null;
         }
-        try (VectorSchemaRoot older = before.readSome(planned.first(), planned.rows());
-                VectorSchemaRoot newer = after.readSome(planned.first(), older.getRowCount())) {
-            Windows.Window window = windows.shorten(planned, newer.getRowCount());
+        try (VectorSchemaRoot older = batch.columns();
+                VectorSchemaRoot newer = after.readSome(batch.offset(0), older.getRowCount())) {
+            // Fewer of the new rows may fit a batch, and the next batch then takes the rest.
+            batch.retain(row -> row < newer.getRowCount());
+            before.seek(batch.offset(newer.getRowCount()));
             RowBytes oldKey = new RowBytes(older, change.key());
             RowBytes newKey = new RowBytes(newer, change.key());
             RowBytes oldValues = new RowBytes(older, compared);
             RowBytes newValues = new RowBytes(newer, compared);
             IntStream.Builder rows = IntStream.builder();
             List<ChangeKind> kinds = new ArrayList<>();
-            int[] live = window.selection();
-            for (int row :
-                    live != null ? live : IntStream.range(0, window.rows()).toArray()) {
+            for (int row : batch.rows()) {
                 if (!oldKey.of(row).equals(newKey.of(row))) {
                     rows.add(row);
                     kinds.add(change.oldKeysOnly() ? ChangeKind.DELETE : ChangeKind.INSERT);
@@ -72,10 +74,9 @@ final class RewrittenBatches implements ChangeBatches {
             int[] picked = rows.build().toArray();
             return new ChangeBatch(
                     origin,
-                    interleave(older, newer, picked, kinds),
-                    row -> window.first() + picked[row],
-                    kinds::get,
-                    null);
+                    new SelectedRows(interleave(older, newer, picked, kinds), null),
+                    row -> batch.offset(picked[row]),
+                    kinds::get);
         }
     }
 

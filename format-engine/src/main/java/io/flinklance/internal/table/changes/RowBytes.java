@@ -18,39 +18,39 @@ import org.apache.arrow.vector.complex.StructVector;
 
 /** Encodes rows so that equal values give equal bytes: floats count by their bits, and nothing under a null counts. */
 final class RowBytes {
-    private interface Encoder {
-        void encode(int row);
+    private interface ValueAppender {
+        void append(int row);
     }
 
-    private final List<Encoder> columns;
+    private final List<ValueAppender> columns;
     private ByteBuffer bytes = ByteBuffer.allocate(256);
 
     RowBytes(VectorSchemaRoot batch, List<String> names) {
         this.columns =
-                names.stream().map(name -> encoder(batch.getVector(name))).toList();
+                names.stream().map(name -> appender(batch.getVector(name))).toList();
     }
 
-    /** Valid until the next call. */
+    /** The bytes are valid until the next call. */
     ByteBuffer of(int row) {
         bytes.clear();
-        for (Encoder column : columns) {
-            column.encode(row);
+        for (ValueAppender column : columns) {
+            column.append(row);
         }
         return bytes.flip();
     }
 
-    private Encoder encoder(FieldVector vector) {
-        Encoder value = valueEncoder(vector);
+    private ValueAppender appender(FieldVector vector) {
+        ValueAppender value = nonNullAppender(vector);
         return row -> {
             boolean isNull = vector.isNull(row);
             room(1).put((byte) (isNull ? 0 : 1));
             if (!isNull) {
-                value.encode(row);
+                value.append(row);
             }
         };
     }
 
-    private Encoder valueEncoder(FieldVector vector) {
+    private ValueAppender nonNullAppender(FieldVector vector) {
         if (vector instanceof NullVector) {
             return row -> {};
         }
@@ -70,14 +70,14 @@ final class RowBytes {
                     text.getOffsetBuffer().getLong((long) row * Long.BYTES),
                     text.getValueLength(row));
         }
-        return nestedEncoder(vector);
+        return nestedAppender(vector);
     }
 
-    private Encoder nestedEncoder(FieldVector vector) {
-        List<Encoder> children =
-                vector.getChildrenFromFields().stream().map(this::encoder).toList();
+    private ValueAppender nestedAppender(FieldVector vector) {
+        List<ValueAppender> children =
+                vector.getChildrenFromFields().stream().map(this::appender).toList();
         if (vector instanceof StructVector) {
-            return row -> children.forEach(child -> child.encode(row));
+            return row -> children.forEach(child -> child.append(row));
         }
         if (vector instanceof ListVector list) {
             return row -> putItems(children.get(0), list.getElementStartIndex(row), list.getElementEndIndex(row));
@@ -93,10 +93,10 @@ final class RowBytes {
                         + vector.getField().getType() + ". Leave it out of the query.");
     }
 
-    private void putItems(Encoder items, long from, long to) {
+    private void putItems(ValueAppender items, long from, long to) {
         room(Long.BYTES).putLong(to - from);
         for (int item = (int) from; item < to; item++) {
-            items.encode(item);
+            items.append(item);
         }
     }
 

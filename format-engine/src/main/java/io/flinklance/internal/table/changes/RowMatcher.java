@@ -7,7 +7,7 @@ import java.security.NoSuchAlgorithmException;
 import java.util.List;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Finds which of a move's removed rows came back, and whether with other values. Holds digests, not rows. */
+/** Finds which of a move's removed rows came back, and whether with other values. It holds digests, not rows. */
 final class RowMatcher {
     /** The offsets in one range of the rows that have a partner. */
     record Matches(RoaringBitmap updated, RoaringBitmap unchanged) {
@@ -19,7 +19,7 @@ final class RowMatcher {
     /** A removed row's entry: two words of its identity's digest, two of its values', and where it is. */
     private static final int WORDS = 5;
 
-    private static final int PLACE = 4;
+    private static final int LOCATION = 4;
     private static final long TAKEN = -1;
 
     private final List<String> key;
@@ -28,7 +28,7 @@ final class RowMatcher {
     private final long[] entries;
     private final long[] probe = new long[WORDS];
 
-    /** Open addressing over entry numbers, counted from 1. */
+    /** A hash table with open addressing, whose slots hold entry numbers counted from 1. */
     private final int[] slots;
 
     private int size;
@@ -57,7 +57,7 @@ final class RowMatcher {
                 digest(keys.of(row), 0);
             }
             digest(values.of(row), 2);
-            probe[PLACE] = (long) range << Integer.SIZE | batch.offset(row);
+            probe[LOCATION] = (long) range << Integer.SIZE | batch.offset(row);
             int slot = slotOfProbe();
             if (!batch.kind(row).isRetraction()) {
                 match(slots[slot]);
@@ -89,20 +89,20 @@ final class RowMatcher {
     /** Keys are not enforced, so a removed row is the partner of one added row at most. */
     private void match(int number) {
         int entry = (number - 1) * WORDS;
-        if (number != 0 && entries[entry + PLACE] != TAKEN) {
+        if (number != 0 && entries[entry + LOCATION] != TAKEN) {
             boolean unchanged = equalsProbe(entry, 2);
-            mark(entries[entry + PLACE], unchanged);
-            mark(probe[PLACE], unchanged);
-            entries[entry + PLACE] = TAKEN;
+            mark(entries[entry + LOCATION], unchanged);
+            mark(probe[LOCATION], unchanged);
+            entries[entry + LOCATION] = TAKEN;
         }
     }
 
-    private void mark(long place, boolean unchanged) {
-        Matches range = matches.get((int) (place >>> Integer.SIZE));
-        (unchanged ? range.unchanged() : range.updated()).add((int) place);
+    private void mark(long location, boolean unchanged) {
+        Matches range = matches.get((int) (location >>> Integer.SIZE));
+        (unchanged ? range.unchanged() : range.updated()).add((int) location);
     }
 
-    /** One for each of the move's ranges. */
+    /** The list has one element for each of the move's ranges. */
     List<Matches> matches() {
         return matches;
     }

@@ -12,6 +12,7 @@ import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.scan.FragmentReader;
+import io.flinklance.internal.table.scan.ScanTask;
 import io.flinklance.table.ColumnFunction;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -116,19 +117,15 @@ public final class ComputedColumns implements Operation {
             FragmentWriter writer,
             VectorSchemaRoot output) {
         try (FragmentReader reader =
-                new FragmentReader(table, manifest.basePaths(), fragment, files, inputs, allocator)) {
-            reader.expect(0, fragment.physicalRows());
-            for (long row = 0; row < fragment.physicalRows(); ) {
-                try (VectorSchemaRoot input = reader.readSome(row, fragment.physicalRows() - row)) {
-                    int count = input.getRowCount();
-                    output.getFieldVectors().forEach(vector -> vector.setInitialCapacity(count));
-                    output.allocateNew();
-                    function.compute(input, output);
-                    output.setRowCount(count);
-                    row += count;
-                }
+                new FragmentReader(table, ScanTask.of(manifest, fragment, files, inputs), allocator)) {
+            reader.selectRange(0, fragment.physicalRows()).forEach(input -> {
+                int count = input.size();
+                output.getFieldVectors().forEach(vector -> vector.setInitialCapacity(count));
+                output.allocateNew();
+                function.compute(input.columns(), output);
+                output.setRowCount(count);
                 writer.write(output);
-            }
+            });
         }
         return new Computed(
                 fragment.physicalRows(),

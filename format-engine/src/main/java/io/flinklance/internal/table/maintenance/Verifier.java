@@ -21,6 +21,7 @@ import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.RowIds;
 import io.flinklance.internal.table.manifest.Transaction;
 import io.flinklance.internal.table.scan.FragmentReader;
+import io.flinklance.internal.table.scan.ScanTask;
 import io.flinklance.maintenance.Progress;
 import io.flinklance.maintenance.Verification;
 import java.util.ArrayList;
@@ -28,7 +29,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.apache.arrow.memory.BufferAllocator;
-import org.apache.arrow.vector.VectorSchemaRoot;
 
 /**
  * Decodes every file that some versions use, each once, and collects what is missing or damaged. A store that fails is
@@ -139,17 +139,14 @@ final class Verifier {
                         .toList());
         try (BufferAllocator allocator = Allocators.create();
                 FragmentReader reader = new FragmentReader(
-                        table, manifest.basePaths(), fragment, List.of(entry), held, true, allocator)) {
+                        table,
+                        ScanTask.of(manifest, fragment, List.of(entry), held).withBlobContents(),
+                        allocator)) {
             reader.expect(0, fragment.physicalRows());
             for (long start = 0; start < fragment.physicalRows(); start += STOCK_BATCH_ROWS) {
                 long end = Math.min(start + STOCK_BATCH_ROWS, fragment.physicalRows());
                 DictionaryRoom room = DictionaryRoom.ofStoredRows(held);
-                for (long row = start; row < end; ) {
-                    try (VectorSchemaRoot batch = reader.readSome(row, end - row)) {
-                        room.admit(batch, 0, batch.getRowCount());
-                        row += batch.getRowCount();
-                    }
-                }
+                reader.selectRange(start, end).forEach(batch -> room.admit(batch.columns(), 0, batch.size()));
                 if (room.shortage() != null) {
                     throw new CorruptDataException(
                             room.shortage() + ". The file is " + table.store().describe(entry.key())

@@ -5,72 +5,72 @@ import io.flinklance.internal.arrow.BatchMemory;
 import io.flinklance.internal.file.read.ColumnReader;
 import io.flinklance.internal.file.read.DataFileReader;
 import io.flinklance.internal.file.read.vector.VectorBuilders;
-import io.flinklance.internal.proto.TableProto;
 import io.flinklance.internal.schema.LanceField;
-import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.manifest.Fragment;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.PeekableIntIterator;
+import org.roaringbitmap.RoaringBitmap;
 
-/** Reads ranges of one fragment's physical rows, deleted ones included, across its files. For one thread. */
+/**
+ * The one reader of a fragment's rows, across its files. Select a range or chosen rows and call {@link #next} until it
+ * gives null, or read at any offset with {@link #readSome}. Offsets are physical, and the caller leaves deleted rows out.
+ * A reader belongs to one thread at a time.
+ */
 public final class FragmentReader implements AutoCloseable {
     private static final long TARGET_BATCH_BYTES = BatchMemory.BATCH_BYTES / 4;
     private static final int MAX_BATCH_ROWS = 8192;
     /** Nothing is known of the values' decoded sizes before the first batch, so batches start small. */
     private static final int FIRST_BATCH_ROWS = 128;
 
+    /** Decoding through a gap is cheaper than a new request while the gap is under one part in this many of a batch. */
+    private static final int GAP_DIVISOR = 8;
+
     private final BatchMemory memory;
     private final List<DataFileReader> files = new ArrayList<>();
-    private final List<Column> columns = new ArrayList<>();
+    private final List<ProjectedColumn> columns = new ArrayList<>();
     private final boolean blobContents;
     private long bytesPerRow;
+    private long expectedFrom;
+    private long expectedTo;
+    private RoaringBitmap selected = new RoaringBitmap();
+    private boolean endsBatchesAtGaps;
+    private long position;
+    private long end;
 
-    /** A column's holders, the oldest first: none if it is null, several if a struct gained children. */
-    private record Column(LanceField field, List<Holder> holders) {}
+    /** The parts are the oldest first. There are none if the column is null, and several if a struct gained children. */
+    private record ProjectedColumn(LanceField field, List<ColumnPart> parts) {}
 
-    private record Holder(FileLayout layout, ColumnReader reader) {}
+    /** What one file holds of a column. */
+    private record ColumnPart(FileLayout layout, ColumnReader reader) {}
 
-    /** @param entries what a {@code FileResolver} gave for this fragment and projection */
-    public FragmentReader(
-            TableContext table,
-            List<TableProto.BasePath> bases,
-            Fragment fragment,
-            List<DataFile> entries,
-            LanceSchema projection,
-            BufferAllocator allocator) {
-        this(table, bases, fragment, entries, projection, false, allocator);
-    }
-
-    /** @param blobContents whether blob columns hold their bytes, as writers take them, instead of descriptors */
-    public FragmentReader(
-            TableContext table,
-            List<TableProto.BasePath> bases,
-            Fragment fragment,
-            List<DataFile> entries,
-            LanceSchema projection,
-            boolean blobContents,
-            BufferAllocator allocator) {
+    public FragmentReader(TableContext table, ScanTask task, BufferAllocator allocator) {
+        Fragment fragment = task.fragment();
         this.memory = new BatchMemory(allocator, BatchMemory.BATCH_BYTES, FIRST_BATCH_ROWS);
-        this.blobContents = blobContents && projection.fields().stream().anyMatch(FragmentReader::hasBlob);
-        projection.fields().forEach(field -> columns.add(new Column(field, new ArrayList<>(1))));
+        this.blobContents =
+                task.blobContents() && task.columns().fields().stream().anyMatch(FragmentReader::hasBlob);
+        task.columns().fields().forEach(field -> columns.add(new ProjectedColumn(field, new ArrayList<>(1))));
         try {
-            for (DataFile entry : entries) {
+            for (DataFile entry : task.files()) {
                 open(
-                        table.locate(bases, entry),
+                        table.locate(task.bases(), entry),
                         entry,
                         fragment,
-                        id -> table.base(bases, id).getUri());
+                        id -> table.base(task.bases(), id).getUri());
             }
             files.forEach(file -> file.shareMemory(files.size()));
-            for (Column column : columns) {
-                if (column.holders().isEmpty() && !column.field().nullable()) {
+            for (ProjectedColumn column : columns) {
+                if (column.parts().isEmpty() && !column.field().nullable()) {
                     throw new CorruptDataException("Fragment " + fragment.id() + " of " + table.uri()
                             + " has no file for the NOT NULL column '"
                             + column.field().name() + "'.");
@@ -100,9 +100,9 @@ public final class FragmentReader implements AutoCloseable {
 
         bytesPerRow += entry.sizeBytes() / Math.max(1, file.rowCount());
         FileLayout layout = entry.layout();
-        for (Column column : columns) {
+        for (ProjectedColumn column : columns) {
             if (holds(layout, column.field())) {
-                column.holders().add(new Holder(layout, file.column(column.field(), layout::columnOf)));
+                column.parts().add(new ColumnPart(layout, file.column(column.field(), layout::columnOf)));
             }
         }
     }
@@ -112,13 +112,100 @@ public final class FragmentReader implements AutoCloseable {
         return layout.columnOf(field.id()) >= 0 || field.children().stream().anyMatch(child -> holds(layout, child));
     }
 
-    /** Says that these rows will be read in order, so that their bytes are fetched in few requests. */
-    public void expect(long firstRow, long rowCount) {
-        columns.forEach(
-                column -> column.holders().forEach(holder -> holder.reader().expect(firstRow, rowCount)));
+    /** Selects the offsets of a range, but for the skipped ones. The whole range is fetched, in few requests. */
+    public FragmentReader selectRange(long fromInclusive, long toExclusive, RoaringBitmap skipped) {
+        selected = RoaringBitmap.bitmapOfRange(fromInclusive, toExclusive);
+        selected.andNot(skipped);
+        endsBatchesAtGaps = false;
+        position = fromInclusive;
+        end = toExclusive;
+        expect(position, end - position);
+        return this;
     }
 
-    /** Rows for the next batch to take a few megabytes, going by the files' sizes and then by the last batch. */
+    public FragmentReader selectRange(long fromInclusive, long toExclusive) {
+        return selectRange(fromInclusive, toExclusive, new RoaringBitmap());
+    }
+
+    /** Selects at least one offset. If the offsets are sparse, only the rows around them are fetched. */
+    public FragmentReader selectRows(RoaringBitmap offsets) {
+        selected = offsets;
+        endsBatchesAtGaps = true;
+        position = offsets.first();
+        end = offsets.last() + 1L;
+        if (offsets.getLongCardinality() * GAP_DIVISOR >= end - position) {
+            expect(position, end - position);
+        }
+        return this;
+    }
+
+    /** Makes {@link #next} go on at this offset of the selection. */
+    public void seek(long offset) {
+        position = offset;
+    }
+
+    /** Returns the next selected rows, at least one, or null at the end. The caller closes the batch. */
+    public @Nullable FragmentBatch next() {
+        return next(Integer.MAX_VALUE);
+    }
+
+    /** As {@link #next()}, for a batch that spans at most this many rows. */
+    public @Nullable FragmentBatch next(int maxRows) {
+        long first = position < end ? selected.nextValue((int) position) : -1;
+        if (first < 0) {
+            return null;
+        }
+        int limit = Math.min(maxRows, batchRows());
+        int span = (int) Math.min(limit, end - first);
+        int[] selection = selected.contains(first, first + span)
+                ? null
+                : selectionFrom((int) first, span, endsBatchesAtGaps ? limit / GAP_DIVISOR : span);
+        VectorSchemaRoot read =
+                readSome(first, selection != null && endsBatchesAtGaps ? selection[selection.length - 1] + 1 : span);
+        position = first + read.getRowCount();
+        FragmentBatch batch = new FragmentBatch((int) first, read, selection);
+        if (selection != null && selection[selection.length - 1] >= read.getRowCount()) {
+            batch.retain(row -> row < read.getRowCount());
+        }
+        return batch;
+    }
+
+    /** The selected rows of a span, counted from its first and up to the first larger gap. */
+    private int[] selectionFrom(int first, int span, int maxGap) {
+        int[] rows = new int[span];
+        int count = 0;
+        PeekableIntIterator offsets = selected.getIntIterator();
+        offsets.advanceIfNeeded(first);
+        while (offsets.hasNext()) {
+            int row = offsets.next() - first;
+            if (row >= span || (count > 0 && row - rows[count - 1] - 1 > maxGap)) {
+                break;
+            }
+            rows[count++] = row;
+        }
+        return Arrays.copyOf(rows, count);
+    }
+
+    /** Shows each remaining batch to the action, and closes it afterwards. */
+    public void forEach(Consumer<FragmentBatch> action) {
+        for (FragmentBatch next = next(); next != null; next = next()) {
+            try (FragmentBatch batch = next) {
+                action.accept(batch);
+            }
+        }
+    }
+
+    /** Says that these rows will be read in order, so that their bytes are fetched in few requests. */
+    public void expect(long firstRow, long rowCount) {
+        if (firstRow < expectedFrom || firstRow + rowCount > expectedTo) {
+            expectedFrom = firstRow;
+            expectedTo = firstRow + rowCount;
+            columns.forEach(
+                    column -> column.parts().forEach(part -> part.reader().expect(firstRow, rowCount)));
+        }
+    }
+
+    /** The number of rows that take a few megabytes, going by the files' sizes and then by the last batch. */
     public int batchRows() {
         int limit = Math.min(memory.trustedRows(), MAX_BATCH_ROWS);
         return (int) Math.max(1, Math.min(limit, TARGET_BATCH_BYTES / Math.max(1, bytesPerRow)));
@@ -129,8 +216,9 @@ public final class FragmentReader implements AutoCloseable {
         memory.limitRows(bytes);
     }
 
-    /** As many of the rows as make a batch, and at least one. The caller closes the batch. */
+    /** Reads as many of the rows as make a batch, and at least one. The caller closes the batch. */
     public VectorSchemaRoot readSome(long firstRow, long maxRows) {
+        expect(firstRow, maxRows);
         return memory.fit(firstRow, (int) Math.min(maxRows, batchRows()), rows -> read(firstRow, rows));
     }
 
@@ -138,20 +226,15 @@ public final class FragmentReader implements AutoCloseable {
         List<FieldVector> vectors = new ArrayList<>(columns.size());
         long bytes = 0;
         try {
-            for (Column column : columns) {
-                List<Holder> holders = column.holders();
-                FieldVector vector = holders.isEmpty()
+            for (ProjectedColumn column : columns) {
+                List<ColumnPart> parts = column.parts();
+                FieldVector vector = parts.isEmpty()
                         ? nulls(column.field(), rowCount)
-                        : holders.get(0).reader().read(firstRow, rowCount);
+                        : parts.get(0).reader().read(firstRow, rowCount);
                 vectors.add(vector);
-                for (int i = 1; i < holders.size(); i++) {
-                    try (FieldVector more = holders.get(i).reader().read(firstRow, rowCount)) {
-                        graft(
-                                column.field(),
-                                holders.subList(0, i),
-                                holders.get(i).layout(),
-                                more,
-                                vector);
+                for (int i = 1; i < parts.size(); i++) {
+                    try (FieldVector more = parts.get(i).reader().read(firstRow, rowCount)) {
+                        graft(column.field(), parts.subList(0, i), parts.get(i).layout(), more, vector);
                     }
                 }
                 bytes += vector.getBufferSize();
@@ -173,13 +256,13 @@ public final class FragmentReader implements AutoCloseable {
 
     /** Moves the children that only a later file holds into the vector read from the earlier ones. */
     private static void graft(
-            LanceField field, List<Holder> earlier, FileLayout later, FieldVector from, FieldVector into) {
+            LanceField field, List<ColumnPart> earlier, FileLayout later, FieldVector from, FieldVector into) {
         for (int i = 0; i < field.children().size(); i++) {
             LanceField child = field.children().get(i);
             if (holds(later, child)) {
                 FieldVector source = from.getChildrenFromFields().get(i);
                 FieldVector target = into.getChildrenFromFields().get(i);
-                if (earlier.stream().anyMatch(holder -> holds(holder.layout(), child))) {
+                if (earlier.stream().anyMatch(part -> holds(part.layout(), child))) {
                     graft(child, earlier, later, source, target);
                 } else {
                     source.makeTransferPair(target).transfer();
@@ -190,8 +273,7 @@ public final class FragmentReader implements AutoCloseable {
 
     @Override
     public void close() {
-        columns.forEach(
-                column -> column.holders().forEach(holder -> holder.reader().close()));
+        columns.forEach(column -> column.parts().forEach(part -> part.reader().close()));
         files.forEach(DataFileReader::close);
     }
 }

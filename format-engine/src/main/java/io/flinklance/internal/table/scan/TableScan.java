@@ -1,103 +1,94 @@
 package io.flinklance.internal.table.scan;
 
 import io.flinklance.internal.arrow.Allocators;
-import io.flinklance.internal.arrow.VectorCopy;
-import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.expr.RowPredicate;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.group.FileResolver;
-import io.flinklance.internal.table.manifest.Fragment;
-import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.manifest.SystemIndices;
 import io.flinklance.table.RowBatches;
 import java.util.Iterator;
-import java.util.stream.IntStream;
+import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/** The live rows of one version, fragment by fragment. */
+/** Reads the tasks of a {@link ScanSpec} one after another, on the caller's thread. */
 public final class TableScan implements RowBatches {
     private final TableContext table;
-    private final Manifest manifest;
-    private final LanceSchema projection;
-    private final FileResolver resolver;
-    private final Iterator<Fragment> fragments;
-    private final BufferAllocator allocator = Allocators.create();
+    private final ScanSpec spec;
+    private final Iterator<ScanTask> tasks;
+    private final BufferAllocator allocator;
+    private long rowsLeft;
     private @Nullable FragmentReader reader;
-    private RoaringBitmap deleted = new RoaringBitmap();
-    private boolean blobContents;
-    private long nextRow;
-    private long physicalRows;
     private @Nullable VectorSchemaRoot current;
 
-    public TableScan(TableContext table, Manifest manifest, LanceSchema projection) {
-        this(table, manifest, projection, manifest.fragments());
-    }
-
-    /** Only these fragments, in this order. */
-    public TableScan(TableContext table, Manifest manifest, LanceSchema projection, Iterable<Fragment> fragments) {
+    public TableScan(TableContext table, ScanSpec spec) {
         this.table = table;
-        this.manifest = manifest;
-        this.projection = projection;
-        SystemIndices.requireNoLoggedRows(manifest, table.uri());
-        this.resolver = table.resolver(manifest, projection);
-        this.fragments = fragments.iterator();
-    }
-
-    /** Makes blob columns hold their bytes, as writers take them, instead of descriptors. */
-    public TableScan withBlobContents() {
-        blobContents = true;
-        return this;
+        this.spec = spec;
+        this.tasks = spec.tasks(table);
+        this.rowsLeft = spec.limit();
+        this.allocator = Allocators.create();
     }
 
     @Override
     public Schema schema() {
-        return blobContents ? projection.toWritableArrow() : projection.toArrow();
+        return spec.blobContents()
+                ? spec.projection().toWritableArrow()
+                : spec.projection().toArrow();
     }
 
     @Override
     public @Nullable VectorSchemaRoot next() {
         closeBatch();
-        while (true) {
-            nextRow = nextRow < physicalRows ? deleted.nextAbsentValue((int) nextRow) : physicalRows;
-            if (reader != null && nextRow < physicalRows) {
-                current = readLive(reader);
-                return current;
+        while (rowsLeft > 0) {
+            FragmentBatch batch = reader == null ? null : reader.next();
+            if (batch == null) {
+                closeReader();
+                if (!tasks.hasNext()) {
+                    break;
+                }
+                open(tasks.next());
+                continue;
             }
-            closeReader();
-            if (!fragments.hasNext()) {
-                return null;
+            // The scan holds the columns already, so that it frees them if the predicate fails.
+            current = batch.columns();
+            batch.retainMatching(spec.predicate());
+            if (batch.size() > rowsLeft) {
+                int firstBeyondLimit = batch.row((int) rowsLeft);
+                batch.retain(row -> row < firstBeyondLimit);
             }
-            open(fragments.next());
+            if (batch.size() > 0) {
+                rowsLeft -= batch.size();
+                current = batch.extract(allocator);
+                return projected(current);
+            }
+            closeBatch();
         }
+        return null;
     }
 
-    private void open(Fragment fragment) {
-        deleted = Deletions.read(table, manifest.basePaths(), fragment);
-        reader = new FragmentReader(
-                table, manifest.basePaths(), fragment, resolver.filesOf(fragment), projection, blobContents, allocator);
-        nextRow = 0;
-        physicalRows = fragment.physicalRows();
-        reader.expect(0, physicalRows);
+    private void open(ScanTask task) {
+        RoaringBitmap deleted = Deletions.read(table, task.bases(), task.fragment());
+        long end = task.fragment().physicalRows();
+        if (rowsLeft < task.fragment().liveRows() && spec.predicate().equals(RowPredicate.ALWAYS)) {
+            end = RoaringBitmap.flip(deleted, 0L, end).select((int) rowsLeft - 1) + 1L;
+        }
+        reader = new FragmentReader(table, task, allocator);
+        reader.selectRange(0, end, deleted);
     }
 
-    private VectorSchemaRoot readLive(FragmentReader from) {
-        long first = nextRow;
-        VectorSchemaRoot batch = from.readSome(first, physicalRows - first);
-        int count = batch.getRowCount();
-        nextRow += count;
-        if (!deleted.intersects(first, first + count)) {
-            return batch;
-        }
-        try (batch) {
-            int[] live = IntStream.range(0, count)
-                    .filter(row -> !deleted.contains((int) (first + row)))
-                    .toArray();
-            return VectorCopy.take(batch, live, allocator);
-        }
+    /** Hides the columns that only the predicate needed. */
+    private VectorSchemaRoot projected(VectorSchemaRoot batch) {
+        int count = spec.projection().fields().size();
+        List<FieldVector> vectors = batch.getFieldVectors();
+        return vectors.size() == count
+                ? batch
+                : new VectorSchemaRoot(
+                        batch.getSchema().getFields().subList(0, count),
+                        vectors.subList(0, count),
+                        batch.getRowCount());
     }
 
     private void closeBatch() {

@@ -10,6 +10,7 @@ import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.scan.FragmentReader;
+import io.flinklance.internal.table.scan.ScanTask;
 import io.flinklance.table.LanceTable;
 import io.flinklance.table.RowBatches;
 import io.flinklance.testing.ArrowAssert;
@@ -160,7 +161,7 @@ class Lance12FilesTest {
             Fragment fragment = manifest.fragments().first();
             assertThat(manifest.fileVersion()).isEqualTo(version);
             try (FragmentReader reader = new FragmentReader(
-                    table, List.of(), fragment, fragment.rootFiles(), manifest.schema(), allocator)) {
+                    table, ScanTask.of(manifest, fragment, fragment.rootFiles(), manifest.schema()), allocator)) {
                 for (int i = 0; i < 6; i++) {
                     int from = i == 0 ? 0 : random.nextInt(expected.size());
                     int count = i == 0 ? expected.size() : 1 + random.nextInt(Math.min(expected.size() - from, 300));

@@ -7,10 +7,11 @@ import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.scan.FragmentBatch;
 import io.flinklance.internal.table.scan.FragmentReader;
+import io.flinklance.internal.table.scan.ScanTask;
 import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;
-import org.apache.arrow.vector.VectorSchemaRoot;
 
 /** Finds the fragments whose narrow dictionary columns fit one file together, by reading those columns. */
 final class DictionaryRuns {
@@ -42,18 +43,19 @@ final class DictionaryRuns {
     }
 
     private boolean admit(DictionaryRoom room, Fragment fragment) {
-        long rows = fragment.physicalRows();
+        ScanTask task = ScanTask.of(manifest, fragment, resolver.filesOf(fragment), columns);
         try (BufferAllocator allocator = Allocators.create();
-                FragmentReader reader = new FragmentReader(
-                        table, manifest.basePaths(), fragment, resolver.filesOf(fragment), columns, allocator)) {
-            reader.expect(0, rows);
-            for (long row = 0; row < rows && room.shortage() == null; ) {
-                try (VectorSchemaRoot batch = reader.readSome(row, rows - row)) {
-                    room.admit(batch, 0, batch.getRowCount());
-                    row += batch.getRowCount();
+                FragmentReader reader = new FragmentReader(table, task, allocator)) {
+            reader.selectRange(0, fragment.physicalRows());
+            while (room.shortage() == null) {
+                try (FragmentBatch batch = reader.next()) {
+                    if (batch == null) {
+                        return true;
+                    }
+                    room.admit(batch.columns(), 0, batch.size());
                 }
             }
         }
-        return room.shortage() == null;
+        return false;
     }
 }

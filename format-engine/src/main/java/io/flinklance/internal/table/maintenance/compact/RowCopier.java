@@ -1,7 +1,6 @@
 package io.flinklance.internal.table.maintenance.compact;
 
 import io.flinklance.StorageException;
-import io.flinklance.internal.arrow.VectorCopy;
 import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceSchema;
@@ -10,7 +9,9 @@ import io.flinklance.internal.table.commit.FragmentWriter;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.scan.FragmentBatch;
 import io.flinklance.internal.table.scan.FragmentReader;
+import io.flinklance.internal.table.scan.ScanTask;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
@@ -19,7 +20,6 @@ import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.slf4j.Logger;
@@ -87,36 +87,24 @@ final class RowCopier implements AutoCloseable {
                 .filter(file ->
                         file.layout().holdsAny(id -> columns.fieldById(id).isPresent()))
                 .toList();
-        return new FragmentReader(table, manifest.basePaths(), source.fragment(), files, columns, true, allocator);
+        return new FragmentReader(
+                table, ScanTask.of(manifest, source.fragment(), files, columns).withBlobContents(), allocator);
     }
 
     private void copy(Source source, FragmentReader reader, FragmentWriter writer, LongConsumer copied) {
-        long rows = source.fragment().physicalRows();
-        reader.expect(0, rows);
-        for (long row = source.skipped().nextAbsentValue(0);
-                row < rows;
-                row = source.skipped().nextAbsentValue((int) row)) {
-            if (Thread.currentThread().isInterrupted()) {
-                throw new StorageException("The compaction of " + table.uri() + " was interrupted");
+        reader.selectRange(0, source.fragment().physicalRows(), source.skipped());
+        while (!Thread.currentThread().isInterrupted()) {
+            FragmentBatch batch = reader.next();
+            if (batch == null) {
+                return;
             }
-            int first = (int) row;
-            try (VectorSchemaRoot batch = reader.readSome(first, rows - row)) {
-                int count = batch.getRowCount();
-                row += count;
-                if (source.skipped().intersects(first, row)) {
-                    int[] live = IntStream.range(0, count)
-                            .filter(at -> !source.skipped().contains(first + at))
-                            .toArray();
-                    try (VectorSchemaRoot taken = VectorCopy.take(batch, live, allocator)) {
-                        writer.write(taken);
-                    }
-                    copied.accept(live.length);
-                } else {
-                    writer.write(batch);
-                    copied.accept(count);
-                }
+            int count = batch.size();
+            try (VectorSchemaRoot live = batch.extract(allocator)) {
+                writer.write(live);
             }
+            copied.accept(count);
         }
+        throw new StorageException("The compaction of " + table.uri() + " was interrupted");
     }
 
     private DataFile own(DataFile file) {

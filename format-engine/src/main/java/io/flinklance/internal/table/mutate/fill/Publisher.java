@@ -10,6 +10,7 @@ import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.mutate.LooseFile;
 import io.flinklance.internal.table.scan.FragmentReader;
+import io.flinklance.internal.table.scan.ScanTask;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -125,7 +126,7 @@ final class Publisher {
         private LooseFile write(
                 Fragment fragment, List<StagedValues> runs, Columns columns, List<DataFile> presentFiles, String key) {
             try (FragmentReader present = new FragmentReader(
-                            table, draft.base().basePaths(), fragment, presentFiles, columns.inTable(), allocator);
+                            table, ScanTask.of(draft.base(), fragment, presentFiles, columns.inTable()), allocator);
                     ColumnMerge merge = new ColumnMerge(table.store(), allocator, columns.inTable(), runs, present);
                     ValueWriter out = new ValueWriter(
                             table.store(),

@@ -5,6 +5,7 @@ import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.commit.SchemaBinding;
 import io.flinklance.internal.table.commit.WriteSchema;
+import io.flinklance.internal.table.scan.ScanSpec;
 import io.flinklance.internal.table.scan.TableScan;
 import java.util.List;
 import org.apache.arrow.vector.FieldVector;
@@ -24,7 +25,8 @@ public final class KeptKeys {
         IndexedRows standIn = index.addPending("", 0, false);
         KeyDigests digests = new KeyDigests();
         int claims = 0;
-        try (TableScan scan = new TableScan(draft.table(), draft.base(), columns, draft.keptFragments())) {
+        try (TableScan scan =
+                new TableScan(draft.table(), ScanSpec.of(draft.base(), columns).withFragments(draft.keptFragments()))) {
             for (VectorSchemaRoot batch = scan.next(); batch != null; batch = scan.next()) {
                 List<FieldVector> vectors = batch.getFieldVectors();
                 RowTargets keys = digests.of(vectors, batch.getRowCount());

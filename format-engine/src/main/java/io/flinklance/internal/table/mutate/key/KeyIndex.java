@@ -13,7 +13,9 @@ import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.scan.FragmentBatch;
 import io.flinklance.internal.table.scan.FragmentReader;
+import io.flinklance.internal.table.scan.ScanTask;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -121,15 +123,10 @@ public final class KeyIndex implements AutoCloseable {
     private void index(Manifest manifest, Fragment fragment, List<DataFile> files, LanceSchema key) {
         IndexedRows rows = register(paths(files));
         rows.fragment = fragment;
-        try (FragmentReader reader = new FragmentReader(table, manifest.basePaths(), fragment, files, key, allocator)) {
+        try (FragmentReader reader =
+                new FragmentReader(table, ScanTask.of(manifest, fragment, files, key), allocator)) {
             rows.deleted = Deletions.read(table, manifest.basePaths(), fragment);
-            reader.expect(0, fragment.physicalRows());
-            for (long first = 0; first < fragment.physicalRows(); ) {
-                try (VectorSchemaRoot batch = reader.readSome(first, fragment.physicalRows() - first)) {
-                    indexBatch(rows, Math.toIntExact(first), batch);
-                    first += batch.getRowCount();
-                }
-            }
+            reader.selectRange(0, fragment.physicalRows(), rows.deleted).forEach(batch -> indexBatch(rows, batch));
         } catch (RuntimeException e) {
             retire(rows);
             throw e;
@@ -137,16 +134,16 @@ public final class KeyIndex implements AutoCloseable {
         byFragment.put(fragment.id(), rows);
     }
 
-    private void indexBatch(IndexedRows rows, int firstOffset, VectorSchemaRoot batch) {
+    private void indexBatch(IndexedRows rows, FragmentBatch live) {
+        VectorSchemaRoot batch = live.columns();
         RowTargets keys = digests.of(batch.getFieldVectors(), batch.getRowCount());
         List<FieldVector> withNulls = batch.getFieldVectors().stream()
                 .filter(v -> v.getNullCount() > 0)
                 .toList();
-        for (int i = 0; i < keys.size(); i++) {
-            int row = i;
-            int offset = firstOffset + row;
-            if (rows.deleted.contains(offset)
-                    || (!withNulls.isEmpty() && withNulls.stream().anyMatch(v -> v.isNull(row)))) {
+        for (int i = 0; i < live.size(); i++) {
+            int row = live.row(i);
+            int offset = live.offset(row);
+            if (!withNulls.isEmpty() && withNulls.stream().anyMatch(v -> v.isNull(row))) {
                 continue;
             }
             int repeats = entries.add(keys.high(row), keys.low(row), rows.reference(offset), other -> {

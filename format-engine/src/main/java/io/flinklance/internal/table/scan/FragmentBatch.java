@@ -1,0 +1,20 @@
+package io.flinklance.internal.table.scan;
+
+import io.flinklance.internal.expr.SelectedRows;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.jspecify.annotations.Nullable;
+
+/** Neighbouring physical rows of a fragment, of which those that the reader was asked for are selected. */
+public final class FragmentBatch extends SelectedRows {
+    private final int firstOffset;
+
+    FragmentBatch(int firstOffset, VectorSchemaRoot columns, int @Nullable [] selection) {
+        super(columns, selection);
+        this.firstOffset = firstOffset;
+    }
+
+    /** The physical offset in the fragment of a row of the columns. */
+    public int offset(int row) {
+        return firstOffset + row;
+    }
+}

@@ -1,0 +1,29 @@
+package io.flinklance.internal.table.scan;
+
+import io.flinklance.internal.proto.TableProto;
+import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.table.manifest.DataFile;
+import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.Manifest;
+import java.util.List;
+
+/**
+ * All that it takes to read some columns of one fragment, with no manifest.
+ *
+ * @param files those that hold the columns, as a {@code FileResolver} gives them
+ * @param blobContents whether blob columns hold their bytes, as writers take them, instead of descriptors
+ */
+public record ScanTask(
+        List<TableProto.BasePath> bases,
+        Fragment fragment,
+        List<DataFile> files,
+        LanceSchema columns,
+        boolean blobContents) {
+    public static ScanTask of(Manifest version, Fragment fragment, List<DataFile> files, LanceSchema columns) {
+        return new ScanTask(version.basePaths(), fragment, files, columns, false);
+    }
+
+    public ScanTask withBlobContents() {
+        return new ScanTask(bases, fragment, files, columns, true);
+    }
+}
