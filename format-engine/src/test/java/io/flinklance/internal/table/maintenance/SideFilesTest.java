@@ -11,6 +11,9 @@ import io.flinklance.maintenance.Maintenance;
 import io.flinklance.maintenance.Tag;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -94,6 +97,33 @@ class SideFilesTest {
         assertThat(table.files("_expiry")).isEmpty();
         assertThat(maintenance.consumers())
                 .containsExactly(new ConsumerPosition("job", 4, true, Instant.parse("2999-01-01T00:00:00Z")));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "{'version':'2'}",
+                "{'version':[2]}",
+                "{'version':[null,{'a':1},[3],2]}",
+                "{'version':1,'version':2}",
+                "{'version':2,'branch':null}",
+                "{'version':2,'branch':{'name':'b'}}",
+                "{'version':2} trailing",
+                "\uFEFF {'version':2}"
+            })
+    void aLooselyWrittenFileIsRead(String content) {
+        put("_refs/tags/t.json", content);
+
+        assertThat(maintenance.tags()).containsExactly(new Tag("t", 2));
+    }
+
+    @Test
+    void filesAreWrittenCompactlyWithSortedFields() {
+        SideFile.write(
+                table.store, "f.json", Map.of("z", List.of(1L, 2L), "b", true, "a", Set.of("é\"\n😀"), "e", List.of()));
+
+        assertThat(new String(table.store.get("f.json"), UTF_8))
+                .isEqualTo("{'a':['é\\'\\n\\uD83D\\uDE00'],'b':true,'e':[],'revision':1,'z':[1,2]}".replace('\'', '"'));
     }
 
     @Test
