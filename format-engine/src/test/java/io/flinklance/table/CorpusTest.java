@@ -9,7 +9,7 @@ import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.manifest.RowIds;
+import io.flinklance.internal.table.manifest.RowIdCodec;
 import io.flinklance.testing.ArrowAssert;
 import io.flinklance.testing.ArrowFiles;
 import io.flinklance.testing.Corpus;
@@ -142,9 +142,9 @@ class CorpusTest {
         List<List<Long>> rows = new ArrayList<>();
         for (Fragment fragment : manifest.fragments()) {
             org.roaringbitmap.RoaringBitmap deleted = Deletions.read(table, manifest.basePaths(), fragment);
-            long[] ids = RowIds.rowIds(fragment);
-            long[] created = RowIds.createdAt(fragment);
-            long[] updated = RowIds.updatedAt(fragment);
+            long[] ids = RowIdCodec.rowIds(fragment);
+            long[] created = RowIdCodec.createdAt(fragment);
+            long[] updated = RowIdCodec.updatedAt(fragment);
             for (int row = 0; row < ids.length; row++) {
                 if (!deleted.contains(row)) {
                     rows.add(List.of(ids[row], fragment.rowAddress(row), created[row], updated[row]));

@@ -19,7 +19,7 @@ import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.manifest.RowIds;
+import io.flinklance.internal.table.manifest.RowIdCodec;
 import io.flinklance.internal.table.scan.ScanSpec;
 import io.flinklance.internal.table.scan.TableScan;
 import io.flinklance.testing.Corpus;
@@ -268,9 +268,9 @@ class MutationTest {
             }
             if (manifest.hasStableRowIds()) {
                 for (Fragment fragment : manifest.fragments()) {
-                    assertThat(RowIds.rowIds(fragment))
-                            .hasSameSizeAs(RowIds.createdAt(fragment))
-                            .hasSameSizeAs(RowIds.updatedAt(fragment));
+                    assertThat(RowIdCodec.rowIds(fragment))
+                            .hasSameSizeAs(RowIdCodec.createdAt(fragment))
+                            .hasSameSizeAs(RowIdCodec.updatedAt(fragment));
                 }
             }
             table.history().transaction(manifest);

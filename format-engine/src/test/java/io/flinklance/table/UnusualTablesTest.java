@@ -14,6 +14,7 @@ import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.ManifestCodec;
+import io.flinklance.internal.table.manifest.ManifestMessages;
 import io.flinklance.internal.table.manifest.RowLineage;
 import io.flinklance.testing.ArrowAssert;
 import io.flinklance.testing.Corpus;
@@ -103,7 +104,8 @@ class UnusualTablesTest {
         }
         Path view = directory.resolve("view.lance");
         Files.createDirectories(view.resolve(ManifestNaming.DIRECTORY));
-        Manifest manifest = new Manifest(header.build(), schema, FragmentSet.of(fragments), List.of(), null, null);
+        Manifest manifest = new Manifest(
+                ManifestMessages.toValue(header), schema, FragmentSet.of(fragments), List.of(), null, null);
         Files.write(view.resolve(ManifestNaming.V2.key(1)), new ManifestCodec().encode(manifest));
         return view;
     }

@@ -3,6 +3,8 @@ package io.flinklance.testing;
 import io.flinklance.internal.proto.TableProto;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.manifest.ManifestHeader;
+import io.flinklance.internal.table.manifest.ManifestMessages;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -14,13 +16,19 @@ public final class Indices {
     /** Makes a version that differs from the newest in its index entries alone. */
     public static void edit(TableContext table, Consumer<List<TableProto.Index>> edit) {
         Manifest newest = table.latest();
-        List<TableProto.Index> indices = new ArrayList<>(newest.indices());
+        List<TableProto.Index> indices = new ArrayList<>(
+                newest.indices().stream().map(ManifestMessages::toMessage).toList());
         edit.accept(indices);
-        TableProto.Header header = newest.header().toBuilder()
+        ManifestHeader header = ManifestMessages.toValue(ManifestMessages.toMessage(newest.header())
                 .setVersion(newest.version() + 1)
-                .clearTransactionFile()
-                .build();
-        Manifest next = new Manifest(header, newest.schema(), newest.fragments(), indices, null, null);
+                .clearTransactionFile());
+        Manifest next = new Manifest(
+                header,
+                newest.schema(),
+                newest.fragments(),
+                indices.stream().map(ManifestMessages::toValue).toList(),
+                null,
+                null);
         table.store()
                 .put(
                         table.log().expected(next.version()).key(),

@@ -1,6 +1,5 @@
 package io.flinklance.benchmarks.wide;
 
-import com.google.protobuf.ByteString;
 import io.flinklance.benchmarks.support.ChildJvm;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.FragmentCodec;
@@ -38,8 +37,7 @@ public final class Worker implements AutoCloseable {
         return ask(
                 "append",
                 fragments.stream()
-                        .map(fragment -> HexFormat.of()
-                                .formatHex(FragmentCodec.encode(fragment, true).toByteArray()))
+                        .map(fragment -> HexFormat.of().formatHex(FragmentCodec.encode(fragment, true)))
                         .collect(Collectors.joining(" ")));
     }
 
@@ -93,7 +91,7 @@ public final class Worker implements AutoCloseable {
 
     private static Fragment decode(String hex) {
         try {
-            return new FragmentCodec().decode(ByteString.fromHex(hex));
+            return new FragmentCodec().decode(HexFormat.of().parseHex(hex));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

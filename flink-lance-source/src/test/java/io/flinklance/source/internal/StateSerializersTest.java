@@ -3,16 +3,16 @@ package io.flinklance.source.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.google.protobuf.ByteString;
 import io.flinklance.internal.connector.model.BoundColumns;
 import io.flinklance.internal.connector.model.ChangeCommit;
 import io.flinklance.internal.connector.model.PlanPosition;
-import io.flinklance.internal.proto.TableProto;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.schema.OpaqueBytes;
 import io.flinklance.internal.table.changes.Change;
 import io.flinklance.internal.table.changes.FragmentView;
 import io.flinklance.internal.table.changes.RowRange;
+import io.flinklance.internal.table.manifest.BasePath;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.FileLayout;
@@ -68,12 +68,8 @@ class StateSerializersTest {
                 100,
                 List.of(new DataFile("v" + version + ".lance", FileLayout.of(Map.of(0, 0, 5, 2), 2, 2), 4_096, 1)),
                 new DeletionFile(true, 3, 77, 2, DataFile.NO_BASE),
-                new RowLineage(ByteString.copyFromUtf8("ids"), ByteString.EMPTY, ByteString.EMPTY));
-        TableProto.BasePath base = TableProto.BasePath.newBuilder()
-                .setId(1)
-                .setTableRoot(true)
-                .setUri("s3://b/t")
-                .build();
+                new RowLineage(OpaqueBytes.utf8("ids"), OpaqueBytes.EMPTY, OpaqueBytes.EMPTY));
+        BasePath base = new BasePath(1, null, true, "s3://b/t");
         return new RowRange(new FragmentView(version, fragment, COLUMNS, List.of(base), true), 10, 90, listedIn);
     }
 

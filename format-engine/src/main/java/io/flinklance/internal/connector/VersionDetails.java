@@ -107,8 +107,8 @@ public final class VersionDetails {
             keys.removeAll(groupKeys(before.get()));
         } else {
             keys.retainAll(transaction.stream()
-                    .flatMap(recorded -> recorded.record().getGroupDelta().getNewOrChangedGroupsList().stream())
-                    .map(changed -> changed.getPath())
+                    .flatMap(recorded -> recorded.changedGroups().stream())
+                    .map(GroupRef::path)
                     .toList());
         }
         return keys;

@@ -20,8 +20,17 @@ public final class OpaqueBytes {
         return bytes.length == 0 ? EMPTY : new OpaqueBytes(bytes.clone());
     }
 
+    /** Takes over the array, which the caller must not change afterwards. */
+    public static OpaqueBytes wrap(byte[] bytes) {
+        return new OpaqueBytes(bytes);
+    }
+
     public static OpaqueBytes utf8(String text) {
         return new OpaqueBytes(text.getBytes(UTF_8));
+    }
+
+    public int size() {
+        return bytes.length;
     }
 
     public boolean isEmpty() {

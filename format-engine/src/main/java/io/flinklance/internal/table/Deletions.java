@@ -1,7 +1,7 @@
 package io.flinklance.internal.table;
 
 import io.flinklance.CorruptDataException;
-import io.flinklance.internal.proto.TableProto;
+import io.flinklance.internal.table.manifest.BasePath;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import java.io.IOException;
@@ -14,7 +14,7 @@ public final class Deletions {
     private Deletions() {}
 
     /** Empty for a fragment without a deletion file. The caller owns the bitmap. */
-    public static RoaringBitmap read(TableContext table, List<TableProto.BasePath> bases, Fragment fragment) {
+    public static RoaringBitmap read(TableContext table, List<BasePath> bases, Fragment fragment) {
         DeletionFile file = fragment.deletion();
         if (file == null) {
             return new RoaringBitmap();

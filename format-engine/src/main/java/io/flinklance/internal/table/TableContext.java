@@ -2,7 +2,6 @@ package io.flinklance.internal.table;
 
 import io.flinklance.CorruptDataException;
 import io.flinklance.UnsupportedFeatureException;
-import io.flinklance.internal.proto.TableProto;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectStore;
@@ -12,6 +11,7 @@ import io.flinklance.internal.table.group.GroupCache;
 import io.flinklance.internal.table.group.GroupManifests;
 import io.flinklance.internal.table.log.History;
 import io.flinklance.internal.table.log.VersionLog;
+import io.flinklance.internal.table.manifest.BasePath;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.Manifest;
@@ -100,29 +100,29 @@ public final class TableContext implements AutoCloseable {
         return new FileResolver(groupManifests, manifest, projection);
     }
 
-    public Stored locate(List<TableProto.BasePath> bases, DataFile file) {
+    public Stored locate(List<BasePath> bases, DataFile file) {
         if (file.baseId() == DataFile.NO_BASE) {
             return new Stored(store, file.key());
         }
-        TableProto.BasePath base = base(bases, file.baseId());
-        return new Stored(storeOf(base), base.getTableRoot() ? file.key() : file.path());
+        BasePath base = base(bases, file.baseId());
+        return new Stored(storeOf(base), base.tableRoot() ? file.key() : file.path());
     }
 
-    public Stored locate(List<TableProto.BasePath> bases, long fragmentId, DeletionFile file) {
+    public Stored locate(List<BasePath> bases, long fragmentId, DeletionFile file) {
         ObjectStore holder = file.baseId() == DataFile.NO_BASE ? store : storeOf(base(bases, file.baseId()));
         return new Stored(holder, file.key(fragmentId));
     }
 
-    public TableProto.BasePath base(List<TableProto.BasePath> bases, int id) {
+    public BasePath base(List<BasePath> bases, int id) {
         return bases.stream()
-                .filter(base -> base.getId() == id)
+                .filter(base -> base.id() == id)
                 .findFirst()
                 .orElseThrow(() -> new CorruptDataException(
                         "A manifest of " + uri() + " is damaged: a file names base path " + id + ", which it lacks."));
     }
 
-    private ObjectStore storeOf(TableProto.BasePath base) {
-        return baseStores.computeIfAbsent(base.getUri(), uri -> ObjectStores.open(uri, storageOptions));
+    private ObjectStore storeOf(BasePath base) {
+        return baseStores.computeIfAbsent(base.uri(), uri -> ObjectStores.open(uri, storageOptions));
     }
 
     @Override

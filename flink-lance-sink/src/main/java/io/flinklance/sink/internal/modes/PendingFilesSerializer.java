@@ -1,6 +1,5 @@
 package io.flinklance.sink.internal.modes;
 
-import com.google.protobuf.UnsafeByteOperations;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileLayout;
@@ -23,7 +22,7 @@ public final class PendingFilesSerializer implements SimpleVersionedSerializer<P
 
     @Override
     public byte[] serialize(PendingFiles files) throws IOException {
-        byte[] schema = files.schema().encode().toByteArray();
+        byte[] schema = files.schema().encode();
         DataOutputSerializer out = new DataOutputSerializer(schema.length + 256);
         out.writeInt(schema.length);
         out.write(schema);
@@ -69,6 +68,6 @@ public final class PendingFilesSerializer implements SimpleVersionedSerializer<P
             fragments.add(Fragment.unassigned(
                     in.readLong(), new DataFile(in.readUTF(), layout, in.readLong(), DataFile.NO_BASE)));
         }
-        return new PendingFiles(WriteSchema.decode(UnsafeByteOperations.unsafeWrap(schema)), fragments);
+        return new PendingFiles(WriteSchema.decode(schema), fragments);
     }
 }

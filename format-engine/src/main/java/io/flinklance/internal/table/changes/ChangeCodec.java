@@ -6,11 +6,13 @@ import io.flinklance.internal.connector.model.ChangeCommit;
 import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.proto.ChangeProto;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.schema.OpaqueBytes;
 import io.flinklance.internal.schema.SchemaCodec;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.ManifestCodec;
 import io.flinklance.internal.table.manifest.RowLineage;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -66,8 +68,8 @@ public final class ChangeCodec {
                 .setTo(range.to())
                 .setColumns(schemas.computeIfAbsent(view.columns(), this::add))
                 .setStableRowIds(view.stableRowIds())
-                .setRowIds(fragment.lineage().rowIds())
-                .addAllBases(view.bases());
+                .setRowIds(ByteString.copyFrom(fragment.lineage().rowIds().asBuffer()))
+                .addAllBases(view.bases().stream().map(ManifestCodec::encode).toList());
         for (DataFile file : view.files()) {
             proto.addFilesBuilder()
                     .setPath(file.path())
@@ -152,12 +154,13 @@ public final class ChangeCodec {
                                 file.getPath(), layouts.get(file.getLayout()), file.getSize(), file.getBaseId()))
                         .toList(),
                 proto.hasDeletion() ? fromProto(proto.getDeletion()) : null,
-                new RowLineage(proto.getRowIds(), ByteString.EMPTY, ByteString.EMPTY));
+                new RowLineage(
+                        OpaqueBytes.wrap(proto.getRowIds().toByteArray()), OpaqueBytes.EMPTY, OpaqueBytes.EMPTY));
         FragmentView view = new FragmentView(
                 proto.getVersion(),
                 fragment,
                 schemas.get(proto.getColumns()),
-                proto.getBasesList(),
+                proto.getBasesList().stream().map(ManifestCodec::decode).toList(),
                 proto.getStableRowIds());
         return new RowRange(
                 view, proto.getFrom(), proto.getTo(), proto.hasListedIn() ? fromProto(proto.getListedIn()) : null);

@@ -9,7 +9,7 @@ import io.flinklance.internal.connector.model.ChangeBatches;
 import io.flinklance.internal.expr.RowPredicate;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Fragment;
-import io.flinklance.internal.table.manifest.RowIds;
+import io.flinklance.internal.table.manifest.RowIdCodec;
 import io.flinklance.internal.table.scan.FragmentBatch;
 import io.flinklance.internal.table.scan.FragmentReader;
 import io.flinklance.table.ChangeKind;
@@ -127,7 +127,7 @@ public final class ChangeReader {
 
     private static BatchOrigin origin(Change change, RowRange range, long firstPosition) {
         Fragment fragment = range.view().fragment();
-        long[] rowIds = fragment.lineage().rowIds().isEmpty() ? null : RowIds.rowIds(fragment);
+        long[] rowIds = fragment.lineage().rowIds().isEmpty() ? null : RowIdCodec.rowIds(fragment);
         return new BatchOrigin(change.commit(), range.view().columns(), fragment.id(), rowIds, firstPosition);
     }
 

@@ -1,8 +1,8 @@
 package io.flinklance.internal.table.changes;
 
-import io.flinklance.internal.proto.TableProto;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.table.manifest.BasePath;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.scan.ScanTask;
@@ -16,7 +16,7 @@ import java.util.Optional;
  * @param fragment lists just the files of these columns, and has row ids only if they are needed
  */
 public record FragmentView(
-        long version, Fragment fragment, LanceSchema columns, List<TableProto.BasePath> bases, boolean stableRowIds) {
+        long version, Fragment fragment, LanceSchema columns, List<BasePath> bases, boolean stableRowIds) {
     private static final int ASSUMED_VALUE_BYTES = 8;
 
     List<DataFile> files() {

@@ -1,7 +1,7 @@
 package io.flinklance.internal.table.changes;
 
-import com.google.protobuf.ByteString;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.schema.OpaqueBytes;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.manifest.Fragment;
@@ -22,7 +22,7 @@ final class FragmentViews {
 
     FragmentView of(Fragment fragment, boolean withRowIds) {
         RowLineage lineage = withRowIds
-                ? new RowLineage(fragment.lineage().rowIds(), ByteString.EMPTY, ByteString.EMPTY)
+                ? new RowLineage(fragment.lineage().rowIds(), OpaqueBytes.EMPTY, OpaqueBytes.EMPTY)
                 : RowLineage.NONE;
         Fragment resolved = fragment.withRootFiles(resolver.filesOf(fragment)).withLineage(lineage);
         return new FragmentView(

@@ -1,10 +1,10 @@
 package io.flinklance.internal.table.changes;
 
-import io.flinklance.internal.proto.TransactionProto;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.ColumnGroups;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.Transaction;
+import io.flinklance.internal.table.manifest.TransactionKind;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -36,15 +36,16 @@ final class Step {
     }
 
     boolean isOverwrite() {
-        return transaction().filter(known -> known.record().hasOverwrite()).isPresent();
+        return transaction()
+                .filter(known -> known.kind() == TransactionKind.OVERWRITE)
+                .isPresent();
     }
 
     /** Whether the commit is known to have edited the older version, so that ids mean what they meant in it. */
     boolean isEdit() {
         return transaction()
-                .filter(known -> known.kind() != TransactionProto.Record.OperationCase.OPERATION_NOT_SET)
-                .filter(known ->
-                        !known.record().hasOverwrite() && !known.record().hasRestore())
+                .filter(known -> known.kind() != TransactionKind.UNKNOWN)
+                .filter(known -> known.kind() != TransactionKind.OVERWRITE && known.kind() != TransactionKind.RESTORE)
                 .isPresent();
     }
 

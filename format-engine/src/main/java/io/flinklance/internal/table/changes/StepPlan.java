@@ -12,7 +12,7 @@ import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.manifest.ColumnGroups;
 import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.manifest.RowIds;
+import io.flinklance.internal.table.manifest.RowIdCodec;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -119,9 +119,9 @@ final class StepPlan {
             }
             return 0;
         }
-        long next = step.before.header().getNextRowId();
+        long next = step.before.header().nextRowId();
         boolean allNew =
-                diff.removed.isEmpty() && step.after.header().getNextRowId() - next == FragmentDiff.maxRows(diff.added);
+                diff.removed.isEmpty() && step.after.header().nextRowId() - next == FragmentDiff.maxRows(diff.added);
         if (allNew || step.isOverwrite()) {
             return 0;
         }
@@ -133,8 +133,8 @@ final class StepPlan {
         long firstNew = next;
         long lastOld = -1;
         for (FragmentDiff.Listed rows : diff.added) {
-            long[] ids = RowIds.rowIds(rows.fragment());
-            long[] createdAt = RowIds.createdAt(rows.fragment());
+            long[] ids = RowIdCodec.rowIds(rows.fragment());
+            long[] createdAt = RowIdCodec.createdAt(rows.fragment());
             for (int row = 0; row < ids.length; row++) {
                 if (createdAt[row] > gap.before.version()) {
                     firstNew = Math.min(firstNew, ids[row]);

@@ -3,13 +3,13 @@ package io.flinklance.internal.table.commit;
 import io.flinklance.CommitConflictException;
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.internal.connector.model.TableReplacedException;
-import io.flinklance.internal.proto.TableProto;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.GroupSpec;
+import io.flinklance.internal.table.index.IndexUpkeep;
 import io.flinklance.internal.table.lineage.FollowedNames;
 import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.manifest.DataFile;
@@ -19,13 +19,16 @@ import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.manifest.RowIds;
+import io.flinklance.internal.table.manifest.ManifestHeader;
+import io.flinklance.internal.table.manifest.RowIdCodec;
 import io.flinklance.internal.table.manifest.RowLineage;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -44,12 +47,6 @@ public final class Draft {
     /** Config key, set on the tables that we create: sinks compact them unless told otherwise. */
     public static final String COMPACTION_KEY = "flink-lance.compaction";
 
-    /** Lance before 0.39 rebuilds index coverage, wrongly, after a writer of any name whose version is below 0.8.15. */
-    public static final TableProto.Library WRITER = TableProto.Library.newBuilder()
-            .setName("flink-lance")
-            .setVersion("1.0.0")
-            .build();
-
     private final TableContext table;
     private final @Nullable Manifest base;
     private final StagedObjects staged;
@@ -58,7 +55,14 @@ public final class Draft {
     private final Map<FileLayout, Set<Integer>> replacedIds = new HashMap<>();
     private final Set<FileLayout> checkedLayouts = new HashSet<>();
 
-    private TableProto.Header.Builder header;
+    /** The header of the base, or of a restored version. The next five fields start from it. */
+    private ManifestHeader inherited;
+
+    private long readerFlags;
+    private long writerFlags;
+    private long nextRowId;
+    private Map<String, String> config;
+    private Map<String, String> tableMetadata;
     private LanceSchema schema;
     private @Nullable FileVersion fileVersion;
     private FragmentEdits fragments;
@@ -75,7 +79,7 @@ public final class Draft {
         this.table = table;
         this.base = base;
         this.staged = staged;
-        this.header = base == null ? TableProto.Header.newBuilder() : base.header().toBuilder();
+        inherit(base == null ? ManifestHeader.NO_TABLE : base.header());
         this.schema = base == null ? new LanceSchema(List.of()) : base.schema();
         this.fragments = new FragmentEdits(base == null ? FragmentSet.EMPTY : base.fragments());
         this.indices = new IndexUpkeep(table.uri(), base == null ? List.of() : base.indices());
@@ -84,6 +88,15 @@ public final class Draft {
         if (base != null) {
             base.requireWritable(table.uri());
         }
+    }
+
+    private void inherit(ManifestHeader header) {
+        inherited = header;
+        readerFlags = header.readerFlags();
+        writerFlags = header.writerFlags();
+        nextRowId = Math.max(nextRowId, header.nextRowId());
+        config = new LinkedHashMap<>(header.config());
+        tableMetadata = new LinkedHashMap<>(header.tableMetadata());
     }
 
     public TableContext table() {
@@ -155,7 +168,7 @@ public final class Draft {
     }
 
     public boolean hasStableRowIds() {
-        return (header.getReaderFlags() & FeatureFlags.STABLE_ROW_IDS) != 0;
+        return (readerFlags & FeatureFlags.STABLE_ROW_IDS) != 0;
     }
 
     /** As edited so far; null if there is no such fragment. */
@@ -203,7 +216,8 @@ public final class Draft {
         if (exists()) {
             throw new IllegalStateException("Stable row ids are chosen when a table is created");
         }
-        header.setReaderFlags(FeatureFlags.STABLE_ROW_IDS).setWriterFlags(FeatureFlags.STABLE_ROW_IDS);
+        readerFlags = FeatureFlags.STABLE_ROW_IDS;
+        writerFlags = FeatureFlags.STABLE_ROW_IDS;
     }
 
     /** Lays a new table out by the spec, and refuses an existing one that is laid out otherwise. */
@@ -249,7 +263,7 @@ public final class Draft {
         }
         RowLineage lineage = hasStableRowIds() ? written.lineage() : RowLineage.NONE;
         if (hasStableRowIds() && lineage.rowIds().isEmpty()) {
-            lineage = RowIds.fresh(takeRowIds(written.physicalRows()), written.physicalRows(), version());
+            lineage = RowIdCodec.fresh(takeRowIds(written.physicalRows()), written.physicalRows(), version());
         }
         fragments.add(new Fragment(++maxFragmentId, written.physicalRows(), written.rootFiles(), null, lineage));
         edited = true;
@@ -258,9 +272,8 @@ public final class Draft {
 
     /** Reserves stable row ids and returns the first. */
     public long takeRowIds(long count) {
-        long first = header.getNextRowId();
-        header.setNextRowId(first + count);
-        return first;
+        nextRowId += count;
+        return nextRowId - count;
     }
 
     public void removeFragment(long id) {
@@ -274,7 +287,7 @@ public final class Draft {
         if (!offsets.isEmpty() && Integer.toUnsignedLong(offsets.last()) >= fragment.physicalRows()) {
             throw new IllegalArgumentException("Fragment " + fragmentId + " has no offset " + offsets.last());
         }
-        RoaringBitmap deleted = Deletions.read(table, header.getBasePathsList(), fragment);
+        RoaringBitmap deleted = Deletions.read(table, inherited.basePaths(), fragment);
         deleted.or(offsets);
         long count = deleted.getLongCardinality();
         if (count == fragment.physicalRows()) {
@@ -308,7 +321,9 @@ public final class Draft {
         files.add(file);
         fragment = fragment.withRootFiles(files);
         fragments.update(
-                hasStableRowIds() ? fragment.withLineage(RowIds.updated(fragment, changedRows, version())) : fragment);
+                hasStableRowIds()
+                        ? fragment.withLineage(RowIdCodec.updated(fragment, changedRows, version()))
+                        : fragment);
         Set<Integer> replaced = replacedIds.computeIfAbsent(file.layout(), this::wholeColumnsOf);
         indices.valuesReplaced(fragmentId, replaced);
         transaction.replaced(replaced);
@@ -346,8 +361,7 @@ public final class Draft {
     /** Makes an earlier version the newest again, with its layout, config and metadata. */
     public void restore(Manifest earlier) {
         earlier.requireWritable(table.uri());
-        header = earlier.header().toBuilder()
-                .setNextRowId(Math.max(earlier.header().getNextRowId(), header.getNextRowId()));
+        inherit(earlier.header());
         schema = earlier.schema();
         fileVersion = earlier.fileVersion();
         fragments = new FragmentEdits(earlier.fragments());
@@ -382,27 +396,25 @@ public final class Draft {
     }
 
     public Map<String, String> config() {
-        return header.getConfigMap();
+        return Collections.unmodifiableMap(config);
     }
 
     /** A null value removes the key. */
     public void setConfig(String key, @Nullable String value) {
-        if (!Objects.equals(config().get(key), value)) {
-            header = value == null ? header.removeConfig(key) : header.putConfig(key, value);
-            edited = true;
-        }
+        set(config, key, value);
     }
 
     public Map<String, String> tableMetadata() {
-        return header.getTableMetadataMap();
+        return Collections.unmodifiableMap(tableMetadata);
     }
 
     /** A null value removes the key. */
     public void setTableMetadata(String key, @Nullable String value) {
-        if (!Objects.equals(tableMetadata().get(key), value)) {
-            header = value == null ? header.removeTableMetadata(key) : header.putTableMetadata(key, value);
-            edited = true;
-        }
+        set(tableMetadata, key, value);
+    }
+
+    private void set(Map<String, String> entries, String key, @Nullable String value) {
+        edited |= !Objects.equals(value, value == null ? entries.remove(key) : entries.put(key, value));
     }
 
     /** Describes this version alone, and is no edit by itself. */
@@ -437,20 +449,22 @@ public final class Draft {
                 layout.finish(schema, fragments.all(), fragments.added().size(), maxFieldId, staged);
         Instant now = Instant.now();
         Instant time = base != null && base.timestamp().isAfter(now) ? base.timestamp() : now;
-        header.setVersion(version())
-                .setTime(TableProto.CommitTime.newBuilder()
-                        .setSeconds(time.getEpochSecond())
-                        .setNanos(time.getNano()))
-                .setWriter(WRITER)
-                .setDataFormat(TableProto.DataFormat.newBuilder()
-                        .setName("lance")
-                        .setVersion(fileVersion().text()))
-                .clearTransactionFile();
-        if (maxFragmentId >= 0) {
-            header.setMaxFragmentId((int) maxFragmentId);
-        }
-        Manifest next = new Manifest(
-                header.build(), schema, arranged.fragments(), indices.finish(schema), arranged.groups(), null);
+        ManifestHeader header = new ManifestHeader(
+                version(),
+                time,
+                readerFlags,
+                writerFlags,
+                maxFragmentId,
+                transaction.fileName(version()),
+                ManifestHeader.Library.OURS,
+                nextRowId,
+                fileVersion().text(),
+                config(),
+                inherited.basePaths(),
+                tableMetadata(),
+                inherited.branch());
+        Manifest next =
+                new Manifest(header, schema, arranged.fragments(), indices.finish(schema), arranged.groups(), null);
         return transaction.attach(base, next, fragments, staged);
     }
 
@@ -464,7 +478,7 @@ public final class Draft {
     }
 
     private void requireFileVersion(DataFile file) {
-        boolean mixed = (header.getReaderFlags() & FeatureFlags.MIXED_FILE_VERSIONS) != 0;
+        boolean mixed = (readerFlags & FeatureFlags.MIXED_FILE_VERSIONS) != 0;
         if (file.layout().version() != fileVersion() && !mixed) {
             throw new CommitConflictException("File " + file.path() + " has version "
                     + file.layout().version().text()

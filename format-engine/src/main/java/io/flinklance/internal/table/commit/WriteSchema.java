@@ -1,10 +1,7 @@
 package io.flinklance.internal.table.commit;
 
-import com.google.protobuf.ByteString;
-import io.flinklance.internal.proto.TableProto;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
-import io.flinklance.internal.schema.SchemaCodec;
 import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.manifest.Manifest;
 import java.io.IOException;
@@ -93,23 +90,11 @@ public record WriteSchema(
         return new SchemaBinding(draft, this, mayAddColumns);
     }
 
-    public ByteString encode() {
-        TableProto.PendingSchema.Builder message = TableProto.PendingSchema.newBuilder()
-                .setVersion(version)
-                .setFirstNewId(firstNewId)
-                .addAllFields(SchemaCodec.encode(schema))
-                .putAllMetadata(SchemaCodec.encodeMetadata(schema.metadata()));
-        return (seen == null ? message : message.setSeen(seen.toProto()))
-                .build()
-                .toByteString();
+    public byte[] encode() {
+        return WriteSchemaCodec.encode(this);
     }
 
-    public static WriteSchema decode(ByteString bytes) throws IOException {
-        TableProto.PendingSchema parsed = TableProto.PendingSchema.parseFrom(bytes);
-        return new WriteSchema(
-                parsed.getVersion(),
-                SchemaCodec.decode(parsed.getFieldsList(), parsed.getMetadataMap()),
-                parsed.getFirstNewId(),
-                parsed.hasSeen() ? TableMark.fromProto(parsed.getSeen()) : null);
+    public static WriteSchema decode(byte[] bytes) throws IOException {
+        return WriteSchemaCodec.decode(bytes);
     }
 }

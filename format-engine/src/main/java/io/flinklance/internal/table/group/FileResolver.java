@@ -1,6 +1,5 @@
 package io.flinklance.internal.table.group;
 
-import io.flinklance.internal.proto.GroupProto;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.manifest.ColumnGroups;
@@ -9,6 +8,7 @@ import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.manifest.FileTable;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.GroupRef;
+import io.flinklance.internal.table.manifest.GroupSegment;
 import io.flinklance.internal.table.manifest.Manifest;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -68,11 +68,11 @@ public final class FileResolver {
 
     private void takeFromGroup(String headKey, long fragmentId, Wanted wanted, List<DataFile> found) {
         Wanted left = wanted.take(filesIn(headKey, fragmentId), found);
-        List<GroupProto.SegmentRef> segments = table(headKey).segments();
+        List<GroupSegment> segments = table(headKey).segments();
         for (int i = segments.size() - 1; i >= 0 && !left.isEmpty(); i--) {
-            GroupProto.SegmentRef segment = segments.get(i);
-            if (fragmentId >= segment.getMinFragmentId() && fragmentId <= segment.getMaxFragmentId()) {
-                left = left.take(filesIn(segment.getPath(), fragmentId), found);
+            GroupSegment segment = segments.get(i);
+            if (fragmentId >= segment.minFragmentId() && fragmentId <= segment.maxFragmentId()) {
+                left = left.take(filesIn(segment.path(), fragmentId), found);
             }
         }
     }

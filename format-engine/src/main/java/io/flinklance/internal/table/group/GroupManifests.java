@@ -2,11 +2,12 @@ package io.flinklance.internal.table.group;
 
 import io.flinklance.CorruptDataException;
 import io.flinklance.UnsupportedFeatureException;
-import io.flinklance.internal.proto.GroupProto;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileTable;
+import io.flinklance.internal.table.manifest.FileTableCodec;
 import io.flinklance.internal.table.manifest.GroupRef;
+import io.flinklance.internal.table.manifest.GroupSegment;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -55,7 +56,7 @@ public final class GroupManifests implements AutoCloseable {
         if (group.path().isEmpty()) {
             return List.of();
         }
-        Stream<String> earlier = load(group.path()).segments().stream().map(GroupProto.SegmentRef::getPath);
+        Stream<String> earlier = load(group.path()).segments().stream().map(GroupSegment::path);
         return Stream.concat(earlier, Stream.of(group.path())).toList();
     }
 
@@ -74,7 +75,7 @@ public final class GroupManifests implements AutoCloseable {
             if (buffer.getInt(length) != checksum(bytes, length)) {
                 throw new IOException("its checksum does not match");
             }
-            return new FileTable(bytes, length);
+            return FileTableCodec.decode(bytes, length);
         } catch (IOException e) {
             throw damaged(file, e);
         } catch (UnsupportedFeatureException e) {
@@ -82,9 +83,9 @@ public final class GroupManifests implements AutoCloseable {
         }
     }
 
-    public static byte[] encode(GroupProto.ColumnManifest message) {
-        int length = message.getSerializedSize();
-        byte[] bytes = Arrays.copyOf(message.toByteArray(), length + FOOTER_BYTES);
+    static byte[] withFooter(byte[] message) {
+        int length = message.length;
+        byte[] bytes = Arrays.copyOf(message, length + FOOTER_BYTES);
         ByteBuffer.wrap(bytes, length, FOOTER_BYTES)
                 .order(ByteOrder.LITTLE_ENDIAN)
                 .putInt(checksum(bytes, length))

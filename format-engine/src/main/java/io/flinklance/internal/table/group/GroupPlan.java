@@ -1,6 +1,6 @@
 package io.flinklance.internal.table.group;
 
-import io.flinklance.internal.proto.GroupProto;
+import io.flinklance.internal.table.manifest.GroupKind;
 import io.flinklance.internal.table.manifest.GroupRef;
 import java.util.List;
 import java.util.Map;
@@ -61,15 +61,15 @@ public final class GroupPlan {
                 groups.values().stream()
                         .filter(group -> group.name().equals(name))
                         .findFirst()
-                        .orElseGet(() -> create(name, GroupProto.GroupKind.NAMED)),
+                        .orElseGet(() -> create(name, GroupKind.NAMED)),
                 columnIds);
     }
 
     /** Joins the newest automatic group until it is full, then starts another. */
     public void addToAutomatic(List<Integer> columnIds) {
         for (int at = 0; at < columnIds.size(); ) {
-            GroupRef group = newestWithRoom(GroupProto.GroupKind.AUTOMATIC, 1)
-                    .orElseGet(() -> createNumbered("auto-", GroupProto.GroupKind.AUTOMATIC));
+            GroupRef group = newestWithRoom(GroupKind.AUTOMATIC, 1)
+                    .orElseGet(() -> createNumbered("auto-", GroupKind.AUTOMATIC));
             int end = Math.min(
                     columnIds.size(),
                     at + MAX_AUTOMATIC_COLUMNS - group.columnIds().size());
@@ -80,14 +80,14 @@ public final class GroupPlan {
 
     /** Keeps columns that are filled together in one group, apart from those that are ingested. */
     public void addToFilled(List<Integer> columnIds) {
-        GroupProto.GroupKind filled = GroupProto.GroupKind.FILLED;
+        GroupKind filled = GroupKind.FILLED;
         boolean crowded =
                 groups.values().stream().filter(g -> g.kind() == filled).count() >= MAX_SEPARATE_FILLED_GROUPS;
         Optional<GroupRef> shared = crowded ? newestWithRoom(filled, columnIds.size()) : Optional.empty();
         join(shared.orElseGet(() -> createNumbered("filled-", filled)), columnIds);
     }
 
-    private Optional<GroupRef> newestWithRoom(GroupProto.GroupKind kind, int columns) {
+    private Optional<GroupRef> newestWithRoom(GroupKind kind, int columns) {
         return groups.values().stream()
                 .filter(group -> group.kind() == kind)
                 .reduce((older, newer) -> newer)
@@ -95,14 +95,14 @@ public final class GroupPlan {
     }
 
     /** Skips numbers whose name a user has given to a group. */
-    private GroupRef createNumbered(String prefix, GroupProto.GroupKind kind) {
+    private GroupRef createNumbered(String prefix, GroupKind kind) {
         while (groups.values().stream().anyMatch(group -> group.name().equals(prefix + nextGroupId))) {
             nextGroupId++;
         }
         return create(prefix + nextGroupId, kind);
     }
 
-    private GroupRef create(String name, GroupProto.GroupKind kind) {
+    private GroupRef create(String name, GroupKind kind) {
         return new GroupRef(nextGroupId++, name, kind, List.of(), "", version, 0);
     }
 

@@ -1,8 +1,8 @@
 package io.flinklance.internal.table.group;
 
 import io.flinklance.SchemaMismatchException;
-import io.flinklance.internal.proto.GroupProto;
 import io.flinklance.internal.table.manifest.ColumnGroups;
+import io.flinklance.internal.table.manifest.GroupKind;
 import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.internal.table.manifest.Manifest;
 import java.util.ArrayList;
@@ -79,7 +79,7 @@ public record GroupSpec(Map<String, List<String>> named) {
         if (groups == null) {
             throw conflict(table, "the table is flat");
         }
-        if (isAuto() && groups.refs().stream().anyMatch(ref -> ref.kind() == GroupProto.GroupKind.NAMED)) {
+        if (isAuto() && groups.refs().stream().anyMatch(ref -> ref.kind() == GroupKind.NAMED)) {
             throw conflict(table, "'auto' was asked for, but the table has named groups");
         }
         Map<Integer, GroupRef> byColumn = groups.byColumn();

@@ -1,13 +1,13 @@
 package io.flinklance.internal.table.group;
 
-import io.flinklance.internal.proto.GroupProto;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileTable;
-import io.flinklance.internal.table.manifest.FileTableBuilder;
+import io.flinklance.internal.table.manifest.FileTableCodec;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.GroupRef;
+import io.flinklance.internal.table.manifest.GroupSegment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
@@ -35,62 +35,58 @@ public final class GroupWriter {
         Wanted fields = Wanted.of(group.columnIds().stream()
                 .flatMap(id -> schema.fieldById(id).stream())
                 .toList());
-        GroupProto.ColumnManifest content = merge(fields, fragments, List.of());
-        if (content.getFragmentsCount() == 0) {
+        FileTableCodec content = merge(fields, fragments, List.of());
+        if (content.lastFragmentId() < 0) {
             return group;
         }
-        List<GroupProto.SegmentRef> kept = segmentsOf(group);
-        kept.removeIf(segment -> !fragments.hasIdWithin(segment.getMinFragmentId(), segment.getMaxFragmentId()));
-        List<GroupProto.SegmentRef> merged = new ArrayList<>();
-        long size = content.getSerializedSize();
-        while (!kept.isEmpty() && kept.get(kept.size() - 1).getSize() <= MERGE_RATIO * size) {
-            GroupProto.SegmentRef newest = kept.remove(kept.size() - 1);
+        List<GroupSegment> kept = segmentsOf(group);
+        kept.removeIf(segment -> !fragments.hasIdWithin(segment.minFragmentId(), segment.maxFragmentId()));
+        List<GroupSegment> merged = new ArrayList<>();
+        long size = content.sizeWithoutSegments();
+        while (!kept.isEmpty() && kept.get(kept.size() - 1).sizeBytes() <= MERGE_RATIO * size) {
+            GroupSegment newest = kept.remove(kept.size() - 1);
             merged.add(newest);
-            size += newest.getSize();
+            size += newest.sizeBytes();
         }
         if (!merged.isEmpty()) {
             content = merge(fields, fragments, merged);
         }
-        long lastId = content.getFragments(content.getFragmentsCount() - 1).getFragmentId();
+
         String key = GroupManifests.newKey(group.id());
-        put.accept(
-                key,
-                GroupManifests.encode(content.toBuilder().addAllSegments(kept).build()));
-        return group.withManifest(key, Math.max(group.maxFragmentId(), lastId));
+        put.accept(key, GroupManifests.withFooter(content.encode(kept)));
+        return group.withManifest(key, Math.max(group.maxFragmentId(), content.lastFragmentId()));
     }
 
-    private GroupProto.ColumnManifest merge(
-            Wanted fields, FragmentSet fragments, List<GroupProto.SegmentRef> newestFirst) {
+    private FileTableCodec merge(Wanted fields, FragmentSet fragments, List<GroupSegment> newestFirst) {
         List<FileTable> tables = newestFirst.stream()
-                .map(segment -> manifests.load(segment.getPath()))
+                .map(segment -> manifests.load(segment.path()))
                 .toList();
-        FileTableBuilder content = new FileTableBuilder();
+        FileTableCodec content = new FileTableCodec();
         for (Fragment fragment : fragments) {
             long fragmentId = fragment.id();
             List<DataFile> files = new ArrayList<>(0);
             Wanted left = fields.take(fragment.rootFiles(), files);
             for (int i = 0; i < tables.size() && !left.isEmpty(); i++) {
                 left = left.take(
-                        manifests.filesOf(tables.get(i), newestFirst.get(i).getPath(), fragmentId), files);
+                        manifests.filesOf(tables.get(i), newestFirst.get(i).path(), fragmentId), files);
             }
             content.add(fragmentId, files);
         }
-        return content.build();
+        return content;
     }
 
     /** Oldest first, the current manifest itself being the last. */
-    private List<GroupProto.SegmentRef> segmentsOf(GroupRef group) {
-        List<GroupProto.SegmentRef> segments = new ArrayList<>();
+    private List<GroupSegment> segmentsOf(GroupRef group) {
+        List<GroupSegment> segments = new ArrayList<>();
         if (!group.path().isEmpty()) {
             FileTable head = manifests.load(group.path());
             segments.addAll(head.segments());
             if (head.fragmentCount() > 0) {
-                segments.add(GroupProto.SegmentRef.newBuilder()
-                        .setPath(group.path())
-                        .setSize(head.storedBytes())
-                        .setMinFragmentId(head.fragmentIdAt(0))
-                        .setMaxFragmentId(head.fragmentIdAt(head.fragmentCount() - 1))
-                        .build());
+                segments.add(new GroupSegment(
+                        group.path(),
+                        head.storedBytes(),
+                        head.fragmentIdAt(0),
+                        head.fragmentIdAt(head.fragmentCount() - 1)));
             }
         }
         return segments;

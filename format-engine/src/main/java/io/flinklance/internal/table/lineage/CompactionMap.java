@@ -4,7 +4,7 @@ import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.manifest.RowIds;
+import io.flinklance.internal.table.manifest.RowIdCodec;
 import io.flinklance.internal.table.manifest.Transaction;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -81,7 +81,7 @@ public final class CompactionMap {
 
     private LongStream liveRowIds(Manifest manifest, List<Fragment> fragments) {
         return fragments.stream().flatMapToLong(fragment -> {
-            long[] ids = RowIds.rowIds(fragment);
+            long[] ids = RowIdCodec.rowIds(fragment);
             RoaringBitmap deleted = deleted(manifest, fragment);
             return IntStream.range(0, ids.length)
                     .filter(i -> !deleted.contains(i))

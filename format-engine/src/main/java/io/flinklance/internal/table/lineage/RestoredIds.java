@@ -30,7 +30,7 @@ public final class RestoredIds {
     private void trace(Manifest restore) {
         long origin = table.history()
                 .transaction(restore)
-                .map(transaction -> transaction.record().getRestore().getVersion())
+                .map(transaction -> transaction.restoredVersion())
                 .orElse(0L);
         Optional<Manifest> before = load(restore.version() - 1);
         if (origin > 0 && before.isPresent()) {

@@ -59,7 +59,7 @@ public record SchemaStep(
         return switch (transaction.get().kind()) {
             case OVERWRITE -> Kind.OVERWRITE;
             case RESTORE -> Kind.RESTORE;
-            case MERGE -> transaction.get().record().hasGroupDelta() ? Kind.EDIT : Kind.MERGE;
+            case MERGE -> transaction.get().isGrouped() ? Kind.EDIT : Kind.MERGE;
             default -> Kind.EDIT;
         };
     }

@@ -1,14 +1,13 @@
 package io.flinklance.internal.table.log;
 
-import com.google.protobuf.ByteString;
-import com.google.protobuf.UnsafeByteOperations;
 import io.flinklance.CorruptDataException;
-import io.flinklance.internal.connector.model.TableReplacedException;
+import io.flinklance.internal.schema.OpaqueBytes;
 import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.ManifestCodec;
 import io.flinklance.internal.table.manifest.Transaction;
+import io.flinklance.internal.table.manifest.TransactionCodec;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -86,14 +85,13 @@ public final class History {
 
     /** Empty if the writer recorded none, or its file is gone. */
     public Optional<Transaction> transaction(Manifest manifest) {
-        ByteString inline = manifest.inlineTransaction();
+        OpaqueBytes inline = manifest.inlineTransaction();
         if (inline != null) {
-            return Optional.of(Transaction.decode(inline, "version " + manifest.version() + " of " + store.uri()));
+            return Optional.of(TransactionCodec.decode(
+                    inline.toByteArray(), "version " + manifest.version() + " of " + store.uri()));
         }
         try {
-            return manifest.transactionKey()
-                    .map(key ->
-                            Transaction.decode(UnsafeByteOperations.unsafeWrap(store.get(key)), store.describe(key)));
+            return manifest.transactionKey().map(key -> TransactionCodec.decode(store.get(key), store.describe(key)));
         } catch (ObjectNotFoundException gone) {
             return Optional.empty();
         }

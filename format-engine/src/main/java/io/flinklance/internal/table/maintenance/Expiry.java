@@ -73,8 +73,8 @@ final class Expiry {
 
     /** A branch's directory reads as a table, but what holds its versions is recorded outside it. */
     private void requireNoBranch(Manifest manifest) {
-        String branch = manifest.header().getBranch();
-        if (!branch.isEmpty() && store.describe("").endsWith("/tree/" + branch)) {
+        String branch = manifest.header().branch();
+        if (branch != null && store.describe("").endsWith("/tree/" + branch)) {
             throw new UnsupportedFeatureException("Cannot expire " + table.uri() + ": it is the branch '" + branch
                     + "' of another table, whose tags and branches may need its versions. Clean it up with Lance.");
         }

@@ -1,6 +1,5 @@
 package io.flinklance.internal.table.maintenance;
 
-import io.flinklance.internal.proto.TableProto;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectNotFoundException;
@@ -13,12 +12,10 @@ import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.internal.table.manifest.Manifest;
-import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,7 +23,6 @@ import org.jspecify.annotations.Nullable;
  * one before it may be left out, so that a long history costs little more than reading it.
  */
 final class FileUse {
-    static final String INDICES = "_indices";
 
     interface Listener {
         /** @param own false for a file under a base path, which may or may not be this table's directory */
@@ -48,11 +44,6 @@ final class FileUse {
         return store.find(key).map(bytes -> table.history().codec().decode(bytes, store.describe(key)));
     }
 
-    static String directoryOf(TableProto.Index index) {
-        ByteBuffer id = ByteBuffer.wrap(index.getId().getUuid().toByteArray());
-        return INDICES + "/" + (id.remaining() == 16 ? new UUID(id.getLong(), id.getLong()) : index.getName());
-    }
-
     /** False if another expiry removed the manifest meanwhile. */
     boolean visit(String key, Manifest manifest) {
         try {
@@ -69,7 +60,7 @@ final class FileUse {
 
     private void visit(Manifest manifest) {
         manifest.transactionKey().ifPresent(key -> listener.used(key, true));
-        manifest.indices().forEach(index -> listener.used(directoryOf(index), !index.hasBaseId()));
+        manifest.indices().forEach(index -> listener.used(index.directory(), index.baseId() == DataFile.NO_BASE));
         ColumnGroups groups = manifest.groups();
         FileResolver allColumns = groups == null ? null : table.resolver(manifest, manifest.schema());
         FileResolver changedColumns = groups == null ? null : visitGroups(manifest, groups);

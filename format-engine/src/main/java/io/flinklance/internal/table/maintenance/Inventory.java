@@ -8,6 +8,7 @@ import io.flinklance.internal.table.log.ManifestNaming;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.GroupRef;
+import io.flinklance.internal.table.manifest.IndexEntry;
 import io.flinklance.internal.table.manifest.Transaction;
 import io.flinklance.internal.table.mutate.Staging;
 import java.time.Duration;
@@ -29,7 +30,7 @@ final class Inventory {
             DeletionFile.DIRECTORY,
             Transaction.DIRECTORY,
             GroupRef.DIRECTORY,
-            FileUse.INDICES,
+            IndexEntry.DIRECTORY,
             Staging.DIRECTORY,
             Pins.DIRECTORY);
     private static final List<String> WITH_TEMPORARY_FILES = List.of(
@@ -58,7 +59,7 @@ final class Inventory {
     }
 
     static boolean isIndex(String name) {
-        return name.startsWith(FileUse.INDICES + "/");
+        return name.startsWith(IndexEntry.DIRECTORY + "/");
     }
 
     /** The names all of whose objects have an age. */

@@ -2,22 +2,24 @@ package io.flinklance.internal.table.maintenance;
 
 import io.flinklance.LanceException;
 import io.flinklance.VersionNotFoundException;
-import io.flinklance.internal.proto.TableProto;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.commit.FragmentWriter;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.log.ManifestNaming;
+import io.flinklance.internal.table.manifest.BasePath;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.FragmentSet;
+import io.flinklance.internal.table.manifest.IndexEntry;
 import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.manifest.ManifestHeader;
 import io.flinklance.internal.table.manifest.SystemIndices;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -161,30 +163,31 @@ final class PublishedView implements AutoCloseable {
     }
 
     private Manifest flatten(Manifest manifest) {
-        int base = manifest.basePaths().stream()
-                        .mapToInt(TableProto.BasePath::getId)
-                        .max()
-                        .orElse(-1)
-                + 1;
+        int base = manifest.basePaths().stream().mapToInt(BasePath::id).max().orElse(-1) + 1;
         // The table's config may tell stock writers to clean up, and holds the progress of jobs.
-        TableProto.Header header = manifest.header().toBuilder()
-                .setWriter(Draft.WRITER)
-                .clearTransactionFile()
-                .clearBranch()
-                .clearConfig()
-                .putConfig(Manifest.VIEW_OF_KEY, tableLocation)
-                .addBasePaths(TableProto.BasePath.newBuilder()
-                        .setId(base)
-                        .setTableRoot(true)
-                        .setUri(tableLocation))
-                .build();
+        Map<String, String> config = Map.of(Manifest.VIEW_OF_KEY, tableLocation);
+        List<BasePath> bases = new ArrayList<>(manifest.basePaths());
+        bases.add(new BasePath(base, null, true, tableLocation));
+        ManifestHeader own = manifest.header();
+        ManifestHeader header = new ManifestHeader(
+                own.version(),
+                own.timestamp(),
+                own.readerFlags(),
+                own.writerFlags(),
+                own.maxFragmentId(),
+                "",
+                ManifestHeader.Library.OURS,
+                own.nextRowId(),
+                own.fileVersion(),
+                config,
+                bases,
+                own.tableMetadata(),
+                null);
         FileResolver resolver = table.resolver(manifest, manifest.schema());
         FragmentSet fragments =
                 manifest.fragments().map(fragment -> flatten(manifest, fragment, resolver.filesOf(fragment), base));
-        List<TableProto.Index> indices = manifest.indices().stream()
-                .map(index -> index.hasBaseId()
-                        ? index
-                        : index.toBuilder().setBaseId(base).build())
+        List<IndexEntry> indices = manifest.indices().stream()
+                .map(index -> index.with(index.fragmentBitmap(), or(index.baseId(), base)))
                 .toList();
         return new Manifest(header, manifest.schema(), fragments, indices, null, null);
     }

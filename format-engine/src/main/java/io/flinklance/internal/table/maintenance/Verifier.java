@@ -1,6 +1,5 @@
 package io.flinklance.internal.table.maintenance;
 
-import com.google.protobuf.ByteString;
 import io.flinklance.CorruptDataException;
 import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.arrow.Allocators;
@@ -17,9 +16,10 @@ import io.flinklance.internal.table.manifest.ColumnGroups;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.IndexEntry;
 import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.manifest.RowIds;
-import io.flinklance.internal.table.manifest.Transaction;
+import io.flinklance.internal.table.manifest.RowIdCodec;
+import io.flinklance.internal.table.manifest.TransactionCodec;
 import io.flinklance.internal.table.scan.FragmentReader;
 import io.flinklance.internal.table.scan.ScanTask;
 import io.flinklance.maintenance.Progress;
@@ -74,12 +74,11 @@ final class Verifier {
                         at,
                         key,
                         key,
-                        () -> Transaction.decode(
-                                ByteString.copyFrom(table.store().get(key)),
-                                table.store().describe(key))));
+                        () -> TransactionCodec.decode(
+                                table.store().get(key), table.store().describe(key))));
         manifest.indices().stream()
-                .filter(index -> !index.hasBaseId() && index.getFieldIdsCount() > 0)
-                .map(FileUse::directoryOf)
+                .filter(index -> index.baseId() == DataFile.NO_BASE && !index.isSystemIndex())
+                .map(IndexEntry::directory)
                 .forEach(directory -> checkOnce(at, directory, directory, () -> {
                     if (ObjectStores.listTree(table.store(), directory).isEmpty()) {
                         throw new ObjectNotFoundException(table.store().describe(directory), null);
@@ -117,7 +116,12 @@ final class Verifier {
             checkOnce(at, key, key, () -> Deletions.read(table, manifest.basePaths(), fragment));
         }
         if (manifest.hasStableRowIds() && checked.add(fragment.lineage())) {
-            check(at, () -> RowIds.of(RowIds.rowIds(fragment), RowIds.createdAt(fragment), RowIds.updatedAt(fragment)));
+            check(
+                    at,
+                    () -> RowIdCodec.of(
+                            RowIdCodec.rowIds(fragment),
+                            RowIdCodec.createdAt(fragment),
+                            RowIdCodec.updatedAt(fragment)));
         }
         for (DataFile entry : entries) {
             checkOnce(at, entry, entry.key(), () -> decode(manifest, fragment, entry));

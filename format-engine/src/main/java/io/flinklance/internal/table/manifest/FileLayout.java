@@ -1,7 +1,5 @@
 package io.flinklance.internal.table.manifest;
 
-import com.google.protobuf.ByteString;
-import io.flinklance.internal.proto.TableProto;
 import io.flinklance.internal.schema.FileVersion;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -22,7 +20,7 @@ public final class FileLayout {
     private final int minor;
     private final int hash;
     private volatile @Nullable Map<Integer, Integer> columnByField;
-    private volatile @Nullable ByteString encoded;
+    private volatile byte @Nullable [] encoded;
 
     /** Takes over both arrays. Only legacy files have no column numbers. */
     public FileLayout(int[] fieldIds, int[] columns, int major, int minor) {
@@ -124,17 +122,11 @@ public final class FileLayout {
         return known;
     }
 
-    /** Fields 2 to 5 of a flat manifest's data file entry. */
-    ByteString encoded() {
-        ByteString known = encoded;
+    /** Keeps the encoding, since every commit repeats it for each file. The caller must not change it. */
+    byte[] encoded() {
+        byte[] known = encoded;
         if (known == null) {
-            known = TableProto.FileColumns.newBuilder()
-                    .addAllFieldIds(fieldIds().boxed().toList())
-                    .addAllColumns(Arrays.stream(columns).boxed().toList())
-                    .setMajor(major)
-                    .setMinor(minor)
-                    .build()
-                    .toByteString();
+            known = FragmentCodec.encodeLayout(fieldIds, columns, major, minor);
             encoded = known;
         }
         return known;

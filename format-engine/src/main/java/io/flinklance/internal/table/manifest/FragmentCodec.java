@@ -1,14 +1,14 @@
 package io.flinklance.internal.table.manifest;
 
-import com.google.protobuf.ByteString;
 import com.google.protobuf.CodedOutputStream;
-import com.google.protobuf.UnsafeByteOperations;
 import com.google.protobuf.WireFormat;
 import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.proto.TableProto;
+import io.flinklance.internal.schema.OpaqueBytes;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,15 +24,15 @@ import org.jspecify.annotations.Nullable;
 public final class FragmentCodec {
     private static final long MAX_UINT32 = 0xFFFF_FFFFL;
 
-    private final Map<Listing, FileLayout> layouts = new HashMap<>();
+    private final Map<EncodedLayout, FileLayout> layouts = new HashMap<>();
     private final CRC32C checksum = new CRC32C();
     private final List<DataFile> files = new ArrayList<>();
 
     /** The undecoded field ids, columns and version of an entry. */
-    private record Listing(ByteBuffer bytes, int hash) {
+    private record EncodedLayout(ByteBuffer bytes, int hash) {
         @Override
         public boolean equals(@Nullable Object other) {
-            return other instanceof Listing that && hash == that.hash && bytes.equals(that.bytes);
+            return other instanceof EncodedLayout that && hash == that.hash && bytes.equals(that.bytes);
         }
 
         @Override
@@ -41,29 +41,28 @@ public final class FragmentCodec {
         }
     }
 
-    public Fragment decode(ByteString encoded) throws IOException {
-        byte[] bytes = encoded.toByteArray();
-        return decode(new WireReader(bytes, 0, bytes.length));
+    public Fragment decode(byte[] bytes) throws IOException {
+        return decode(new WireCodec(bytes, 0, bytes.length));
     }
 
     /** Reads fields up to the reader's current limit. */
-    Fragment decode(WireReader in) throws IOException {
+    Fragment decode(WireCodec in) throws IOException {
         long id = 0;
         long rows = 0;
         files.clear();
         DeletionFile deletion = null;
-        ByteString rowIds = ByteString.EMPTY;
-        ByteString createdAt = ByteString.EMPTY;
-        ByteString updatedAt = ByteString.EMPTY;
+        OpaqueBytes rowIds = OpaqueBytes.EMPTY;
+        OpaqueBytes createdAt = OpaqueBytes.EMPTY;
+        OpaqueBytes updatedAt = OpaqueBytes.EMPTY;
         while (in.next()) {
             switch (in.field()) {
                 case 1 -> id = in.number();
                 case 2 -> files.add(decodeFile(in));
                 case 3 -> deletion = decodeDeletion(in);
                 case 4 -> rows = in.number();
-                case 5 -> rowIds = in.bytes();
-                case 7 -> updatedAt = in.bytes();
-                case 9 -> createdAt = in.bytes();
+                case 5 -> rowIds = in.opaqueBytes();
+                case 7 -> updatedAt = in.opaqueBytes();
+                case 9 -> createdAt = in.opaqueBytes();
                 case 6, 8, 10 ->
                     throw new UnsupportedFeatureException(
                             "it keeps row ids or row versions in external files; rewrite it with a current Lance");
@@ -87,20 +86,20 @@ public final class FragmentCodec {
         return fragment;
     }
 
-    private DataFile decodeFile(WireReader in) throws IOException {
+    private DataFile decodeFile(WireCodec in) throws IOException {
         int outer = in.enter();
         String path = "";
         long size = 0;
         int baseId = DataFile.NO_BASE;
-        int listingStart = in.position();
-        int listingEnd = listingStart;
+        int layoutStart = in.position();
+        int layoutEnd = layoutStart;
         while (in.next()) {
             switch (in.field()) {
                 case 1 -> path = in.text();
                 case 2, 3, 4, 5 -> {
-                    listingStart = listingEnd == listingStart ? in.fieldStart() : listingStart;
+                    layoutStart = layoutEnd == layoutStart ? in.fieldStart() : layoutStart;
                     in.skip();
-                    listingEnd = in.position();
+                    layoutEnd = in.position();
                 }
                 case 6 -> size = in.number();
                 case 7 -> baseId = (int) in.number();
@@ -108,14 +107,14 @@ public final class FragmentCodec {
             }
         }
         in.leave(outer);
-        return new DataFile(path, layoutOf(in.view(listingStart, listingEnd)), size, baseId);
+        return new DataFile(path, layoutOf(in.view(layoutStart, layoutEnd)), size, baseId);
     }
 
     private FileLayout layoutOf(ByteBuffer bytes) throws IOException {
         checksum.reset();
         checksum.update(bytes.duplicate());
-        Listing listing = new Listing(bytes, (int) checksum.getValue());
-        FileLayout layout = layouts.get(listing);
+        EncodedLayout encoded = new EncodedLayout(bytes, (int) checksum.getValue());
+        FileLayout layout = layouts.get(encoded);
         if (layout == null) {
             TableProto.FileColumns parsed = TableProto.FileColumns.parseFrom(bytes.duplicate());
             if (parsed.getColumnsCount() != 0 && parsed.getColumnsCount() != parsed.getFieldIdsCount()) {
@@ -126,12 +125,12 @@ public final class FragmentCodec {
                     parsed.getColumnsList().stream().mapToInt(column -> column).toArray(),
                     parsed.getMajor(),
                     parsed.getMinor());
-            layouts.put(listing, layout);
+            layouts.put(encoded, layout);
         }
         return layout;
     }
 
-    private static DeletionFile decodeDeletion(WireReader in) throws IOException {
+    private static DeletionFile decodeDeletion(WireCodec in) throws IOException {
         TableProto.Deletion parsed = TableProto.Deletion.parseFrom(in.bytes());
         if (parsed.getForm() != 0 && parsed.getForm() != 1) {
             throw new IOException("a deletion file has the unknown type " + parsed.getForm());
@@ -144,14 +143,14 @@ public final class FragmentCodec {
                 parsed.hasBaseId() ? parsed.getBaseId() : DataFile.NO_BASE);
     }
 
-    public static ByteString encode(Fragment fragment, boolean withFiles) {
+    public static byte[] encode(Fragment fragment, boolean withFiles) {
         byte[] bytes = new byte[size(fragment, withFiles)];
         try {
             write(CodedOutputStream.newInstance(bytes), fragment, withFiles);
         } catch (IOException e) {
             throw new IllegalStateException("A fragment outgrew its computed size", e);
         }
-        return UnsafeByteOperations.unsafeWrap(bytes);
+        return bytes;
     }
 
     static int size(Fragment fragment, boolean withFiles) {
@@ -192,7 +191,7 @@ public final class FragmentCodec {
 
     private static int size(DataFile file) {
         return CodedOutputStream.computeStringSize(1, file.path())
-                + file.layout().encoded().size()
+                + file.layout().encoded().length
                 + CodedOutputStream.computeUInt64Size(6, file.sizeBytes())
                 + (file.baseId() == DataFile.NO_BASE ? 0 : CodedOutputStream.computeUInt32Size(7, file.baseId()));
     }
@@ -208,6 +207,17 @@ public final class FragmentCodec {
         }
     }
 
+    /** Returns fields 2 to 5 of a data file entry. */
+    static byte[] encodeLayout(int[] fieldIds, int[] columns, int major, int minor) {
+        return TableProto.FileColumns.newBuilder()
+                .addAllFieldIds(Arrays.stream(fieldIds).boxed().toList())
+                .addAllColumns(Arrays.stream(columns).boxed().toList())
+                .setMajor(major)
+                .setMinor(minor)
+                .build()
+                .toByteArray();
+    }
+
     private static TableProto.Deletion message(DeletionFile file) {
         TableProto.Deletion.Builder message = TableProto.Deletion.newBuilder()
                 .setForm(file.bitmap() ? 1 : 0)
@@ -220,13 +230,13 @@ public final class FragmentCodec {
         return message.build();
     }
 
-    private static int sizeIfSet(ByteString bytes) {
+    private static int sizeIfSet(OpaqueBytes bytes) {
         return bytes.isEmpty() ? 0 : framedSize(bytes.size());
     }
 
-    private static void writeIfSet(CodedOutputStream out, int field, ByteString bytes) throws IOException {
+    private static void writeIfSet(CodedOutputStream out, int field, OpaqueBytes bytes) throws IOException {
         if (!bytes.isEmpty()) {
-            out.writeBytes(field, bytes);
+            out.writeByteBuffer(field, bytes.asBuffer());
         }
     }
 }

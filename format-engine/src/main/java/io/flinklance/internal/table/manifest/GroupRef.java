@@ -1,7 +1,5 @@
 package io.flinklance.internal.table.manifest;
 
-import io.flinklance.UnsupportedFeatureException;
-import io.flinklance.internal.proto.GroupProto;
 import io.flinklance.internal.schema.LanceSchema;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -19,7 +17,7 @@ import java.util.Set;
 public record GroupRef(
         int id,
         String name,
-        GroupProto.GroupKind kind,
+        GroupKind kind,
         List<Integer> columnIds,
         String path,
         long contentRevision,
@@ -47,32 +45,5 @@ public record GroupRef(
                     .ifPresent(column -> Arrays.stream(column.allIds()).forEach(ids::add));
         }
         return ids;
-    }
-
-    public GroupProto.ColumnManifestRef toProto() {
-        return GroupProto.ColumnManifestRef.newBuilder()
-                .setGroupId(id)
-                .setName(name)
-                .setKind(kind)
-                .addAllFieldIds(columnIds)
-                .setPath(path)
-                .setContentRevision(contentRevision)
-                .setMaxFragmentId(maxFragmentId)
-                .build();
-    }
-
-    static GroupRef of(GroupProto.ColumnManifestRef ref) {
-        if (ref.hasBaseId()) {
-            throw new UnsupportedFeatureException(
-                    "group '" + ref.getName() + "' has its manifest under a base path; upgrade flink-lance");
-        }
-        return new GroupRef(
-                ref.getGroupId(),
-                ref.getName(),
-                ref.getKind() == GroupProto.GroupKind.UNRECOGNIZED ? GroupProto.GroupKind.NAMED : ref.getKind(),
-                List.copyOf(ref.getFieldIdsList()),
-                ref.getPath(),
-                ref.getContentRevision(),
-                ref.getMaxFragmentId());
     }
 }

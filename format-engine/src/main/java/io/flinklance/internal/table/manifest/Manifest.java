@@ -1,10 +1,9 @@
 package io.flinklance.internal.table.manifest;
 
-import com.google.protobuf.ByteString;
 import io.flinklance.UnsupportedFeatureException;
-import io.flinklance.internal.proto.TableProto;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.schema.OpaqueBytes;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
@@ -21,21 +20,21 @@ public final class Manifest {
     /** Config key, set when we create a table: a random id that no later table at the same path shares. */
     public static final String TABLE_ID_KEY = "flink-lance.table-id";
 
-    private final TableProto.Header header;
+    private final ManifestHeader header;
     private final LanceSchema schema;
     private final FragmentSet fragments;
-    private final List<TableProto.Index> indices;
+    private final List<IndexEntry> indices;
     private final @Nullable ColumnGroups groups;
-    private final @Nullable ByteString inlineTransaction;
+    private final @Nullable OpaqueBytes inlineTransaction;
 
     /** Takes over the lists, which the caller must not change afterwards. */
     public Manifest(
-            TableProto.Header header,
+            ManifestHeader header,
             LanceSchema schema,
             FragmentSet fragments,
-            List<TableProto.Index> indices,
+            List<IndexEntry> indices,
             @Nullable ColumnGroups groups,
-            @Nullable ByteString inlineTransaction) {
+            @Nullable OpaqueBytes inlineTransaction) {
         this.header = header;
         this.schema = schema;
         this.fragments = fragments;
@@ -44,18 +43,16 @@ public final class Manifest {
         this.inlineTransaction = inlineTransaction;
     }
 
-    public TableProto.Header header() {
+    public ManifestHeader header() {
         return header;
     }
 
     public long version() {
-        return header.getVersion();
+        return header.version();
     }
 
-    /** The epoch for the rare manifest that has no time. */
     public Instant timestamp() {
-        return Instant.ofEpochSecond(
-                header.getTime().getSeconds(), header.getTime().getNanos());
+        return header.timestamp();
     }
 
     /** Neighbouring versions with equal schemas usually share the instance. */
@@ -73,8 +70,7 @@ public final class Manifest {
 
     /** The highest fragment id ever used, or -1. */
     public long maxFragmentId() {
-        long recorded = header.hasMaxFragmentId() ? Integer.toUnsignedLong(header.getMaxFragmentId()) : -1;
-        return Math.max(recorded, fragments.maxId());
+        return Math.max(header.maxFragmentId(), fragments.maxId());
     }
 
     /** The highest field id that a new field must stay above, or -1. */
@@ -90,7 +86,7 @@ public final class Manifest {
         return fragments.liveRows();
     }
 
-    public List<TableProto.Index> indices() {
+    public List<IndexEntry> indices() {
         return indices;
     }
 
@@ -100,7 +96,7 @@ public final class Manifest {
     }
 
     public Map<String, String> config() {
-        return header.getConfigMap();
+        return header.config();
     }
 
     /** Empty for a table that was created without one, as stock Lance's are. */
@@ -109,35 +105,35 @@ public final class Manifest {
     }
 
     public Map<String, String> tableMetadata() {
-        return header.getTableMetadataMap();
+        return header.tableMetadata();
     }
 
-    public List<TableProto.BasePath> basePaths() {
-        return header.getBasePathsList();
+    public List<BasePath> basePaths() {
+        return header.basePaths();
     }
 
     public boolean hasStableRowIds() {
-        return (header.getReaderFlags() & FeatureFlags.STABLE_ROW_IDS) != 0;
+        return (header.readerFlags() & FeatureFlags.STABLE_ROW_IDS) != 0;
     }
 
-    public @Nullable ByteString inlineTransaction() {
+    public @Nullable OpaqueBytes inlineTransaction() {
         return inlineTransaction;
     }
 
     /** The key of the transaction file, if this version names one. */
     public Optional<String> transactionKey() {
-        String name = header.getTransactionFile();
+        String name = header.transactionFile();
         return name.isEmpty() ? Optional.empty() : Optional.of(Transaction.DIRECTORY + "/" + name);
     }
 
     /** The version that new data files must have. Refuses legacy and unstable tables. */
     public FileVersion fileVersion() {
-        String named = header.getDataFormat().getVersion();
+        String named = header.fileVersion();
         if (!named.isEmpty() && !named.equals("0.1")) {
             return FileVersion.parse(named);
         }
         // Early writers named no version, or the legacy one while they wrote 2.0.
-        boolean flagged = (header.getWriterFlags() & FeatureFlags.EARLY_VERSION_2) != 0;
+        boolean flagged = (header.writerFlags() & FeatureFlags.EARLY_VERSION_2) != 0;
         return layouts()
                 .filter(layout -> !layout.isLegacy())
                 .findFirst()
@@ -151,7 +147,7 @@ public final class Manifest {
             if (config().containsKey(VIEW_OF_KEY)) {
                 throw new UnsupportedFeatureException("it is a read-only view; write to " + config().get(VIEW_OF_KEY));
             }
-            FeatureFlags.requireKnown(header.getWriterFlags(), "writer");
+            FeatureFlags.requireKnown(header.writerFlags(), "writer");
             SystemIndices.requireKnownToWriters(indices);
             if (fragments.repeatsAnId()) {
                 throw new UnsupportedFeatureException(

@@ -7,6 +7,7 @@ import com.google.protobuf.WireFormat;
 import io.flinklance.CorruptDataException;
 import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.proto.TableProto;
+import io.flinklance.internal.schema.OpaqueBytes;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -23,10 +24,10 @@ import org.jspecify.annotations.Nullable;
 public final class ManifestCodec {
     private static final int FOOTER_BYTES = 16;
     private static final int MAGIC = 0x434E414C;
-    private static final long MAX_SECONDS = 1L << 40;
+
     private static final int MAX_FILE_BYTES = Integer.MAX_VALUE - 64;
 
-    private final SchemaSections schemas = new SchemaSections();
+    private final SchemaSectionCodec schemas = new SchemaSectionCodec();
 
     /** Names {@code file} in every failure. */
     public Manifest decode(byte[] bytes, String file) {
@@ -56,7 +57,7 @@ public final class ManifestCodec {
         List<Fragment> fragments = new ArrayList<>();
         FragmentCodec fragmentCodec = new FragmentCodec();
         ByteString extension = null;
-        WireReader in = new WireReader(bytes, message.position(), message.remaining());
+        WireCodec in = new WireCodec(bytes, message.position(), message.remaining());
         while (in.next()) {
             switch (in.field()) {
                 case 1, 5 -> in.copyTo(schemaBytes);
@@ -65,7 +66,7 @@ public final class ManifestCodec {
                     fragments.add(fragmentCodec.decode(in));
                     in.leave(outer);
                 }
-                case GroupedRoot.EXTENSION_FIELD -> extension = in.bytes();
+                case GroupedRootCodec.EXTENSION_FIELD -> extension = in.bytes();
                 default -> in.copyTo(headerBytes);
             }
         }
@@ -74,28 +75,34 @@ public final class ManifestCodec {
                 DiscardUnknownFieldsParser.wrap(TableProto.Header.parser()).parseFrom(headerBytes.toByteArray());
         FeatureFlags.requireKnown(header.getReaderFlags(), "reader");
         boolean grouped = (header.getReaderFlags() & FeatureFlags.COLUMN_GROUPS) != 0;
-        ColumnGroups groups = grouped ? GroupedRoot.decode(extension, fragments) : null;
-        if (Math.abs(header.getTime().getSeconds() >> 1) > MAX_SECONDS) {
-            throw new IOException("its commit time is out of range");
-        }
+        ColumnGroups groups = grouped ? GroupedRootCodec.decode(extension, fragments) : null;
+
         return new Manifest(
-                header,
+                HeaderCodec.decode(header),
                 schemas.decode(ByteString.copyFrom(schemaBytes.toByteArray())),
                 FragmentSet.of(fragments),
                 header.hasIndexOffset()
                         ? TableProto.IndexList.parseFrom(section(buffer, header.getIndexOffset()))
                                 .getIndicesList()
+                                .stream()
+                                .map(HeaderCodec::decode)
+                                .toList()
                         : List.of(),
                 groups,
                 inlineTransaction(buffer, header));
     }
 
-    private static @Nullable ByteString inlineTransaction(ByteBuffer file, TableProto.Header header)
+    private static @Nullable OpaqueBytes inlineTransaction(ByteBuffer file, TableProto.Header header)
             throws IOException {
-        if (header.hasMovedTransactionOffset()) {
-            return ByteString.copyFrom(section(file, header.getMovedTransactionOffset()));
+        if (!header.hasMovedTransactionOffset() && !header.hasTransactionOffset()) {
+            return null;
         }
-        return header.hasTransactionOffset() ? ByteString.copyFrom(section(file, header.getTransactionOffset())) : null;
+        ByteBuffer section = section(
+                file,
+                header.hasMovedTransactionOffset()
+                        ? header.getMovedTransactionOffset()
+                        : header.getTransactionOffset());
+        return OpaqueBytes.wrap(Arrays.copyOfRange(file.array(), section.position(), section.limit()));
     }
 
     private static ByteBuffer section(ByteBuffer file, long offset) throws IOException {
@@ -118,27 +125,27 @@ public final class ManifestCodec {
     }
 
     private byte[] write(Manifest manifest) throws IOException {
-        TableProto.Header.Builder header =
-                withFlags(manifest).clearIndexOffset().clearTransactionOffset().clearMovedTransactionOffset();
+        TableProto.Header.Builder header = withFlags(manifest);
         ByteString front = ByteString.EMPTY;
         if (!manifest.indices().isEmpty()) {
             header.setIndexOffset(0);
-            front = framed(TableProto.IndexList.newBuilder()
-                    .addAllIndices(manifest.indices())
-                    .build()
-                    .toByteString());
+            TableProto.IndexList.Builder indices = TableProto.IndexList.newBuilder();
+            for (IndexEntry index : manifest.indices()) {
+                indices.addIndices(HeaderCodec.encode(index));
+            }
+            front = framed(indices.build().toByteString());
         }
-        ByteString transaction = manifest.inlineTransaction();
+        OpaqueBytes transaction = manifest.inlineTransaction();
         if (transaction != null) {
             header.setTransactionOffset(front.size());
-            front = front.concat(framed(transaction));
+            front = front.concat(framed(ByteString.copyFrom(transaction.asBuffer())));
         }
         ColumnGroups groups = manifest.groups();
         boolean flat = groups == null;
         ByteString schema = schemas.encode(manifest.schema());
         ByteString rest = header.build()
                 .toByteString()
-                .concat(groups == null ? ByteString.EMPTY : GroupedRoot.encode(groups, manifest.fragments()));
+                .concat(groups == null ? ByteString.EMPTY : GroupedRootCodec.encode(groups, manifest.fragments()));
         int[] sizes = manifest.fragments().stream()
                 .mapToInt(f -> FragmentCodec.size(f, flat))
                 .toArray();
@@ -177,10 +184,23 @@ public final class ManifestCodec {
         // Stock Lance reads a table with a writer flag that it does not know, but does not write to it.
         long writerOnly = (manifest.config().isEmpty() ? 0 : FeatureFlags.CONFIG)
                 | (manifest.config().containsKey(Manifest.VIEW_OF_KEY) ? FeatureFlags.COLUMN_GROUPS : 0);
-        TableProto.Header header = manifest.header();
-        return header.toBuilder()
-                .setReaderFlags((header.getReaderFlags() & FeatureFlags.INHERITED) | both)
-                .setWriterFlags((header.getWriterFlags() & FeatureFlags.INHERITED) | both | writerOnly);
+        ManifestHeader header = manifest.header();
+        return HeaderCodec.encode(header)
+                .setReaderFlags((header.readerFlags() & FeatureFlags.INHERITED) | both)
+                .setWriterFlags((header.writerFlags() & FeatureFlags.INHERITED) | both | writerOnly);
+    }
+
+    /** Also serves the codecs that embed a base path in their own messages. */
+    public static TableProto.BasePath encode(BasePath base) {
+        TableProto.BasePath.Builder message = TableProto.BasePath.newBuilder()
+                .setId(base.id())
+                .setTableRoot(base.tableRoot())
+                .setUri(base.uri());
+        return (base.name() == null ? message : message.setName(base.name())).build();
+    }
+
+    public static BasePath decode(TableProto.BasePath base) {
+        return new BasePath(base.getId(), base.hasName() ? base.getName() : null, base.getTableRoot(), base.getUri());
     }
 
     private static ByteString framed(ByteString section) {

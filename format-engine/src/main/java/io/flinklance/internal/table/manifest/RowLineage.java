@@ -1,8 +1,8 @@
 package io.flinklance.internal.table.manifest;
 
-import com.google.protobuf.ByteString;
+import io.flinklance.internal.schema.OpaqueBytes;
 
-/** A fragment's stable row ids and row versions, still encoded. {@link RowIds} reads them. */
-public record RowLineage(ByteString rowIds, ByteString createdAt, ByteString updatedAt) {
-    public static final RowLineage NONE = new RowLineage(ByteString.EMPTY, ByteString.EMPTY, ByteString.EMPTY);
+/** A fragment's stable row ids and row versions, still encoded. {@link RowIdCodec} reads them. */
+public record RowLineage(OpaqueBytes rowIds, OpaqueBytes createdAt, OpaqueBytes updatedAt) {
+    public static final RowLineage NONE = new RowLineage(OpaqueBytes.EMPTY, OpaqueBytes.EMPTY, OpaqueBytes.EMPTY);
 }

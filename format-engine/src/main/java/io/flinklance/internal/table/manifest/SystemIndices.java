@@ -1,7 +1,6 @@
 package io.flinklance.internal.table.manifest;
 
 import io.flinklance.UnsupportedFeatureException;
-import io.flinklance.internal.proto.TableProto;
 import java.util.List;
 
 /** The index entries that cover no column. Lance uses them for features of the whole table, and sets no flag. */
@@ -19,20 +18,20 @@ public final class SystemIndices {
 
     /** Refuses a version whose fragments are not all of its rows. */
     public static void requireNoLoggedRows(Manifest manifest, String table) {
-        if (manifest.indices().stream().anyMatch(index -> index.getName().equals(WRITE_AHEAD_LOG))) {
+        if (manifest.indices().stream().anyMatch(index -> index.name().equals(WRITE_AHEAD_LOG))) {
             throw new UnsupportedFeatureException(
                     "Cannot read " + table + " at version " + manifest.version() + ": " + LOGGED + ".");
         }
     }
 
     /** Refuses every feature that a commit could break. */
-    static void requireKnownToWriters(List<TableProto.Index> indices) {
-        for (TableProto.Index index : indices) {
-            if (index.getName().equals(WRITE_AHEAD_LOG)) {
+    static void requireKnownToWriters(List<IndexEntry> indices) {
+        for (IndexEntry index : indices) {
+            if (index.name().equals(WRITE_AHEAD_LOG)) {
                 throw new UnsupportedFeatureException(LOGGED + ".");
             }
-            if (index.getFieldIdsCount() == 0 && !index.getName().equals(FRAGMENT_REUSE)) {
-                throw new UnsupportedFeatureException("its index entry '" + index.getName()
+            if (index.isSystemIndex() && !index.name().equals(FRAGMENT_REUSE)) {
+                throw new UnsupportedFeatureException("its index entry '" + index.name()
                         + "' marks a feature that this library does not know. Write with Lance, or turn that off.");
             }
         }

@@ -66,7 +66,7 @@ public final class FragmentReader implements AutoCloseable {
                         table.locate(task.bases(), entry),
                         entry,
                         fragment,
-                        id -> table.base(task.bases(), id).getUri());
+                        id -> table.base(task.bases(), id).uri());
             }
             files.forEach(file -> file.shareMemory(files.size()));
             for (ProjectedColumn column : columns) {

@@ -1,7 +1,7 @@
 package io.flinklance.internal.table.scan;
 
-import io.flinklance.internal.proto.TableProto;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.table.manifest.BasePath;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
@@ -14,11 +14,7 @@ import java.util.List;
  * @param blobContents whether blob columns hold their bytes, as writers take them, instead of descriptors
  */
 public record ScanTask(
-        List<TableProto.BasePath> bases,
-        Fragment fragment,
-        List<DataFile> files,
-        LanceSchema columns,
-        boolean blobContents) {
+        List<BasePath> bases, Fragment fragment, List<DataFile> files, LanceSchema columns, boolean blobContents) {
     public static ScanTask of(Manifest version, Fragment fragment, List<DataFile> files, LanceSchema columns) {
         return new ScanTask(version.basePaths(), fragment, files, columns, false);
     }

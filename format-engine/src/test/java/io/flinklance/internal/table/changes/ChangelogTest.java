@@ -17,7 +17,7 @@ import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.manifest.RowIds;
+import io.flinklance.internal.table.manifest.RowIdCodec;
 import io.flinklance.table.ChangeKind;
 import io.flinklance.table.ChangedRows;
 import io.flinklance.table.TableChanges;
@@ -263,7 +263,7 @@ class ChangelogTest {
         Tables.commit(table, draft -> {
             Fragment old = draft.base().fragments().first();
             draft.removeFragment(old.id());
-            draft.addFragment(old.withLineage(RowIds.of(new long[] {0, 1}, new long[] {2, 1}, new long[] {2, 2})));
+            draft.addFragment(old.withLineage(RowIdCodec.of(new long[] {0, 1}, new long[] {2, 1}, new long[] {2, 2})));
         });
         RowEdits.expire(table, 2);
 

@@ -3,7 +3,6 @@ package io.flinklance.internal.table.lineage;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.google.protobuf.ByteString;
 import io.flinklance.internal.connector.model.Fate;
 import io.flinklance.internal.connector.model.FieldName;
 import io.flinklance.internal.connector.model.WriterInput;
@@ -59,8 +58,7 @@ class FrozenMarksTest {
     @Test
     void theSchemaOfPendingFilesWithItsMark() throws Exception {
         try (TableHandle table = Tables.handle(frozen("grouped-revision-1"))) {
-            assertThat(WriteSchema.decode(ByteString.copyFrom(sample("write-schema.hex")))
-                            .seen())
+            assertThat(WriteSchema.decode(sample("write-schema.hex")).seen())
                     .isEqualTo(TableMark.of(table.context().latest()));
         }
     }

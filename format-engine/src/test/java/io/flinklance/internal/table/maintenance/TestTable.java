@@ -15,7 +15,7 @@ import io.flinklance.internal.table.commit.FragmentWriter;
 import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.manifest.RowIds;
+import io.flinklance.internal.table.manifest.RowIdCodec;
 import io.flinklance.internal.table.overwrite.RowWrites;
 import io.flinklance.maintenance.CompactionOptions;
 import io.flinklance.maintenance.CompactionResult;
@@ -143,9 +143,9 @@ final class TestTable implements AutoCloseable {
         List<List<Long>> rows = new ArrayList<>();
         for (Fragment fragment : manifest.fragments()) {
             RoaringBitmap deleted = Deletions.read(writer.context(), manifest.basePaths(), fragment);
-            long[] ids = RowIds.rowIds(fragment);
-            long[] created = RowIds.createdAt(fragment);
-            long[] updated = RowIds.updatedAt(fragment);
+            long[] ids = RowIdCodec.rowIds(fragment);
+            long[] created = RowIdCodec.createdAt(fragment);
+            long[] updated = RowIdCodec.updatedAt(fragment);
             for (int row = 0; row < ids.length; row++) {
                 if (!deleted.contains(row)) {
                     rows.add(List.of(ids[row], created[row], updated[row]));

@@ -55,15 +55,14 @@ class IndexedMutationTest extends MutationTestBase {
     void noManifestNamesAWriterVersionThatOldLanceDistrusts(@TempDir Path view) {
         create(TableOptions.defaults());
 
-        String ours = table.manifest().header().getWriter().getVersion();
+        String ours = table.manifest().header().writer().version();
         Tables.editHeader(table.other, 1, header -> header.getWriterBuilder().setVersion("0.1.0"));
 
         try (var released = Tables.handle(table.lancePath());
                 var shown = Tables.handle(view)) {
             released.maintenance().publish(view.toString());
 
-            assertThat(List.of(
-                            ours, shown.context().latest().header().getWriter().getVersion()))
+            assertThat(List.of(ours, shown.context().latest().header().writer().version()))
                     .allMatch(version -> version.matches("[1-9]\\d*\\.\\d+\\.\\d+"));
         }
     }

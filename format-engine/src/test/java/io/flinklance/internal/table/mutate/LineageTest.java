@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.maintenance.Consumers;
 import io.flinklance.internal.table.manifest.Fragment;
-import io.flinklance.internal.table.manifest.RowIds;
+import io.flinklance.internal.table.manifest.RowIdCodec;
 import io.flinklance.internal.table.mutate.fill.Filler;
 import io.flinklance.table.ChangedRows;
 import io.flinklance.table.TableChanges;
@@ -31,10 +31,10 @@ class LineageTest extends MutationTestBase {
             Fragment written = draft.fragment(1);
             draft.removeFragment(1);
             long[] old = {1, 1};
-            draft.addFragment(written.withLineage(RowIds.of(RowIds.rowIds(written), old, old)));
+            draft.addFragment(written.withLineage(RowIdCodec.of(RowIdCodec.rowIds(written), old, old)));
         });
 
-        assertThat(RowIds.createdAt(table.manifest().fragment(2))).containsOnly(1);
+        assertThat(RowIdCodec.createdAt(table.manifest().fragment(2))).containsOnly(1);
         assertThat(latestChanges())
                 .containsExactlyInAnyOrder("UPDATE_BEFORE [1, 1001]", "UPDATE_AFTER [1, 5]", "INSERT [9, 6]");
     }
@@ -62,7 +62,7 @@ class LineageTest extends MutationTestBase {
 
         table.fill(table.filler(false), table.byKey("c1 int64", List.of(2L), id -> 8L));
         assertThat(latestChanges()).containsExactly("UPDATE_BEFORE [2, 1002]", "UPDATE_AFTER [2, 8]");
-        assertThat(RowIds.updatedAt(table.manifest().fragment(0))[2])
+        assertThat(RowIdCodec.updatedAt(table.manifest().fragment(0))[2])
                 .isEqualTo(table.manifest().version());
     }
 

@@ -11,7 +11,7 @@ import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.manifest.RowIds;
+import io.flinklance.internal.table.manifest.RowIdCodec;
 import io.flinklance.internal.table.manifest.RowLineage;
 import io.flinklance.internal.table.scan.FragmentReader;
 import java.util.LinkedHashMap;
@@ -132,7 +132,8 @@ final class Rewrite {
             start += source.copiedRows();
         }
         RowLineage lineage = draft.hasStableRowIds() && rows() > 0
-                ? RowIds.of(gather(RowIds::rowIds), gather(RowIds::createdAt), gather(RowIds::updatedAt))
+                ? RowIdCodec.of(
+                        gather(RowIdCodec::rowIds), gather(RowIdCodec::createdAt), gather(RowIdCodec::updatedAt))
                 : RowLineage.NONE;
         List<Fragment> merged = rows() == 0 ? List.of() : List.of(new Fragment(0, rows(), files, null, lineage));
         for (long id : draft.rewrite(oldIds, merged)) {

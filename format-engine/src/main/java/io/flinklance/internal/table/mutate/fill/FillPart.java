@@ -56,7 +56,7 @@ public final class FillPart {
                 file.setKeyLog(keys.log()).setKey(schemas.computeIfAbsent(keys.columns(), schema -> schemas.size()));
             }
         }
-        schemas.keySet().forEach(schema -> message.addSchemas(schema.encode()));
+        schemas.keySet().forEach(schema -> message.addSchemas(ByteString.copyFrom(schema.encode())));
         return message.build().toByteArray();
     }
 
@@ -80,7 +80,7 @@ public final class FillPart {
         }
         List<WriteSchema> schemas = new ArrayList<>();
         for (ByteString schema : message.getSchemasList()) {
-            schemas.add(WriteSchema.decode(schema));
+            schemas.add(WriteSchema.decode(schema.toByteArray()));
         }
         List<StagedFile> files = new ArrayList<>();
         for (MutationProto.StagedFile file : message.getFilesList()) {

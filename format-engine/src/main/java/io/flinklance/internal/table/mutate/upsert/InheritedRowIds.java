@@ -1,7 +1,7 @@
 package io.flinklance.internal.table.mutate.upsert;
 
 import io.flinklance.internal.table.commit.Draft;
-import io.flinklance.internal.table.manifest.RowIds;
+import io.flinklance.internal.table.manifest.RowIdCodec;
 import io.flinklance.internal.table.manifest.RowLineage;
 import io.flinklance.internal.table.mutate.key.IndexedRows;
 import io.flinklance.internal.table.mutate.key.KeyIndex;
@@ -35,8 +35,8 @@ final class InheritedRowIds {
             collectHeirs(index, files.get(file), file, heirs);
         }
         heirs.forEach((old, rows) -> {
-            long[] oldIds = RowIds.rowIds(old.fragment());
-            long[] oldCreatedAt = RowIds.createdAt(old.fragment());
+            long[] oldIds = RowIdCodec.rowIds(old.fragment());
+            long[] oldCreatedAt = RowIdCodec.createdAt(old.fragment());
             for (Heir heir : rows) {
                 ids[heir.file()][heir.offset()] = oldIds[heir.predecessorOffset()];
                 createdAt[heir.file()][heir.offset()] = oldCreatedAt[heir.predecessorOffset()];
@@ -46,7 +46,7 @@ final class InheritedRowIds {
         for (int file = 0; file < files.size(); file++) {
             long[] fileIds = ids[file];
             Arrays.setAll(fileIds, offset -> fileIds[offset] == NO_ID ? draft.takeRowIds(1) : fileIds[offset]);
-            lineages.add(RowIds.of(fileIds, createdAt[file], filled(fileIds.length, draft.version())));
+            lineages.add(RowIdCodec.of(fileIds, createdAt[file], filled(fileIds.length, draft.version())));
         }
         return lineages;
     }

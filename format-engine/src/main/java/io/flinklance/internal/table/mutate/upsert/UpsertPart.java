@@ -1,5 +1,6 @@
 package io.flinklance.internal.table.mutate.upsert;
 
+import com.google.protobuf.ByteString;
 import io.flinklance.internal.proto.MutationProto;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.mutate.LooseFile;
@@ -37,11 +38,11 @@ public record UpsertPart(WriteSchema key, String keyLog, List<RowStream> streams
     public byte[] encode() {
         MutationProto.Upserts.Builder message = MutationProto.Upserts.newBuilder()
                 .setFormat(FORMAT)
-                .setKey(key.encode())
+                .setKey(ByteString.copyFrom(key.encode()))
                 .setKeyLog(keyLog);
         for (RowStream stream : streams) {
             message.addRowsBuilder()
-                    .setSchema(stream.schema().encode())
+                    .setSchema(ByteString.copyFrom(stream.schema().encode()))
                     .addAllFiles(stream.files().stream().map(LooseFile::toProto).toList());
         }
         return message.build().toByteArray();
@@ -56,9 +57,9 @@ public record UpsertPart(WriteSchema key, String keyLog, List<RowStream> streams
         List<RowStream> streams = new ArrayList<>();
         for (MutationProto.UpsertedRows rows : message.getRowsList()) {
             streams.add(new RowStream(
-                    WriteSchema.decode(rows.getSchema()),
+                    WriteSchema.decode(rows.getSchema().toByteArray()),
                     rows.getFilesList().stream().map(LooseFile::fromProto).toList()));
         }
-        return new UpsertPart(WriteSchema.decode(message.getKey()), message.getKeyLog(), streams);
+        return new UpsertPart(WriteSchema.decode(message.getKey().toByteArray()), message.getKeyLog(), streams);
     }
 }

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.internal.store.Request.Kind;
 import io.flinklance.internal.table.commit.CommitResult;
-import io.flinklance.internal.table.manifest.RowIds;
+import io.flinklance.internal.table.manifest.RowIdCodec;
 import io.flinklance.internal.table.mutate.MutatedTable;
 import io.flinklance.internal.table.mutate.MutatedTable.Addresses;
 import io.flinklance.internal.table.mutate.MutationTestBase;
@@ -117,7 +117,7 @@ class FillerTest extends MutationTestBase {
 
         table.fill(table.filler(false), table.byAddress(VALUE, table.addresses(), List.of(1L), id -> id));
 
-        assertThat(RowIds.updatedAt(table.manifest().fragment(0))).containsExactly(1, 2, 1);
+        assertThat(RowIdCodec.updatedAt(table.manifest().fragment(0))).containsExactly(1, 2, 1);
         assertThat(table.stock.rows("_row_last_updated_at_version"))
                 .extracting(row -> ((Number) row.get(0)).longValue())
                 .containsExactly(1L, 2L, 1L);

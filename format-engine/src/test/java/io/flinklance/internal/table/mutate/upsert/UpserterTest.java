@@ -12,7 +12,7 @@ import io.flinklance.StorageException;
 import io.flinklance.internal.store.Request.Kind;
 import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.manifest.Fragment;
-import io.flinklance.internal.table.manifest.RowIds;
+import io.flinklance.internal.table.manifest.RowIdCodec;
 import io.flinklance.internal.table.mutate.MutationTestBase;
 import io.flinklance.internal.table.mutate.Staging;
 import io.flinklance.testing.FailingStore;
@@ -80,8 +80,8 @@ class UpserterTest extends MutationTestBase {
         assertThat(rowIds.values()).hasSize(5).doesNotHaveDuplicates();
         long version = table.manifest().version();
         Fragment newest = table.manifest().fragments().last();
-        assertThat(RowIds.createdAt(newest)).endsWith(version, 1);
-        assertThat(RowIds.updatedAt(newest)).containsOnly(version);
+        assertThat(RowIdCodec.createdAt(newest)).endsWith(version, 1);
+        assertThat(RowIdCodec.updatedAt(newest)).containsOnly(version);
     }
 
     @Test

@@ -1,8 +1,10 @@
 package io.flinklance.internal.table.manifest;
 
 import com.google.protobuf.ByteString;
+import com.google.protobuf.Message;
 import io.flinklance.CorruptDataException;
 import io.flinklance.internal.proto.RowIdProto;
+import io.flinklance.internal.schema.OpaqueBytes;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -15,20 +17,21 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /** Reads and writes the sequences of stable row ids and row versions, one value per physical row. */
-public final class RowIds {
+public final class RowIdCodec {
     /** Beyond this, a bitmap over a run's span takes more room than its values. */
     private static final int MAX_SPAN_PER_VALUE = 48;
 
     private static final int MIN_MEAN_RUN = 16;
 
-    private RowIds() {}
+    private RowIdCodec() {}
 
     public static long[] rowIds(Fragment fragment) {
         try {
-            List<RowIdProto.Segment> segments =
-                    RowIdProto.IdSequence.parseFrom(fragment.lineage().rowIds()).getSegmentsList();
+            List<RowIdProto.Segment> segments = RowIdProto.IdSequence.parseFrom(
+                            fragment.lineage().rowIds().asBuffer())
+                    .getSegmentsList();
             requireLength(fragment, segments);
-            return segments.stream().flatMapToLong(RowIds::values).toArray();
+            return segments.stream().flatMapToLong(RowIdCodec::values).toArray();
         } catch (IOException | ArithmeticException e) {
             throw damaged(fragment, e);
         }
@@ -44,14 +47,8 @@ public final class RowIds {
 
     /** The lineage of rows that are new in {@code version}. */
     public static RowLineage fresh(long firstRowId, long rows, long version) {
-        ByteString versions = RowIdProto.VersionSequence.newBuilder()
-                .addRuns(run(0, rows, version))
-                .build()
-                .toByteString();
-        ByteString ids = RowIdProto.IdSequence.newBuilder()
-                .addSegments(range(firstRowId, firstRowId + rows))
-                .build()
-                .toByteString();
+        OpaqueBytes versions = bytesOf(RowIdProto.VersionSequence.newBuilder().addRuns(run(0, rows, version)));
+        OpaqueBytes ids = bytesOf(RowIdProto.IdSequence.newBuilder().addSegments(range(firstRowId, firstRowId + rows)));
         return new RowLineage(ids, versions, versions);
     }
 
@@ -64,7 +61,7 @@ public final class RowIds {
     public static RowLineage updated(Fragment fragment, @Nullable RoaringBitmap offsets, long version) {
         RowLineage lineage = fragment.lineage();
         if (offsets == null) {
-            ByteString all = fresh(0, fragment.physicalRows(), version).updatedAt();
+            OpaqueBytes all = fresh(0, fragment.physicalRows(), version).updatedAt();
             return new RowLineage(lineage.rowIds(), lineage.createdAt(), all);
         }
         long[] versions = updatedAt(fragment);
@@ -72,13 +69,13 @@ public final class RowIds {
         return new RowLineage(lineage.rowIds(), lineage.createdAt(), encodeVersions(versions));
     }
 
-    private static long[] versions(Fragment fragment, ByteString encoded) {
+    private static long[] versions(Fragment fragment, OpaqueBytes encoded) {
         if (encoded.isEmpty()) {
             return LongStream.generate(() -> 1).limit(fragment.physicalRows()).toArray();
         }
         try {
             List<RowIdProto.VersionRun> runs =
-                    RowIdProto.VersionSequence.parseFrom(encoded).getRunsList();
+                    RowIdProto.VersionSequence.parseFrom(encoded.asBuffer()).getRunsList();
             requireLength(
                     fragment, runs.stream().map(RowIdProto.VersionRun::getSpan).toList());
             long[] versions = new long[Math.toIntExact(fragment.physicalRows())];
@@ -172,22 +169,21 @@ public final class RowIds {
                         });
     }
 
-    private static ByteString encodeIds(long[] ids) {
+    private static OpaqueBytes encodeIds(long[] ids) {
         int[] runEnds = IntStream.rangeClosed(1, ids.length)
                 .filter(i -> i == ids.length || ids[i] <= ids[i - 1] || ids[i] - ids[i - 1] > 8 * MAX_SPAN_PER_VALUE)
                 .toArray();
         RowIdProto.IdSequence.Builder sequence = RowIdProto.IdSequence.newBuilder();
         if (runEnds.length > 1 + ids.length / MIN_MEAN_RUN) {
-            return sequence.addSegments(RowIdProto.Segment.newBuilder().setUnsorted(plain(ids, 0, ids.length)))
-                    .build()
-                    .toByteString();
+            return bytesOf(
+                    sequence.addSegments(RowIdProto.Segment.newBuilder().setUnsorted(plain(ids, 0, ids.length))));
         }
         int start = 0;
         for (int end : runEnds) {
             sequence.addSegments(rising(ids, start, end));
             start = end;
         }
-        return sequence.build().toByteString();
+        return bytesOf(sequence);
     }
 
     private static RowIdProto.Segment rising(long[] ids, int from, int to) {
@@ -219,7 +215,7 @@ public final class RowIds {
                 .build();
     }
 
-    private static ByteString encodeVersions(long[] versions) {
+    private static OpaqueBytes encodeVersions(long[] versions) {
         RowIdProto.VersionSequence.Builder sequence = RowIdProto.VersionSequence.newBuilder();
         int start = 0;
         for (int i = 1; i <= versions.length; i++) {
@@ -228,7 +224,7 @@ public final class RowIds {
                 start = i;
             }
         }
-        return sequence.build().toByteString();
+        return bytesOf(sequence);
     }
 
     private static RowIdProto.VersionRun run(long start, long end, long version) {
@@ -242,6 +238,10 @@ public final class RowIds {
         return RowIdProto.Segment.newBuilder()
                 .setRange(RowIdProto.Range.newBuilder().setStart(start).setEnd(end))
                 .build();
+    }
+
+    private static OpaqueBytes bytesOf(Message.Builder message) {
+        return OpaqueBytes.wrap(message.build().toByteArray());
     }
 
     private static CorruptDataException damaged(Fragment fragment, Exception cause) {

@@ -2,6 +2,7 @@ package io.flinklance.internal.table.manifest;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.CodedOutputStream;
+import com.google.protobuf.UnsafeByteOperations;
 import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.proto.GroupProto;
 import java.io.IOException;
@@ -9,7 +10,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The marking and the extension field that make a manifest a grouped root. */
-final class GroupedRoot {
+final class GroupedRootCodec {
     static final int EXTENSION_FIELD = 1022;
     /** The reader flags' field. Repeating it with text makes stock Lance fail to decode the manifest. */
     static final int GUARD_FIELD = 9;
@@ -18,18 +19,19 @@ final class GroupedRoot {
     private static final int REVISION = 1;
     private static final String GUARD = "This table uses column groups. Read it with flink-lance.";
 
-    private GroupedRoot() {}
+    private GroupedRootCodec() {}
 
     static ByteString encode(ColumnGroups groups, FragmentSet fragments) throws IOException {
-        FileTableBuilder rootFiles = new FileTableBuilder();
+        FileTableCodec rootFiles = new FileTableCodec();
         for (Fragment fragment : fragments) {
             rootFiles.add(fragment.id(), fragment.rootFiles());
         }
         GroupProto.RootExtension extension = GroupProto.RootExtension.newBuilder()
                 .setName(NAME)
                 .setRevision(REVISION)
-                .addAllGroups(groups.refs().stream().map(GroupRef::toProto).toList())
-                .setRootFiles(rootFiles.build().toByteString())
+                .addAllGroups(
+                        groups.refs().stream().map(GroupedRootCodec::encode).toList())
+                .setRootFiles(UnsafeByteOperations.unsafeWrap(rootFiles.encode(List.of())))
                 .setMaxFieldId(groups.maxFieldId())
                 .setNextGroupId(groups.nextGroupId())
                 .setStableIdsSince(groups.stableIdsSince())
@@ -54,7 +56,7 @@ final class GroupedRoot {
                     + extension.getRevision() + ", where " + NAME + " " + REVISION + " is known; upgrade flink-lance");
         }
         byte[] listed = extension.getRootFiles().toByteArray();
-        FileTable rootFiles = new FileTable(listed, listed.length);
+        FileTable rootFiles = FileTableCodec.decode(listed, listed.length);
         int next = 0;
         for (int i = 0; i < fragments.size() && next < rootFiles.fragmentCount(); i++) {
             if (fragments.get(i).id() == rootFiles.fragmentIdAt(next)) {
@@ -64,10 +66,42 @@ final class GroupedRoot {
         if (next < rootFiles.fragmentCount()) {
             throw new IOException("it lists files of the missing fragment " + rootFiles.fragmentIdAt(next));
         }
+        for (GroupProto.ColumnManifestRef ref : extension.getGroupsList()) {
+            if (ref.hasBaseId()) {
+                throw new UnsupportedFeatureException(
+                        "group '" + ref.getName() + "' has its manifest under a base path; upgrade flink-lance");
+            }
+        }
         return new ColumnGroups(
-                extension.getGroupsList().stream().map(GroupRef::of).toList(),
+                extension.getGroupsList().stream().map(GroupedRootCodec::decode).toList(),
                 extension.getMaxFieldId(),
                 extension.getNextGroupId(),
                 extension.getStableIdsSince());
+    }
+
+    static GroupProto.ColumnManifestRef encode(GroupRef group) {
+        return GroupProto.ColumnManifestRef.newBuilder()
+                .setGroupId(group.id())
+                .setName(group.name())
+                .setKind(GroupProto.GroupKind.valueOf(group.kind().name()))
+                .addAllFieldIds(group.columnIds())
+                .setPath(group.path())
+                .setContentRevision(group.contentRevision())
+                .setMaxFragmentId(group.maxFragmentId())
+                .build();
+    }
+
+    static GroupRef decode(GroupProto.ColumnManifestRef ref) {
+        GroupKind kind = ref.getKind() == GroupProto.GroupKind.UNRECOGNIZED
+                ? GroupKind.NAMED
+                : GroupKind.valueOf(ref.getKind().name());
+        return new GroupRef(
+                ref.getGroupId(),
+                ref.getName(),
+                kind,
+                List.copyOf(ref.getFieldIdsList()),
+                ref.getPath(),
+                ref.getContentRevision(),
+                ref.getMaxFragmentId());
     }
 }

@@ -1,9 +1,7 @@
-package io.flinklance.internal.table.maintenance.compact;
+package io.flinklance.internal.table.index;
 
-import io.flinklance.internal.proto.TableProto;
-import io.flinklance.internal.table.commit.IndexKind;
-import io.flinklance.internal.table.commit.IndexUpkeep;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.IndexEntry;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.SystemIndices;
 import java.util.ArrayList;
@@ -18,7 +16,7 @@ import org.roaringbitmap.RoaringBitmap;
  * What rewriting fragments means for a version's indices. One that holds stable row ids follows its rows, provided that
  * it covers all of the merged fragments or none. Without stable row ids, rewritten rows leave every index.
  */
-final class IndexCoverage {
+public final class IndexCoverage {
     private static final String LOSES_ROWS = "it would lose their rows";
     private static final String KEEPS_DELETED_ROWS = "it would keep their deleted rows";
 
@@ -29,15 +27,15 @@ final class IndexCoverage {
     private final List<Objection> objections = new ArrayList<>();
     private final RoaringBitmap kept = new RoaringBitmap();
 
-    IndexCoverage(Manifest manifest, String table, boolean lossAllowed) {
-        for (TableProto.Index index : manifest.indices()) {
-            if (index.getFieldIdsCount() == 0) {
+    public IndexCoverage(Manifest manifest, String table, boolean lossAllowed) {
+        for (IndexEntry index : manifest.indices()) {
+            if (index.isSystemIndex()) {
                 continue;
             }
             RoaringBitmap covered = covered(index, manifest, table);
             IndexKind kind = manifest.hasStableRowIds() ? IndexKind.of(index, table) : IndexKind.ADDRESSING;
             if (kind == IndexKind.UNKNOWN) {
-                String reason = "its type '" + IndexKind.typeUrl(index, table) + "' in version " + index.getVersion()
+                String reason = "its type '" + index.typeUrl() + "' in version " + index.typeVersion()
                         + " is not known here. Compact with Lance, or drop the index";
                 object(index, reason, covered);
             } else if (kind != IndexKind.ADDRESSING) {
@@ -52,14 +50,14 @@ final class IndexCoverage {
     }
 
     /** Where the entry does not tell, every fragment that it may cover. */
-    private static RoaringBitmap covered(TableProto.Index index, Manifest manifest, String table) {
-        if (index.getFragmentBitmap().isEmpty()) {
+    private static RoaringBitmap covered(IndexEntry index, Manifest manifest, String table) {
+        if (index.fragmentBitmap().isEmpty()) {
             return RoaringBitmap.bitmapOfRange(0, manifest.maxFragmentId() + 1);
         }
-        RoaringBitmap covered = IndexUpkeep.listedFragments(index, table);
-        for (TableProto.Index other : manifest.indices()) {
-            if (other.getName().equals(SystemIndices.FRAGMENT_REUSE)) {
-                RoaringBitmap remapped = IndexUpkeep.listedFragments(other, table);
+        RoaringBitmap covered = index.listedFragments(table);
+        for (IndexEntry other : manifest.indices()) {
+            if (other.name().equals(SystemIndices.FRAGMENT_REUSE)) {
+                RoaringBitmap remapped = other.listedFragments(table);
                 covered.add(0, remapped.isEmpty() ? 0 : Integer.toUnsignedLong(remapped.last()) + 1);
             }
         }
@@ -73,28 +71,28 @@ final class IndexCoverage {
                 .toArray());
     }
 
-    private void object(TableProto.Index index, String reason, RoaringBitmap fragments) {
-        objections.add(new Objection(index.getName(), reason, fragments));
+    private void object(IndexEntry index, String reason, RoaringBitmap fragments) {
+        objections.add(new Objection(index.name(), reason, fragments));
         kept.or(fragments);
     }
 
-    boolean mayBeRewritten(Fragment fragment) {
+    public boolean mayBeRewritten(Fragment fragment) {
         return !kept.contains((int) fragment.id());
     }
 
-    boolean keepsAny() {
+    public boolean keepsAny() {
         return !kept.isEmpty();
     }
 
     /** Equal for fragments that may be merged. */
-    List<Boolean> kind(Fragment fragment) {
+    public List<Boolean> kind(Fragment fragment) {
         return following.stream()
                 .map(index -> index.contains((int) fragment.id()))
                 .toList();
     }
 
     /** The most of these that may be merged. */
-    List<Fragment> mergeable(List<Fragment> fragments) {
+    public List<Fragment> mergeable(List<Fragment> fragments) {
         return fragments.stream()
                 .filter(this::mayBeRewritten)
                 .collect(Collectors.groupingBy(this::kind, LinkedHashMap::new, Collectors.toList()))
@@ -105,7 +103,7 @@ final class IndexCoverage {
     }
 
     /** A sentence for each index that keeps some of these fragments from being rewritten. */
-    List<String> explain(List<Fragment> fragments) {
+    public List<String> explain(List<Fragment> fragments) {
         Map<String, Long> counts = new LinkedHashMap<>();
         for (Objection objection : objections) {
             fragments.stream()

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class RowIdsTest {
+class RowIdCodecTest {
     @TempDir
     Path directory;
 
@@ -49,11 +49,12 @@ class RowIdsTest {
                         draft.takeRowIds(100_000);
                         draft.rewrite(
                                 List.of(0L),
-                                List.of(draft.fragment(0).withLineage(RowIds.of(rowIds, created, updated))));
+                                List.of(draft.fragment(0).withLineage(RowIdCodec.of(rowIds, created, updated))));
                     })
                     .manifest()
                     .fragment(1);
-            assertThat(new long[][] {RowIds.rowIds(rewritten), RowIds.createdAt(rewritten), RowIds.updatedAt(rewritten)
+            assertThat(new long[][] {
+                        RowIdCodec.rowIds(rewritten), RowIdCodec.createdAt(rewritten), RowIdCodec.updatedAt(rewritten)
                     })
                     .isDeepEqualTo(new long[][] {rowIds, created, updated});
         }

@@ -3,19 +3,20 @@ package io.flinklance.internal.table.manifest;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.WireFormat;
+import io.flinklance.internal.schema.OpaqueBytes;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /** Walks protobuf fields in an array, checking wire types and exposing byte positions. */
-final class WireReader {
+final class WireCodec {
     private final byte[] bytes;
     private final int offset;
     private final CodedInputStream in;
     private int tag;
     private int fieldStart;
 
-    WireReader(byte[] bytes, int offset, int length) {
+    WireCodec(byte[] bytes, int offset, int length) {
         this.bytes = bytes;
         this.offset = offset;
         this.in = CodedInputStream.newInstance(bytes, offset, length);
@@ -30,10 +31,6 @@ final class WireReader {
 
     int field() {
         return WireFormat.getTagFieldNumber(tag);
-    }
-
-    boolean isDelimited() {
-        return WireFormat.getTagWireType(tag) == WireFormat.WIRETYPE_LENGTH_DELIMITED;
     }
 
     int fieldStart() {
@@ -57,6 +54,11 @@ final class WireReader {
     ByteString bytes() throws IOException {
         expect(WireFormat.WIRETYPE_LENGTH_DELIMITED);
         return in.readBytes();
+    }
+
+    OpaqueBytes opaqueBytes() throws IOException {
+        expect(WireFormat.WIRETYPE_LENGTH_DELIMITED);
+        return OpaqueBytes.wrap(in.readByteArray());
     }
 
     /** Steps into a nested message; pass the result to {@link #leave} at its end. */

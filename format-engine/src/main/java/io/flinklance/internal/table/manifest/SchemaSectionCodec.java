@@ -10,7 +10,7 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** Codes a manifest's schema, remembering the last one, as most versions repeat it. */
-final class SchemaSections {
+final class SchemaSectionCodec {
     private record Known(ByteString bytes, LanceSchema schema) {}
 
     private volatile @Nullable Known last;

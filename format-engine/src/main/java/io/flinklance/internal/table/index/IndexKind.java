@@ -1,0 +1,46 @@
+package io.flinklance.internal.table.index;
+
+import io.flinklance.CorruptDataException;
+import io.flinklance.internal.table.manifest.IndexEntry;
+import java.util.Map;
+import java.util.Set;
+
+/** How an index of a table with stable row ids finds its rows, which decides whether they may move. */
+enum IndexKind {
+    /** It holds row ids, and returns every match. */
+    FILTERING,
+    /** It holds row ids, and returns the best few matches, among which a deleted row can take a place. */
+    RANKING,
+    /** It holds fragment ids and offsets. */
+    ADDRESSING,
+    /** Lance has changed what an index holds from one version of its type to the next, so nothing is assumed. */
+    UNKNOWN;
+
+    private record KnownType(IndexKind kind, int newestVersion) {}
+
+    private static final Map<String, KnownType> BY_TYPE = Map.of(
+            "BTreeIndexDetails", new KnownType(FILTERING, 0),
+            "BitmapIndexDetails", new KnownType(FILTERING, 0),
+            "LabelListIndexDetails", new KnownType(FILTERING, 1),
+            "NGramIndexDetails", new KnownType(FILTERING, 0),
+            "VectorIndexDetails", new KnownType(RANKING, 2),
+            "InvertedIndexDetails", new KnownType(RANKING, 2),
+            "ZoneMapIndexDetails", new KnownType(ADDRESSING, 0),
+            "BloomFilterIndexDetails", new KnownType(ADDRESSING, 0),
+            "FMIndexDetails", new KnownType(ADDRESSING, 10));
+
+    /** Lance has moved the types from one of these packages to the other. */
+    private static final Set<String> PACKAGES = Set.of("lance.table.", "lance.index.pb.");
+
+    static IndexKind of(IndexEntry index, String table) {
+        String url = index.typeUrl();
+        if (url == null) {
+            throw new CorruptDataException("The details of index '" + index.name() + "' of " + table + " are damaged.");
+        }
+        String type = url.substring(url.lastIndexOf('/') + 1);
+        int nameStart = type.lastIndexOf('.') + 1;
+        KnownType known =
+                PACKAGES.contains(type.substring(0, nameStart)) ? BY_TYPE.get(type.substring(nameStart)) : null;
+        return known == null || index.typeVersion() > known.newestVersion() ? UNKNOWN : known.kind();
+    }
+}
