@@ -8,7 +8,7 @@ import io.flinklance.internal.file.read.io.RowReader;
 import io.flinklance.internal.file.read.io.Slice;
 import io.flinklance.internal.file.read.io.StoredColumn;
 import io.flinklance.internal.file.read.layout.LayoutFields;
-import io.flinklance.internal.file.read.vector.Sink;
+import io.flinklance.internal.file.read.vector.VectorBuilder;
 import io.flinklance.internal.proto.FileProto;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
@@ -40,24 +40,24 @@ final class ColumnCatalog {
         return description;
     }
 
-    void wantEntry(int column) {
-        file.want(footer.columnEntry(column), Footer.ENTRY_BYTES);
+    void announceEntry(int column) {
+        file.announce(footer.columnEntry(column), Footer.ENTRY_BYTES);
     }
 
-    void wantMetadata(int column) {
+    void announceMetadata(int column) {
         Slice entry = entry(column);
-        file.want(entry.number(0, Long.BYTES), entry.number(Long.BYTES, Long.BYTES));
+        file.announce(entry.number(0, Long.BYTES), entry.number(Long.BYTES, Long.BYTES));
     }
 
     private Slice entry(int column) {
         return entries.computeIfAbsent(column, key -> file.slice(footer.columnEntry(key), Footer.ENTRY_BYTES));
     }
 
-    RowReader reader(LanceField field, Sink sink, IntUnaryOperator columnOfFieldId) {
+    RowReader reader(LanceField field, VectorBuilder builder, IntUnaryOperator columnOfFieldId) {
         FieldColumns columns = new Mapped(columnOfFieldId);
         return version() == FileVersion.V2_0
-                ? ArrayFields.reader(field, sink, columns)
-                : LayoutFields.reader(field, sink, columns);
+                ? ArrayFields.reader(field, builder, columns)
+                : LayoutFields.reader(field, builder, columns);
     }
 
     private final class Mapped implements FieldColumns {

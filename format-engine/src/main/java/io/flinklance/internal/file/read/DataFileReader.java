@@ -5,7 +5,7 @@ import io.flinklance.internal.file.read.io.Damage;
 import io.flinklance.internal.file.read.io.FileBytes;
 import io.flinklance.internal.file.read.io.ReadSizes;
 import io.flinklance.internal.file.read.io.RowReader;
-import io.flinklance.internal.file.read.vector.Sink;
+import io.flinklance.internal.file.read.vector.VectorBuilder;
 import io.flinklance.internal.file.read.vector.VectorBuilders;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.store.ObjectStore;
@@ -105,8 +105,8 @@ public final class DataFileReader implements AutoCloseable {
         unprepared.clear();
         if (catalog != null) {
             ColumnCatalog columns = catalog;
-            forEach(readers, reader -> reader.newColumns().forEach(columns::wantEntry));
-            forEach(readers, reader -> reader.newColumns().forEach(columns::wantMetadata));
+            forEach(readers, reader -> reader.newColumns().forEach(columns::announceEntry));
+            forEach(readers, reader -> reader.newColumns().forEach(columns::announceMetadata));
         }
         forEach(readers, FieldReader::rows);
         forEach(readers, FieldReader::announce);
@@ -136,22 +136,22 @@ public final class DataFileReader implements AutoCloseable {
         private final Field arrowField;
         private final IntUnaryOperator columnOfFieldId;
         private final int[] columns;
-        private final VectorBuilders sinks;
-        private Sink sink;
+        private final VectorBuilders builders;
+        private VectorBuilder builder;
         private @Nullable RowReader rows;
         private long expectedFirst;
         private long expectedCount;
 
-        FieldReader(LanceField field, IntUnaryOperator columnOfFieldId, VectorBuilders sinks) {
-            this.sinks = sinks;
+        FieldReader(LanceField field, IntUnaryOperator columnOfFieldId, VectorBuilders builders) {
+            this.builders = builders;
             this.field = field;
-            this.arrowField = sinks.arrowField(field);
+            this.arrowField = builders.arrowField(field);
             this.columnOfFieldId = columnOfFieldId;
             this.columns = Arrays.stream(field.allIds())
                     .map(columnOfFieldId)
                     .filter(column -> column >= 0)
                     .toArray();
-            this.sink = sinks.create(field);
+            this.builder = builders.create(field);
             file.addColumns(columns.length);
         }
 
@@ -162,11 +162,11 @@ public final class DataFileReader implements AutoCloseable {
         RowReader rows() {
             if (rows == null) {
                 if (columns.length == 0) {
-                    rows = RowReader.unstored(sink::appendNulls);
+                    rows = RowReader.unstored(builder::appendNulls);
                 } else if (catalog == null) {
-                    rows = new LegacyFile(file).reader(field, columns[0], sink);
+                    rows = new LegacyFile(file).reader(field, columns[0], builder);
                 } else {
-                    rows = catalog.reader(field, sink, columnOfFieldId);
+                    rows = catalog.reader(field, builder, columnOfFieldId);
                 }
             }
             return rows;
@@ -196,21 +196,22 @@ public final class DataFileReader implements AutoCloseable {
             }
             FieldVector vector = arrowField.createVector(memory.allocator());
             try {
-                sink.expect(rowCount);
+                builder.expect(rowCount);
                 rows().read(firstRow, rowCount);
-                sink.moveTo(vector, rowCount);
-                sink.clear();
+                builder.moveTo(vector, rowCount);
+                builder.clear();
                 return vector;
             } catch (BatchMemory.Overflow e) {
-                // Only a sink ends a batch, which leaves the decoders sound and their pages open for the next attempt.
+                // Only a builder ends a batch, which leaves the decoders sound and their pages open for the next
+                // attempt.
                 vector.close();
-                sink.clear();
+                builder.clear();
                 throw e;
             } catch (RuntimeException e) {
                 vector.close();
                 // Decoders may have stopped half-way, so a later read starts afresh.
-                sink.clear();
-                sink = sinks.create(field);
+                builder.clear();
+                builder = builders.create(field);
                 rows = null;
                 throw named(e);
             }
@@ -229,7 +230,7 @@ public final class DataFileReader implements AutoCloseable {
         @Override
         public void close() {
             unprepared.remove(this);
-            sink.clear();
+            builder.clear();
         }
     }
 }

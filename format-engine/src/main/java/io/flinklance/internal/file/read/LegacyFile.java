@@ -5,8 +5,8 @@ import io.flinklance.internal.file.read.io.FileBytes;
 import io.flinklance.internal.file.read.io.RowReader;
 import io.flinklance.internal.file.read.io.Slice;
 import io.flinklance.internal.file.read.io.StoredColumn;
-import io.flinklance.internal.file.read.vector.FixedSink;
-import io.flinklance.internal.file.read.vector.Sink;
+import io.flinklance.internal.file.read.vector.FixedWidthBuilder;
+import io.flinklance.internal.file.read.vector.VectorBuilder;
 import io.flinklance.internal.proto.FileProto;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
@@ -37,8 +37,8 @@ final class LegacyFile {
         return Math.max(0, metadata.getBatchBoundsCount() - 1);
     }
 
-    RowReader reader(LanceField field, int column, Sink sink) {
-        if (!(sink instanceof FixedSink values) || field.isDictionary()) {
+    RowReader reader(LanceField field, int column, VectorBuilder builder) {
+        if (!(builder instanceof FixedWidthBuilder values) || field.isDictionary()) {
             throw FileVersion.legacyRefusal();
         }
         long tableBytes = (long) batchCount() * ENTRY_BYTES;

@@ -1,6 +1,7 @@
 package io.flinklance.internal.file.write;
 
 import io.flinklance.SchemaMismatchException;
+import io.flinklance.internal.file.write.buffer.VectorAccess;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import java.util.List;
@@ -21,7 +22,7 @@ final class BatchCheck {
         }
         for (int i = 0; i < vectors.size(); i++) {
             LanceField field = schema.fields().get(i);
-            FieldVector vector = Vectors.storage(vectors.get(i));
+            FieldVector vector = VectorAccess.storage(vectors.get(i));
             check(field, field.name(), vector);
             if (vector.getValueCount() < batch.getRowCount()) {
                 throw new SchemaMismatchException("Column '%s' has %d values in a batch of %d rows."
@@ -50,7 +51,7 @@ final class BatchCheck {
                         "Column '%s' has %d fields but was given %d.".formatted(path, children.size(), struct.size()));
             }
             for (int i = 0; i < children.size(); i++) {
-                check(children.get(i), path + "." + children.get(i).name(), Vectors.child(vector, i));
+                check(children.get(i), path + "." + children.get(i).name(), VectorAccess.child(vector, i));
             }
         }
     }

@@ -1,6 +1,26 @@
 package io.flinklance.internal.file.write;
 
 import io.flinklance.internal.connector.model.FileWriteOptions;
+import io.flinklance.internal.file.write.array.ArrayDescriptions;
+import io.flinklance.internal.file.write.array.ArrayEncoder;
+import io.flinklance.internal.file.write.array.ArrayListWriter;
+import io.flinklance.internal.file.write.buffer.ColumnSettings;
+import io.flinklance.internal.file.write.buffer.VectorAccess;
+import io.flinklance.internal.file.write.buffer.WriterColumn;
+import io.flinklance.internal.file.write.encoding.Workspace;
+import io.flinklance.internal.file.write.io.ColumnPages;
+import io.flinklance.internal.file.write.io.EncodedPage;
+import io.flinklance.internal.file.write.io.FileOutput;
+import io.flinklance.internal.file.write.layout.BlobPageEncoder;
+import io.flinklance.internal.file.write.layout.DictionaryPages;
+import io.flinklance.internal.file.write.layout.Entries;
+import io.flinklance.internal.file.write.layout.FieldWriter;
+import io.flinklance.internal.file.write.layout.LeafWriter;
+import io.flinklance.internal.file.write.layout.Nesting;
+import io.flinklance.internal.file.write.layout.PageBuffer;
+import io.flinklance.internal.file.write.layout.PageEncoder;
+import io.flinklance.internal.file.write.layout.StructuralEncoder;
+import io.flinklance.internal.file.write.vector.Gatherer;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
@@ -21,7 +41,7 @@ final class ColumnTree {
     private final List<FieldWriter> roots = new ArrayList<>();
     private final List<ColumnPages> columns = new ArrayList<>();
     private final List<PageBuffer> buffers = new ArrayList<>();
-    private final List<Runnable> lastSteps = new ArrayList<>();
+    private final List<Runnable> finishers = new ArrayList<>();
 
     ColumnTree(LanceSchema schema, FileWriteOptions options, FileOutput file, Workspace workspace) {
         this.version = options.version();
@@ -29,7 +49,7 @@ final class ColumnTree {
         this.workspace = workspace;
         ColumnSettings defaults = ColumnSettings.defaults(options.compression());
         for (LanceField field : schema.fields()) {
-            Column column = Column.top(field, defaults);
+            WriterColumn column = WriterColumn.top(field, defaults);
             roots.add(version == FileVersion.V2_0 ? arrayWriter(column) : structuralWriter(column, Nesting.ROOT));
         }
     }
@@ -46,17 +66,17 @@ final class ColumnTree {
         Entries rows = Entries.range(from, to);
         List<FieldVector> vectors = batch.getFieldVectors();
         for (int i = 0; i < roots.size(); i++) {
-            roots.get(i).append(Vectors.storage(vectors.get(i)), rows);
+            roots.get(i).append(VectorAccess.storage(vectors.get(i)), rows);
         }
     }
 
     void finish() {
         buffers.forEach(PageBuffer::release);
-        lastSteps.forEach(Runnable::run);
+        finishers.forEach(Runnable::run);
     }
 
     /** From version 2.1 on, only leaves have columns, and they carry the structure above them. */
-    private FieldWriter structuralWriter(Column column, Nesting outer) {
+    private FieldWriter structuralWriter(WriterColumn column, Nesting outer) {
         Nesting nesting = outer.enter(column.isListOrMap(), column.field().nullable());
         int nullCode = Nesting.nullCode(nesting.depth());
         if (column.isListOrMap()) {
@@ -64,14 +84,14 @@ final class ColumnTree {
             int lists = nesting.listCount();
             int emptyCode = Nesting.emptyCode(nesting.depth());
             return (vector, entries) -> items.append(
-                    Vectors.child(vector, 0),
+                    VectorAccess.child(vector, 0),
                     entries.stopNulls(vector, nullCode, column).enterList(vector, lists, emptyCode));
         }
         if (column.isFixedListOfStructs()) {
             int size = ((ArrowType.FixedSizeList) column.field().arrowType()).getListSize();
             FieldWriter items = structuralWriter(column.item(), nesting.times(size));
             return (vector, entries) -> items.append(
-                    Vectors.child(vector, 0),
+                    VectorAccess.child(vector, 0),
                     entries.stopNulls(vector, nullCode, column).enterFixedList(size));
         }
         if (hasColumnsPerField(column)) {
@@ -88,8 +108,8 @@ final class ColumnTree {
     }
 
     /** In version 2.0 every field has a column, which knows nothing of the fields above it. */
-    private FieldWriter arrayWriter(Column field) {
-        Column column = field.field().isStruct() ? field.refusingNulls(NO_NULL_STRUCTS) : field;
+    private FieldWriter arrayWriter(WriterColumn field) {
+        WriterColumn column = field.field().isStruct() ? field.refusingNulls(NO_NULL_STRUCTS) : field;
         if (column.isListOrMap()) {
             ColumnPages pages = newColumn(column);
             int firstItemBuffer = buffers.size();
@@ -105,28 +125,28 @@ final class ColumnTree {
                     column,
                     pages,
                     column.children().stream().map(this::arrayWriter).toList());
-            lastSteps.add(struct::finish);
+            finishers.add(struct::finish);
             return struct;
         }
         PageEncoder encoder = new ArrayEncoder(column, workspace);
         LeafWriter leaf = leaf(column, Nesting.ROOT.enter(false, true), encoder);
         if (column.field().isStruct()) {
             // Lance learns from the first page that a struct is packed, and panics if there is none.
-            lastSteps.add(leaf::writeEmptyPageIfNone);
+            finishers.add(leaf::writeEmptyPageIfNone);
         }
         return leaf;
     }
 
-    private static boolean hasColumnsPerField(Column column) {
+    private static boolean hasColumnsPerField(WriterColumn column) {
         return column.field().isStruct()
                 && !column.field().isPackedStruct()
                 && !column.field().isBlob();
     }
 
-    private LeafWriter leaf(Column column, Nesting nesting, PageEncoder encoder) {
+    private LeafWriter leaf(WriterColumn column, Nesting nesting, PageEncoder encoder) {
         Gatherer gatherer = Gatherer.of(column, version, file);
         LeafWriter leaf;
-        if (column.field().isDictionary() && encoder instanceof DictionaryPages.Encoder indexed) {
+        if (column.field().isDictionary() && encoder instanceof DictionaryPages.IndexedEncoder indexed) {
             DictionaryPages dictionary = new DictionaryPages(column, gatherer, indexed);
             leaf = new LeafWriter(column, nesting, dictionary, dictionary, newColumn(column), file);
         } else {
@@ -136,7 +156,7 @@ final class ColumnTree {
         return leaf;
     }
 
-    private ColumnPages newColumn(Column column) {
+    private ColumnPages newColumn(WriterColumn column) {
         ColumnPages pages = new ColumnPages(column.field(), version, file);
         columns.add(pages);
         return pages;
@@ -144,18 +164,18 @@ final class ColumnTree {
 
     private static void appendFields(List<FieldWriter> fields, FieldVector struct, Entries entries) {
         for (int i = 0; i < fields.size(); i++) {
-            fields.get(i).append(Vectors.child(struct, i), entries);
+            fields.get(i).append(VectorAccess.child(struct, i), entries);
         }
     }
 
     /** A struct in version 2.0, whose own column holds only its length. */
     private static final class ArrayStructWriter implements FieldWriter {
-        private final Column column;
+        private final WriterColumn column;
         private final ColumnPages pages;
         private final List<FieldWriter> fields;
         private long rows;
 
-        ArrayStructWriter(Column column, ColumnPages pages, List<FieldWriter> fields) {
+        ArrayStructWriter(WriterColumn column, ColumnPages pages, List<FieldWriter> fields) {
             this.column = column;
             this.pages = pages;
             this.fields = fields;

@@ -1,6 +1,12 @@
 package io.flinklance.internal.file.write;
 
 import io.flinklance.internal.connector.model.FileWriteOptions;
+import io.flinklance.internal.file.write.buffer.VectorAccess;
+import io.flinklance.internal.file.write.encoding.BitPacker;
+import io.flinklance.internal.file.write.encoding.Workspace;
+import io.flinklance.internal.file.write.io.ColumnPages;
+import io.flinklance.internal.file.write.io.FileOutput;
+import io.flinklance.internal.file.write.layout.PageBuffer;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectStore;
 import java.util.ArrayList;
@@ -69,7 +75,7 @@ public final class DataFileWriter implements AutoCloseable {
             BatchCheck.check(schema, batch);
 
             for (int start = from; start < to; ) {
-                int rows = rowsOfStep(batch, start, to);
+                int rows = rowsOfPiece(batch, start, to);
                 // Pages that end on a whole block waste no room when they are bit-packed.
                 int pastBlock = (int) ((rowCount + rows) % BitPacker.BLOCK);
                 rows -= pastBlock < rows ? pastBlock : 0;
@@ -90,13 +96,13 @@ public final class DataFileWriter implements AutoCloseable {
     }
 
     /** A large batch is taken in steps, so that the budget holds whatever its size and however uneven its rows. */
-    private int rowsOfStep(VectorSchemaRoot batch, int from, int to) {
-        long stepBytes = Math.min(PAGE_BYTES, options.memoryBudget() / 8);
+    private int rowsOfPiece(VectorSchemaRoot batch, int from, int to) {
+        long pieceBytes = Math.min(PAGE_BYTES, options.memoryBudget() / 8);
         int rows = to - from;
         long bytes = sizeBytes(batch, from, to);
         // Rows that prove only a little larger than the average are not cut again.
-        for (long allowed = stepBytes; rows > 1 && bytes > allowed; allowed = 2 * stepBytes) {
-            rows = (int) Math.max(1, stepBytes * rows / bytes);
+        for (long allowed = pieceBytes; rows > 1 && bytes > allowed; allowed = 2 * pieceBytes) {
+            rows = (int) Math.max(1, pieceBytes * rows / bytes);
             bytes = sizeBytes(batch, from, from + rows);
         }
         return rows;
@@ -105,7 +111,7 @@ public final class DataFileWriter implements AutoCloseable {
     private static long sizeBytes(VectorSchemaRoot batch, int from, int to) {
         long bytes = 0;
         for (FieldVector vector : batch.getFieldVectors()) {
-            bytes += Vectors.sizeBytes(Vectors.storage(vector), from, to);
+            bytes += VectorAccess.sizeBytes(VectorAccess.storage(vector), from, to);
         }
         return bytes;
     }

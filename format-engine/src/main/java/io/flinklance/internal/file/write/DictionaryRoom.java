@@ -1,5 +1,9 @@
 package io.flinklance.internal.file.write;
 
+import io.flinklance.internal.file.write.buffer.ColumnSettings;
+import io.flinklance.internal.file.write.buffer.VectorAccess;
+import io.flinklance.internal.file.write.buffer.WriterColumn;
+import io.flinklance.internal.file.write.layout.DictionaryPages;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
@@ -35,7 +39,7 @@ public final class DictionaryRoom {
         this.maxBytes = maxBytes;
         for (int i = 0; i < schema.fields().size(); i++) {
             if (isNeededFor(schema.fields().get(i))) {
-                find(Column.top(schema.fields().get(i), ColumnSettings.defaults(null)), new int[] {i});
+                find(WriterColumn.top(schema.fields().get(i), ColumnSettings.defaults(null)), new int[] {i});
             }
         }
     }
@@ -52,7 +56,8 @@ public final class DictionaryRoom {
 
     /** Whether the column is, or contains, a dictionary with a narrow index type. */
     public static boolean isNeededFor(LanceField column) {
-        return Column.isNarrowDictionary(column) || column.children().stream().anyMatch(DictionaryRoom::isNeededFor);
+        return WriterColumn.isNarrowDictionary(column)
+                || column.children().stream().anyMatch(DictionaryRoom::isNeededFor);
     }
 
     /** The schema with no narrow dictionary, for a file that Lance never reads. */
@@ -62,18 +67,18 @@ public final class DictionaryRoom {
     }
 
     private static LanceField widened(LanceField field) {
-        return Column.isNarrowDictionary(field) && field.type() instanceof LanceType.Dictionary narrow
+        return WriterColumn.isNarrowDictionary(field) && field.type() instanceof LanceType.Dictionary narrow
                 ? field.withType(
                         new LanceType.Dictionary(narrow.value(), new ArrowType.Int(32, true), narrow.ordered()))
                 : field.withChildren(
                         field.children().stream().map(DictionaryRoom::widened).toList());
     }
 
-    private void find(Column column, int[] path) {
+    private void find(WriterColumn column, int[] path) {
         if (column.isNarrowDictionary()) {
             leaves.add(new Leaf(column, path));
         }
-        List<Column> children = column.children();
+        List<WriterColumn> children = column.children();
         for (int i = 0; i < children.size(); i++) {
             find(
                     children.get(i),
@@ -89,7 +94,7 @@ public final class DictionaryRoom {
     public int admit(VectorSchemaRoot batch, int from, int to) {
         int end = full == null ? to : from;
         for (Leaf leaf : leaves) {
-            FieldVector column = Vectors.storage(batch.getVector(leaf.path[0]));
+            FieldVector column = VectorAccess.storage(batch.getVector(leaf.path[0]));
             for (int row = from; row < end; row++) {
                 leaf.count(column, 1, row);
                 if (leaf.seen.size() > leaf.maxKeys || leaf.bytes > maxBytes) {
@@ -107,14 +112,14 @@ public final class DictionaryRoom {
     }
 
     private final class Leaf {
-        final Column column;
+        final WriterColumn column;
         final int[] path;
         final int maxKeys;
         final Set<@Nullable Object> seen = new HashSet<>();
         final ArrowBufPointer pointer = new ArrowBufPointer();
         long bytes;
 
-        Leaf(Column column, int[] path) {
+        Leaf(WriterColumn column, int[] path) {
             this.column = column;
             this.path = path;
             this.maxKeys = column.maxKeys();
@@ -128,7 +133,7 @@ public final class DictionaryRoom {
             } else if (depth == path.length) {
                 countValue((ElementAddressableVector) vector, row);
             } else {
-                FieldVector child = Vectors.child(vector, path[depth]);
+                FieldVector child = VectorAccess.child(vector, path[depth]);
                 for (int at = firstChild(vector, row); at < firstChild(vector, row + 1); at++) {
                     count(child, depth + 1, at);
                 }
@@ -139,7 +144,7 @@ public final class DictionaryRoom {
             if (vector instanceof FixedSizeListVector list) {
                 return row * list.getListSize();
             }
-            return vector instanceof StructVector ? row : Math.toIntExact(Vectors.offset(vector, row));
+            return vector instanceof StructVector ? row : Math.toIntExact(VectorAccess.offset(vector, row));
         }
 
         private void countValue(ElementAddressableVector vector, int row) {

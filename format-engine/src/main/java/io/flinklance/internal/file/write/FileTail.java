@@ -1,6 +1,9 @@
 package io.flinklance.internal.file.write;
 
 import io.flinklance.internal.file.FileFormat;
+import io.flinklance.internal.file.write.io.ByteBuilder;
+import io.flinklance.internal.file.write.io.ColumnPages;
+import io.flinklance.internal.file.write.io.FileOutput;
 import io.flinklance.internal.proto.FileProto.FileDescriptor;
 import io.flinklance.internal.proto.SchemaProto;
 import io.flinklance.internal.schema.FileVersion;
@@ -24,7 +27,7 @@ final class FileTail {
         file.write(descriptor, descriptor.length);
 
         long metadataPosition = file.position();
-        Bytes tail = new Bytes();
+        ByteBuilder tail = new ByteBuilder();
         for (ColumnPages column : columns) {
             tail.putUnsigned(file.position(), Long.BYTES);
             tail.putUnsigned(column.metadata().size(), Long.BYTES);

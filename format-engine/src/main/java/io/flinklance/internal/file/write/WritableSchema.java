@@ -1,6 +1,9 @@
 package io.flinklance.internal.file.write;
 
 import io.flinklance.UnsupportedFeatureException;
+import io.flinklance.internal.file.write.buffer.ColumnSettings;
+import io.flinklance.internal.file.write.buffer.FixedShape;
+import io.flinklance.internal.file.write.buffer.WriterColumn;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
@@ -22,11 +25,11 @@ public final class WritableSchema {
     public static void check(LanceSchema schema, FileVersion version) {
         WritableSchema rules = new WritableSchema(version);
         for (LanceField field : schema.fields()) {
-            rules.check(Column.top(field, ColumnSettings.defaults(null)), false, false);
+            rules.check(WriterColumn.top(field, ColumnSettings.defaults(null)), false, false);
         }
     }
 
-    private void check(Column column, boolean inList, boolean inFixedList) {
+    private void check(WriterColumn column, boolean inList, boolean inFixedList) {
         LanceField field = column.field();
         if (field.isBlob()) {
             checkBlob(column, inList || inFixedList);
@@ -34,7 +37,7 @@ public final class WritableSchema {
             if (field.children().isEmpty()) {
                 throw column.unsupported("is a struct without fields, which Lance cannot read back. Give it a field.");
             }
-            for (Column child : column.children()) {
+            for (WriterColumn child : column.children()) {
                 if (field.isPackedStruct()) {
                     checkPacked(child, inList);
                 } else {
@@ -59,7 +62,7 @@ public final class WritableSchema {
         }
     }
 
-    private static void checkLeaf(Column column) {
+    private static void checkLeaf(WriterColumn column) {
         if (column.isVariableWidth() || column.field().type().equals(LanceType.of(ArrowType.Null.INSTANCE))) {
             return;
         }
@@ -77,11 +80,11 @@ public final class WritableSchema {
         }
     }
 
-    private static UnsupportedFeatureException sizeZero(Column column) {
+    private static UnsupportedFeatureException sizeZero(WriterColumn column) {
         return column.unsupported("has a fixed size of 0, which Lance cannot store. Give it a size.");
     }
 
-    private void checkPacked(Column child, boolean inList) {
+    private void checkPacked(WriterColumn child, boolean inList) {
         LanceField field = child.field();
         boolean nested = field.isStruct() || child.isListOrMap() || child.isFixedListOfStructs();
         if (nested
@@ -101,7 +104,7 @@ public final class WritableSchema {
         }
     }
 
-    private void checkBlob(Column column, boolean inList) {
+    private void checkBlob(WriterColumn column, boolean inList) {
         if (column.field().isBlobV2()) {
             require2_2(column, "is a lance.blob.v2 column");
             if (!column.field().isStruct() || column.field().child("data").isEmpty()) {
@@ -116,7 +119,7 @@ public final class WritableSchema {
         }
     }
 
-    private void require2_2(Column column, String what) {
+    private void require2_2(WriterColumn column, String what) {
         if (version != FileVersion.V2_2) {
             throw column.unsupported(what + USE_2_2);
         }

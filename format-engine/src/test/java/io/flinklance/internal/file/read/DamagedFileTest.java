@@ -7,6 +7,7 @@ import io.flinklance.CorruptDataException;
 import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.arrow.BatchMemory;
+import io.flinklance.internal.connector.model.Compression.Scheme;
 import io.flinklance.internal.file.read.io.Damage;
 import io.flinklance.internal.file.read.io.Decompressor;
 import io.flinklance.internal.file.read.io.LittleEndian;
@@ -135,7 +136,7 @@ class DamagedFileTest {
                 .array());
         Scratch scratch = new Scratch();
         try (Decompressor decompressor = new Decompressor()) {
-            for (Decompressor.Scheme scheme : Decompressor.Scheme.values()) {
+            for (Scheme scheme : Scheme.values()) {
                 assertThatThrownBy(() -> decompressor.decompress(scheme, claim, scratch))
                         .isInstanceOf(CorruptDataException.class);
             }

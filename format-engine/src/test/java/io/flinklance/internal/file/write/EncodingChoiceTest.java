@@ -7,6 +7,7 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.connector.model.FileWriteOptions;
+import io.flinklance.internal.file.write.layout.DictionaryFullException;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;

@@ -2,13 +2,13 @@ package io.flinklance.internal.file.read.array;
 
 import static io.flinklance.internal.file.read.io.Damage.check;
 
-import io.flinklance.internal.file.read.encoding.Dictionary;
+import io.flinklance.internal.connector.model.Compression.Scheme;
+import io.flinklance.internal.file.read.encoding.DictionaryDecoder;
 import io.flinklance.internal.file.read.encoding.Fsst;
 import io.flinklance.internal.file.read.encoding.RowShape;
 import io.flinklance.internal.file.read.encoding.Values;
 import io.flinklance.internal.file.read.io.ByteSource;
 import io.flinklance.internal.file.read.io.Damage;
-import io.flinklance.internal.file.read.io.Decompressor;
 import io.flinklance.internal.file.read.io.Scratch;
 import io.flinklance.internal.file.read.io.StoredPage;
 import io.flinklance.internal.proto.ArrayProto;
@@ -68,13 +68,13 @@ final class ArrayDecoders {
                 flat.getBits(),
                 switch (flat.getCompression().getScheme()) {
                     case "", "none" -> stored;
-                    case "lz4" -> decompress(Decompressor.Scheme.LZ4, stored);
-                    case "zstd" -> decompress(Decompressor.Scheme.ZSTD, stored);
+                    case "lz4" -> decompress(Scheme.LZ4, stored);
+                    case "zstd" -> decompress(Scheme.ZSTD, stored);
                     default -> throw Damage.unknown("compression");
                 });
     }
 
-    private ByteSource decompress(Decompressor.Scheme scheme, ByteSource stored) {
+    private ByteSource decompress(Scheme scheme, ByteSource stored) {
         stored.readAheadTo(stored.size());
         return page.decompressor().open(scheme, stored, 0, stored.size(), new Scratch(), HEAP_PAGE_BYTES);
     }
@@ -91,19 +91,21 @@ final class ArrayDecoders {
         };
     }
 
-    private Strings binary(ArrayProto.Binary binary, @Nullable Fsst fsst) {
-        return new Strings(ends(binary.getEnds(), binary.getNullShift()), bytes(binary.getBytes(), Byte.SIZE), fsst);
+    private StoredStrings binary(ArrayProto.Binary binary, @Nullable Fsst fsst) {
+        return new StoredStrings(
+                ends(binary.getEnds(), binary.getNullShift()), bytes(binary.getBytes(), Byte.SIZE), fsst);
     }
 
-    Ends ends(ArrayEncoding encoding, long nullShift) {
-        return new Ends(bytes(encoding, Long.SIZE), nullShift);
+    EndOffsets ends(ArrayEncoding encoding, long nullShift) {
+        return new EndOffsets(bytes(encoding, Long.SIZE), nullShift);
     }
 
     private Values dictionary(ArrayProto.Dictionary dictionary) {
         int size = Damage.atMost(dictionary.getItemCount(), Integer.MAX_VALUE, "a dictionary's size");
         Values indices = values(dictionary.getIndices());
         Values items = values(dictionary.getItems());
-        Dictionary lookup = new Dictionary(items instanceof Strings strings ? strings.load(0, size) : items, size);
+        DictionaryDecoder lookup =
+                new DictionaryDecoder(items instanceof StoredStrings strings ? strings.inMemory(0, size) : items, size);
         return indices instanceof Values.Masked masked
                 ? new Values.Masked(masked.validity(), lookup.lookUp(numbers(masked.values()), !dictionaryType))
                 : lookup.lookUp(numbers(indices), !dictionaryType);
@@ -112,7 +114,7 @@ final class ArrayDecoders {
     private Values packedStruct(ArrayProto.PackedStruct struct) {
         List<RowShape> children =
                 struct.getChildrenList().stream().map(child -> shape(child, 1)).toList();
-        return new RowShape.Struct(children).over(buffer(struct.getBuffer()));
+        return new RowShape.PackedStruct(children).over(buffer(struct.getBuffer()));
     }
 
     private static RowShape shape(ArrayEncoding wrapped, int perRow) {
@@ -120,7 +122,7 @@ final class ArrayDecoders {
         if (encoding.hasFixedSizeList()) {
             int dimension = Damage.atMost(
                     encoding.getFixedSizeList().getDimension(), Limits.MAX_VALUE_BYTES, "a list's length");
-            return new RowShape.Lists(
+            return new RowShape.FixedLists(
                     dimension,
                     perRow,
                     false,

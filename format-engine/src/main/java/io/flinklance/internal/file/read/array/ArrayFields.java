@@ -7,10 +7,10 @@ import io.flinklance.internal.file.read.io.FieldColumns;
 import io.flinklance.internal.file.read.io.RowReader;
 import io.flinklance.internal.file.read.io.RowReaders;
 import io.flinklance.internal.file.read.io.StoredColumn;
-import io.flinklance.internal.file.read.vector.ListSink;
-import io.flinklance.internal.file.read.vector.Sink;
-import io.flinklance.internal.file.read.vector.StructSink;
-import io.flinklance.internal.file.read.vector.VariableSink;
+import io.flinklance.internal.file.read.vector.ListBuilder;
+import io.flinklance.internal.file.read.vector.StructBuilder;
+import io.flinklance.internal.file.read.vector.VariableWidthBuilder;
+import io.flinklance.internal.file.read.vector.VectorBuilder;
 import io.flinklance.internal.proto.ArrayProto.ArrayEncoding;
 import io.flinklance.internal.schema.LanceField;
 import java.util.ArrayList;
@@ -20,29 +20,29 @@ import java.util.List;
 public final class ArrayFields {
     private ArrayFields() {}
 
-    public static RowReader reader(LanceField field, Sink sink, FieldColumns columns) {
+    public static RowReader reader(LanceField field, VectorBuilder builder, FieldColumns columns) {
         if (!columns.hasAny(field)) {
-            return RowReader.unstored(sink::appendNulls);
+            return RowReader.unstored(builder::appendNulls);
         }
-        if (sink instanceof ListSink lists) {
+        if (builder instanceof ListBuilder lists) {
             check(columns.has(field), "its columns do not fit its type");
             return ListReader.ofLists(
                     columns.get(field),
-                    reader(field.children().get(0), sink.children().get(0), columns),
+                    reader(field.children().get(0), builder.children().get(0), columns),
                     lists);
         }
-        if (sink instanceof StructSink struct && !field.isBlob()) {
+        if (builder instanceof StructBuilder struct && !field.isBlob()) {
             if (!columns.has(field) || !isPacked(columns.get(field))) {
                 return struct(field, struct, columns);
             }
             struct.setPackedOrder(columns.packedOrder(field));
         }
         check(columns.has(field), "its columns do not fit its type");
-        if (sink instanceof VariableSink strings && isList(columns.get(field))) {
+        if (builder instanceof VariableWidthBuilder strings && isList(columns.get(field))) {
             return ListReader.ofStrings(columns.get(field), columns.after(field), strings);
         }
         boolean dictionaryType = field.isDictionary();
-        return columns.get(field).reader(page -> new ArrayPage(page, sink, dictionaryType));
+        return columns.get(field).reader(page -> new ArrayPageReader(page, builder, dictionaryType));
     }
 
     private static boolean isList(StoredColumn column) {
@@ -56,12 +56,12 @@ public final class ArrayFields {
     }
 
     /** A struct's own column holds nothing: this version has no null structs. */
-    private static RowReader struct(LanceField field, StructSink sink, FieldColumns columns) {
+    private static RowReader struct(LanceField field, StructBuilder builder, FieldColumns columns) {
         List<RowReader> parts = new ArrayList<>();
         for (int i = 0; i < field.children().size(); i++) {
-            parts.add(reader(field.children().get(i), sink.children().get(i), columns));
+            parts.add(reader(field.children().get(i), builder.children().get(i), columns));
         }
-        parts.add(RowReader.unstored(sink::advance));
+        parts.add(RowReader.unstored(builder::advance));
         return new RowReaders(parts);
     }
 }

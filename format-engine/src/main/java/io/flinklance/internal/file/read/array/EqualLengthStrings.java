@@ -2,19 +2,19 @@ package io.flinklance.internal.file.read.array;
 
 import io.flinklance.internal.file.read.encoding.Values;
 import io.flinklance.internal.file.read.io.ByteSource;
-import io.flinklance.internal.file.read.vector.Sink;
-import io.flinklance.internal.file.read.vector.VariableSink;
+import io.flinklance.internal.file.read.vector.VariableWidthBuilder;
+import io.flinklance.internal.file.read.vector.VectorBuilder;
 import java.util.Arrays;
 
 /** Strings or binaries that happen to have one length, stored without offsets. */
 record EqualLengthStrings(ByteSource bytes, int width) implements Values {
     @Override
-    public void appendTo(Sink sink, long from, int count) {
+    public void appendTo(VectorBuilder builder, long from, int count) {
         long first = Math.multiplyExact(from, width);
         bytes.checkRange(first, (long) count * width);
-        sink.requireRoom(count * ((long) width + Integer.BYTES));
+        builder.requireRoom(count * ((long) width + Integer.BYTES));
         int[] starts = new int[count + 1];
         Arrays.setAll(starts, i -> Math.multiplyExact(i, width));
-        sink.as(VariableSink.class).append(bytes, first, starts, 0, count);
+        builder.as(VariableWidthBuilder.class).append(bytes, first, starts, 0, count);
     }
 }

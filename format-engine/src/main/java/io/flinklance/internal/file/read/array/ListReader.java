@@ -8,9 +8,9 @@ import io.flinklance.internal.file.read.io.PageReader;
 import io.flinklance.internal.file.read.io.RowReader;
 import io.flinklance.internal.file.read.io.StoredColumn;
 import io.flinklance.internal.file.read.io.StoredPage;
-import io.flinklance.internal.file.read.vector.ListSink;
-import io.flinklance.internal.file.read.vector.Sink;
-import io.flinklance.internal.file.read.vector.VariableSink;
+import io.flinklance.internal.file.read.vector.ListBuilder;
+import io.flinklance.internal.file.read.vector.VariableWidthBuilder;
+import io.flinklance.internal.file.read.vector.VectorBuilder;
 import io.flinklance.internal.proto.ArrayProto.ArrayEncoding;
 import java.util.function.ObjIntConsumer;
 
@@ -19,40 +19,41 @@ final class ListReader implements RowReader {
     private final StoredColumn stored;
     private final RowReader ends;
     private final RowReader items;
-    private final Sink sink;
+    private final VectorBuilder builder;
     private final ObjIntConsumer<int[]> appendStarts;
 
     /** How many items the pages before each hold. */
     private final long[] firstItems;
 
-    static ListReader ofLists(StoredColumn stored, RowReader items, ListSink sink) {
-        return new ListReader(stored, items, sink, (starts, count) -> {
+    static ListReader ofLists(StoredColumn stored, RowReader items, ListBuilder builder) {
+        return new ListReader(stored, items, builder, (starts, count) -> {
             for (int i = 0; i < count; i++) {
-                sink.open(true);
-                sink.addItems(starts[i + 1] - starts[i]);
+                builder.open(true);
+                builder.addItems(starts[i + 1] - starts[i]);
             }
         });
     }
 
     /** Before 0.14, Lance stored strings and binaries as lists of bytes. */
-    static ListReader ofStrings(StoredColumn stored, StoredColumn bytes, VariableSink sink) {
+    static ListReader ofStrings(StoredColumn stored, StoredColumn bytes, VariableWidthBuilder builder) {
         RowReader items = bytes.reader(page -> {
             ByteSource source = new ArrayDecoders(page, false)
                     .bytes(Damage.parse(ArrayEncoding.parser(), page.encoding()), Byte.SIZE);
             return (first, count, expectedEnd) -> {
-                ArrayPage.readAhead(page, expectedEnd);
-                sink.appendBytes(source, first, count);
+                ArrayPageReader.readAhead(page, expectedEnd);
+                builder.appendBytes(source, first, count);
             };
         });
-        return new ListReader(stored, items, sink, (starts, count) -> sink.appendStarts(starts, 0, count));
+        return new ListReader(stored, items, builder, (starts, count) -> builder.appendStarts(starts, 0, count));
     }
 
     /** @param appendStarts takes where each of so many rows starts among the items, and where the last ends */
-    private ListReader(StoredColumn stored, RowReader items, Sink sink, ObjIntConsumer<int[]> appendStarts) {
+    private ListReader(
+            StoredColumn stored, RowReader items, VectorBuilder builder, ObjIntConsumer<int[]> appendStarts) {
         this.stored = stored;
         this.ends = stored.reader(this::open);
         this.items = items;
-        this.sink = sink;
+        this.builder = builder;
         this.appendStarts = appendStarts;
         this.firstItems = new long[stored.pageCount() + 1];
         for (int page = 0; page < stored.pageCount(); page++) {
@@ -89,17 +90,17 @@ final class ListReader implements RowReader {
     private PageReader open(StoredPage page) {
         ArrayEncoding encoding = Damage.parse(ArrayEncoding.parser(), page.encoding());
         check(encoding.hasList(), "its encoding does not fit its type");
-        Ends pageEnds = new ArrayDecoders(page, false)
+        EndOffsets pageEnds = new ArrayDecoders(page, false)
                 .ends(encoding.getList().getEnds(), encoding.getList().getNullShift());
         return (firstRow, rowCount, expectedEnd) -> {
-            ArrayPage.readAhead(page, expectedEnd);
-            sink.requireRoom((long) rowCount * Integer.BYTES);
-            Ends.Rows rows = pageEnds.read(firstRow, rowCount);
+            ArrayPageReader.readAhead(page, expectedEnd);
+            builder.requireRoom((long) rowCount * Integer.BYTES);
+            EndOffsets.RowBounds rows = pageEnds.read(firstRow, rowCount);
             int[] starts = rows.starts();
             check(
                     rows.first() + starts[rowCount] <= encoding.getList().getItemCount(),
                     "its lists need more items than it has");
-            sink.nulls().setWhere(sink.count(), false, rows.validity(), 0, rowCount);
+            builder.nulls().setWhere(builder.count(), false, rows.validity(), 0, rowCount);
             appendStarts.accept(starts, rowCount);
             items.read(firstItems[page.index()] + rows.first(), starts[rowCount]);
         };

@@ -6,8 +6,8 @@ import io.flinklance.internal.file.read.io.ByteSource;
 import io.flinklance.internal.file.read.io.Damage;
 import io.flinklance.internal.file.read.io.Scratch;
 import io.flinklance.internal.file.read.io.Slice;
-import io.flinklance.internal.file.read.vector.FixedSink;
-import io.flinklance.internal.file.read.vector.Sink;
+import io.flinklance.internal.file.read.vector.FixedWidthBuilder;
+import io.flinklance.internal.file.read.vector.VectorBuilder;
 import java.nio.ByteBuffer;
 
 /** Bit-packed numbers, seen as the buffer that they unpack to. */
@@ -27,9 +27,9 @@ abstract class PackedNumbers implements Values, ByteSource {
     abstract Slice unpack(long from, int count);
 
     @Override
-    public final void appendTo(Sink sink, long from, int count) {
-        sink.requireRoom((long) count * wordBytes);
-        FixedSink.of(sink, wordBytes * 8L).append(unpack(from, count), 0, count);
+    public final void appendTo(VectorBuilder builder, long from, int count) {
+        builder.requireRoom((long) count * wordBytes);
+        FixedWidthBuilder.of(builder, wordBytes * 8L).append(unpack(from, count), 0, count);
     }
 
     @Override

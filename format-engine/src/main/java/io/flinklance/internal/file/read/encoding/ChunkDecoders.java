@@ -1,6 +1,7 @@
 package io.flinklance.internal.file.read.encoding;
 
 import com.google.protobuf.ByteString;
+import io.flinklance.internal.connector.model.Compression.Scheme;
 import io.flinklance.internal.file.read.io.Damage;
 import io.flinklance.internal.file.read.io.Decompressor;
 import io.flinklance.internal.file.read.io.Scratch;
@@ -53,7 +54,7 @@ public final class ChunkDecoders {
             }
             case CONSTANT ->
                 (buffers, count) -> encoding.getConstant().hasValue()
-                        ? Dictionary.repeating(
+                        ? DictionaryDecoder.repeating(
                                 fixedConstant(encoding.getConstant().getValue()))
                         : Values.NULLS;
             case VARIABLE_PACKED_STRUCT, KIND_NOT_SET -> throw Damage.unknown("encoding");
@@ -85,7 +86,7 @@ public final class ChunkDecoders {
 
     private static ChunkDecoder general(
             LayoutProto.General description, Decompressor decompressor, ChunkDecoder inner) {
-        Decompressor.Scheme scheme = scheme(description);
+        Scheme scheme = scheme(description);
         Scratch plain = new Scratch();
         return (buffers, count) -> {
             buffers[0] = decompressor.decompress(scheme, buffers[0], plain);
@@ -93,10 +94,10 @@ public final class ChunkDecoders {
         };
     }
 
-    static Decompressor.Scheme scheme(LayoutProto.General description) {
+    static Scheme scheme(LayoutProto.General description) {
         return switch (description.getCompression().getScheme()) {
-            case LZ4 -> Decompressor.Scheme.LZ4;
-            case ZSTD -> Decompressor.Scheme.ZSTD;
+            case LZ4 -> Scheme.LZ4;
+            case ZSTD -> Scheme.ZSTD;
             case SCHEME_UNSET, UNRECOGNIZED -> throw Damage.unknown("compression");
         };
     }

@@ -5,11 +5,11 @@ import static io.flinklance.internal.file.read.io.Damage.check;
 import io.flinklance.internal.file.read.io.ByteSource;
 import io.flinklance.internal.file.read.io.Damage;
 import io.flinklance.internal.file.read.io.Slice;
-import io.flinklance.internal.file.read.vector.BooleanSink;
-import io.flinklance.internal.file.read.vector.FixedListSink;
-import io.flinklance.internal.file.read.vector.FixedSink;
-import io.flinklance.internal.file.read.vector.Sink;
-import io.flinklance.internal.file.read.vector.StructSink;
+import io.flinklance.internal.file.read.vector.BooleanBuilder;
+import io.flinklance.internal.file.read.vector.FixedListBuilder;
+import io.flinklance.internal.file.read.vector.FixedWidthBuilder;
+import io.flinklance.internal.file.read.vector.StructBuilder;
+import io.flinklance.internal.file.read.vector.VectorBuilder;
 import io.flinklance.internal.proto.LayoutProto;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 import io.flinklance.internal.schema.Limits;
@@ -22,7 +22,7 @@ public sealed interface RowShape {
     int bytes();
 
     /** Appends the value at the start of each of the rows, which lie {@code stride} bytes apart. */
-    void append(Slice rows, int stride, int count, Sink sink);
+    void append(Slice rows, int stride, int count, VectorBuilder builder);
 
     /** Values that lie back to back. */
     default Values over(ByteSource data) {
@@ -32,10 +32,10 @@ public sealed interface RowShape {
     private Values inPieces(ByteSource data) {
         int width = bytes();
         int pieceRows = Math.max(1, (128 << 10) / Math.max(1, width));
-        return (sink, from, count) -> {
+        return (builder, from, count) -> {
             for (int done = 0; done < count; done += Math.min(count - done, pieceRows)) {
                 int piece = Math.min(count - done, pieceRows);
-                append(data.slice(Math.multiplyExact(from + done, width), (long) piece * width), width, piece, sink);
+                append(data.slice(Math.multiplyExact(from + done, width), (long) piece * width), width, piece, builder);
             }
         };
     }
@@ -50,11 +50,11 @@ public sealed interface RowShape {
                 LayoutProto.FixedSizeList list = encoding.getFixedSizeList();
                 int dimension = Damage.atMost(list.getDimension(), Limits.MAX_VALUE_BYTES, "a list's length");
                 RowShape items = of(list.getValues(), Math.multiplyExact(perRow, dimension));
-                yield new Lists(dimension, perRow, list.getHasValidity(), items);
+                yield new FixedLists(dimension, perRow, list.getHasValidity(), items);
             }
             case PACKED_STRUCT -> {
                 check(perRow == 1, "a packed struct lies in a list");
-                yield new Struct(encoding.getPackedStruct().getChildBitsList().stream()
+                yield new PackedStruct(encoding.getPackedStruct().getChildBitsList().stream()
                         .<RowShape>map(bits -> new Flat(bits, 1))
                         .toList());
             }
@@ -74,13 +74,13 @@ public sealed interface RowShape {
         }
 
         @Override
-        public void append(Slice rows, int stride, int count, Sink sink) {
+        public void append(Slice rows, int stride, int count, VectorBuilder builder) {
             if (bits == 1) {
                 for (int row = 0; row < count; row++) {
-                    sink.as(BooleanSink.class).append(rows, 8L * row * stride, perRow);
+                    builder.as(BooleanBuilder.class).append(rows, 8L * row * stride, perRow);
                 }
             } else {
-                FixedSink.of(sink, bits).appendStrided(rows, stride, count, perRow);
+                FixedWidthBuilder.of(builder, bits).appendStrided(rows, stride, count, perRow);
             }
         }
 
@@ -91,7 +91,7 @@ public sealed interface RowShape {
     }
 
     /** Lists of one length: the bitmap of their items, if they have one, and then the items. */
-    record Lists(int dimension, int perRow, boolean hasValidity, RowShape items) implements RowShape {
+    record FixedLists(int dimension, int perRow, boolean hasValidity, RowShape items) implements RowShape {
         @Override
         public int bytes() {
             return Math.addExact(validityBytes(), items.bytes());
@@ -102,15 +102,15 @@ public sealed interface RowShape {
         }
 
         @Override
-        public void append(Slice rows, int stride, int count, Sink sink) {
-            Sink itemSink = FixedListSink.of(sink, dimension).items();
-            int start = itemSink.count();
+        public void append(Slice rows, int stride, int count, VectorBuilder builder) {
+            VectorBuilder itemBuilder = FixedListBuilder.of(builder, dimension).items();
+            int start = itemBuilder.count();
             int itemsPerRow = perRow * dimension;
-            items.append(rows.from(validityBytes()), stride, count, itemSink);
+            items.append(rows.from(validityBytes()), stride, count, itemBuilder);
             for (int row = 0; hasValidity && row < count; row++) {
-                itemSink.nulls().setWhere(start + row * itemsPerRow, false, rows, 8L * row * stride, itemsPerRow);
+                itemBuilder.nulls().setWhere(start + row * itemsPerRow, false, rows, 8L * row * stride, itemsPerRow);
             }
-            sink.advance(Math.multiplyExact(count, perRow));
+            builder.advance(Math.multiplyExact(count, perRow));
         }
 
         @Override
@@ -122,15 +122,16 @@ public sealed interface RowShape {
     }
 
     /** Children side by side. */
-    record Struct(List<RowShape> children) implements RowShape {
+    record PackedStruct(List<RowShape> children) implements RowShape {
         @Override
         public int bytes() {
             return children.stream().mapToInt(RowShape::bytes).reduce(0, Math::addExact);
         }
 
         @Override
-        public void append(Slice rows, int stride, int count, Sink sink) {
-            List<Optional<Sink>> targets = sink.as(StructSink.class).packedChildren(children.size());
+        public void append(Slice rows, int stride, int count, VectorBuilder builder) {
+            List<Optional<VectorBuilder>> targets =
+                    builder.as(StructBuilder.class).packedChildren(children.size());
             int offset = 0;
             for (int i = 0; i < children.size(); i++) {
                 if (targets.get(i).isPresent()) {
@@ -143,7 +144,7 @@ public sealed interface RowShape {
                 }
                 offset += children.get(i).bytes();
             }
-            sink.advance(count);
+            builder.advance(count);
         }
     }
 
@@ -155,8 +156,8 @@ public sealed interface RowShape {
         }
 
         @Override
-        public void append(Slice rows, int stride, int count, Sink sink) {
-            sink.appendBlanks(Math.multiplyExact(count, perRow));
+        public void append(Slice rows, int stride, int count, VectorBuilder builder) {
+            builder.appendBlanks(Math.multiplyExact(count, perRow));
         }
     }
 }

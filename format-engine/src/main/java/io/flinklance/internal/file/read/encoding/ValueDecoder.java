@@ -1,21 +1,22 @@
 package io.flinklance.internal.file.read.encoding;
 
+import io.flinklance.internal.connector.model.Compression.Scheme;
 import io.flinklance.internal.file.read.io.ByteSource;
 import io.flinklance.internal.file.read.io.Damage;
 import io.flinklance.internal.file.read.io.Decompressor;
 import io.flinklance.internal.file.read.io.Scratch;
-import io.flinklance.internal.file.read.vector.Sink;
-import io.flinklance.internal.file.read.vector.VariableSink;
+import io.flinklance.internal.file.read.vector.VariableWidthBuilder;
+import io.flinklance.internal.file.read.vector.VectorBuilder;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 
 /** Decodes values of variable width that were encoded one by one, as in a full-zip page. A null has no bytes. */
 public interface ValueDecoder {
-    void append(Values.Variable stored, Sink sink);
+    void append(Values.Variable stored, VectorBuilder builder);
 
     /** Appends one value, which may be too large for the batch or for the heap. */
-    default void appendOne(ByteSource source, long from, int length, Sink sink) {
-        sink.requireRoom(length);
-        append(new Values.Variable(source.slice(from, length), new int[] {0, length}, 1), sink);
+    default void appendOne(ByteSource source, long from, int length, VectorBuilder builder) {
+        builder.requireRoom(length);
+        append(new Values.Variable(source.slice(from, length), new int[] {0, length}, 1), builder);
     }
 
     static ValueDecoder of(Encoding encoding, Decompressor decompressor) {
@@ -23,7 +24,7 @@ public interface ValueDecoder {
             case VARIABLE -> new Plain();
             case FSST -> {
                 Fsst fsst = new Fsst(encoding.getFsst().getSymbolTable());
-                yield (stored, sink) -> fsst.expand(stored).appendTo(sink, 0, stored.size());
+                yield (stored, builder) -> fsst.expand(stored).appendTo(builder, 0, stored.size());
             }
             case GENERAL ->
                 new Compressed(
@@ -36,37 +37,37 @@ public interface ValueDecoder {
         };
     }
 
-    /** A large value goes from its source to the sink without passing through the heap. */
+    /** A large value goes from its source to the builder without passing through the heap. */
     record Plain() implements ValueDecoder {
         @Override
-        public void append(Values.Variable stored, Sink sink) {
-            stored.appendTo(sink, 0, stored.size());
+        public void append(Values.Variable stored, VectorBuilder builder) {
+            stored.appendTo(builder, 0, stored.size());
         }
 
         @Override
-        public void appendOne(ByteSource source, long from, int length, Sink sink) {
-            sink.as(VariableSink.class).append(source, from, new int[] {0, length}, 0, 1);
+        public void appendOne(ByteSource source, long from, int length, VectorBuilder builder) {
+            builder.as(VariableWidthBuilder.class).append(source, from, new int[] {0, length}, 0, 1);
         }
     }
 
     /** Each value is compressed alone. */
-    record Compressed(Decompressor.Scheme scheme, ValueDecoder inner, Decompressor decompressor, Scratch scratch)
+    record Compressed(Scheme scheme, ValueDecoder inner, Decompressor decompressor, Scratch scratch)
             implements ValueDecoder {
         private static final int HEAP_VALUE_BYTES = 2 << 20;
 
         @Override
-        public void append(Values.Variable stored, Sink sink) {
+        public void append(Values.Variable stored, VectorBuilder builder) {
             int[] starts = stored.starts();
             for (int i = 0; i < stored.size(); i++) {
-                appendOne(stored.data(), starts[i], starts[i + 1] - starts[i], sink);
+                appendOne(stored.data(), starts[i], starts[i + 1] - starts[i], builder);
             }
         }
 
         @Override
-        public void appendOne(ByteSource source, long from, int length, Sink sink) {
-            sink.requireRoom(Decompressor.statedSize(scheme, source, from, length));
+        public void appendOne(ByteSource source, long from, int length, VectorBuilder builder) {
+            builder.requireRoom(Decompressor.statedSize(scheme, source, from, length));
             ByteSource plain = decompressor.open(scheme, source, from, length, scratch, HEAP_VALUE_BYTES);
-            inner.appendOne(plain, 0, (int) plain.size(), sink);
+            inner.appendOne(plain, 0, (int) plain.size(), builder);
         }
     }
 }

@@ -4,26 +4,26 @@ import static io.flinklance.internal.file.read.io.Damage.check;
 
 import io.flinklance.internal.file.read.io.ByteSource;
 import io.flinklance.internal.file.read.io.Slice;
-import io.flinklance.internal.file.read.vector.BooleanSink;
-import io.flinklance.internal.file.read.vector.FixedListSink;
-import io.flinklance.internal.file.read.vector.FixedSink;
-import io.flinklance.internal.file.read.vector.Sink;
-import io.flinklance.internal.file.read.vector.VariableSink;
+import io.flinklance.internal.file.read.vector.BooleanBuilder;
+import io.flinklance.internal.file.read.vector.FixedListBuilder;
+import io.flinklance.internal.file.read.vector.FixedWidthBuilder;
+import io.flinklance.internal.file.read.vector.VariableWidthBuilder;
+import io.flinklance.internal.file.read.vector.VectorBuilder;
 
-/** A run of values, any part of which can be appended to a sink. */
+/** A run of values, any part of which can be appended to a builder. */
 public interface Values {
-    Values NULLS = (sink, from, count) -> sink.appendNulls(count);
+    Values NULLS = (builder, from, count) -> builder.appendNulls(count);
 
-    void appendTo(Sink sink, long from, int count);
+    void appendTo(VectorBuilder builder, long from, int count);
 
     /** Values of one width, back to back. */
     record Fixed(long bits, ByteSource data) implements Values {
         @Override
-        public void appendTo(Sink sink, long from, int count) {
+        public void appendTo(VectorBuilder builder, long from, int count) {
             if (bits == 1) {
-                sink.as(BooleanSink.class).append(data, from, count);
+                builder.as(BooleanBuilder.class).append(data, from, count);
             } else {
-                FixedSink.of(sink, bits).append(data, from, count);
+                FixedWidthBuilder.of(builder, bits).append(data, from, count);
             }
         }
     }
@@ -31,9 +31,9 @@ public interface Values {
     /** Value i is the data from {@code starts[i]} to {@code starts[i + 1]}. The starts never fall. */
     record Variable(Slice data, int[] starts, int size) implements Values {
         @Override
-        public void appendTo(Sink sink, long from, int count) {
+        public void appendTo(VectorBuilder builder, long from, int count) {
             check(from + count <= size, "a chunk has too few values");
-            sink.as(VariableSink.class).append(data, 0, starts, (int) from, count);
+            builder.as(VariableWidthBuilder.class).append(data, 0, starts, (int) from, count);
         }
 
         public Slice get(int index) {
@@ -44,18 +44,18 @@ public interface Values {
     /** Values with a bitmap in which a clear bit means null. */
     record Masked(ByteSource validity, Values values) implements Values {
         @Override
-        public void appendTo(Sink sink, long from, int count) {
-            int start = sink.count();
-            values.appendTo(sink, from, count);
-            sink.nulls().setWhere(start, false, validity, from, count);
+        public void appendTo(VectorBuilder builder, long from, int count) {
+            int start = builder.count();
+            values.appendTo(builder, from, count);
+            builder.nulls().setWhere(start, false, validity, from, count);
         }
     }
 
     /** Lists of one length. */
     record Lists(long dimension, Values items) implements Values {
         @Override
-        public void appendTo(Sink sink, long from, int count) {
-            FixedListSink lists = FixedListSink.of(sink, dimension);
+        public void appendTo(VectorBuilder builder, long from, int count) {
+            FixedListBuilder lists = FixedListBuilder.of(builder, dimension);
             items.appendTo(
                     lists.items(), Math.multiplyExact(from, dimension), Math.multiplyExact(count, lists.dimension()));
             lists.advance(count);

@@ -5,8 +5,8 @@ import static io.flinklance.internal.file.read.io.Damage.check;
 import io.flinklance.internal.file.read.io.Decompressor;
 import io.flinklance.internal.file.read.io.Scratch;
 import io.flinklance.internal.file.read.io.Slice;
-import io.flinklance.internal.file.read.vector.Sink;
-import io.flinklance.internal.file.read.vector.StructSink;
+import io.flinklance.internal.file.read.vector.StructBuilder;
+import io.flinklance.internal.file.read.vector.VectorBuilder;
 import io.flinklance.internal.proto.LayoutProto;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -20,7 +20,7 @@ final class VariablePackedStruct implements ValueDecoder {
 
     private final List<Child> children = new ArrayList<>();
     private final ValueCollector collector = new ValueCollector();
-    private final Scratch cursors = new Scratch();
+    private final Scratch rowPositions = new Scratch();
 
     VariablePackedStruct(LayoutProto.VariablePackedStruct description, Decompressor decompressor) {
         for (LayoutProto.VariablePackedStruct.Child child : description.getChildrenList()) {
@@ -35,16 +35,16 @@ final class VariablePackedStruct implements ValueDecoder {
                 children.add(new Child(
                         0,
                         shape.bytes(),
-                        (stored, sink) -> shape.over(stored.data()).appendTo(sink, 0, stored.size())));
+                        (stored, builder) -> shape.over(stored.data()).appendTo(builder, 0, stored.size())));
             }
         }
     }
 
     @Override
-    public void append(Values.Variable stored, Sink sink) {
+    public void append(Values.Variable stored, VectorBuilder builder) {
         int count = stored.size();
-        List<Optional<Sink>> targets = sink.as(StructSink.class).packedChildren(children.size());
-        int[] consumed = cursors.ints(count);
+        List<Optional<VectorBuilder>> targets = builder.as(StructBuilder.class).packedChildren(children.size());
+        int[] consumed = rowPositions.ints(count);
         Arrays.fill(consumed, 0, count, 0);
         for (int i = 0; i < children.size(); i++) {
             Child child = children.get(i);
@@ -54,7 +54,7 @@ final class VariablePackedStruct implements ValueDecoder {
             Values.Variable values = collector.drain();
             targets.get(i).ifPresent(target -> child.decoder().append(values, target));
         }
-        sink.advance(count);
+        builder.advance(count);
     }
 
     /** Collects the child that starts at the given place in the row, and returns where it ends. */

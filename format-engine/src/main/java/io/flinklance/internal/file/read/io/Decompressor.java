@@ -6,6 +6,7 @@ import com.github.luben.zstd.ZstdDecompressCtx;
 import com.github.luben.zstd.ZstdException;
 import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
 import io.flinklance.CorruptDataException;
+import io.flinklance.internal.connector.model.Compression.Scheme;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -20,11 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Undoes LZ4 and Zstandard as Lance frames them: behind the plain size, in four and in eight bytes. */
 public final class Decompressor implements AutoCloseable {
-    public enum Scheme {
-        LZ4,
-        ZSTD
-    }
-
     private static final int ZSTD_MAGIC = 0xFD2FB528;
 
     /** LZ4 cannot shrink anything further. Zstandard can, so a larger claim is believed only as the bytes appear. */

@@ -12,7 +12,7 @@ import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One open file. Ranges that are announced with {@link #want} and lie close together are fetched in one request: when the
+ * One open file. Ranges that are announced with {@link #announce} and lie close together are fetched in one request: when the
  * first of them is taken or, from a remote store, in the background as memory allows.
  */
 public final class FileBytes implements ByteSource, AutoCloseable {
@@ -42,7 +42,7 @@ public final class FileBytes implements ByteSource, AutoCloseable {
     private final ReadSizes sizes;
     private final long size;
     private final Slice tail;
-    private final NavigableMap<Long, Long> wantedEnds = new TreeMap<>();
+    private final NavigableMap<Long, Long> announcedEnds = new TreeMap<>();
     private final NavigableMap<Long, Requested> requested = new TreeMap<>();
     private final Decompressor decompressor = new Decompressor();
     private long requestedBytes;
@@ -66,10 +66,10 @@ public final class FileBytes implements ByteSource, AutoCloseable {
         return decompressor;
     }
 
-    public void want(long position, long length) {
+    public void announce(long position, long length) {
         checkRange(position, length);
         if (length > 0 && position < tailStart() && !requested.containsKey(position)) {
-            wantedEnds.put(position, position + length);
+            announcedEnds.put(position, position + length);
         }
     }
 
@@ -85,7 +85,7 @@ public final class FileBytes implements ByteSource, AutoCloseable {
         }
         Requested range = take(position);
         if (range == null || range.bytes().length() < length) {
-            wantedEnds.put(position, position + length);
+            announcedEnds.put(position, position + length);
             request(position, position + length);
             range = Objects.requireNonNull(take(position));
         }
@@ -102,7 +102,7 @@ public final class FileBytes implements ByteSource, AutoCloseable {
             tail.copyTo(position - tailStart(), target);
             return;
         }
-        wantedEnds.subMap(position, end).clear();
+        announcedEnds.subMap(position, end).clear();
         while (target.hasRemaining()) {
             long at = end - target.remaining();
             Requested range = take(at);
@@ -121,8 +121,8 @@ public final class FileBytes implements ByteSource, AutoCloseable {
 
     /** On a remote store, starts on the announced ranges in file order, which is about the order of their rows. */
     void requestAhead() {
-        while (sizes.inBackground() && !wantedEnds.isEmpty()) {
-            Map.Entry<Long, Long> first = wantedEnds.firstEntry();
+        while (sizes.inBackground() && !announcedEnds.isEmpty()) {
+            Map.Entry<Long, Long> first = announcedEnds.firstEntry();
             if (first.getValue() - first.getKey() > budget - requestedBytes
                     || requestedBytes > budget - windowBytes() / 2) {
                 return;
@@ -137,7 +137,7 @@ public final class FileBytes implements ByteSource, AutoCloseable {
         long start = position;
         long end = positionEnd;
         long last = position;
-        for (Map.Entry<Long, Long> next : wantedEnds.tailMap(position, false).entrySet()) {
+        for (Map.Entry<Long, Long> next : announcedEnds.tailMap(position, false).entrySet()) {
             if (next.getKey() - end > sizes.gap() || next.getValue() - start > limit) {
                 break;
             }
@@ -145,7 +145,7 @@ public final class FileBytes implements ByteSource, AutoCloseable {
             end = Math.max(end, next.getValue());
         }
         for (Map.Entry<Long, Long> previous :
-                wantedEnds.headMap(position, false).descendingMap().entrySet()) {
+                announcedEnds.headMap(position, false).descendingMap().entrySet()) {
             if (start - previous.getValue() > sizes.gap()
                     || end - previous.getKey() > limit
                     || previous.getValue() > end) {
@@ -160,7 +160,7 @@ public final class FileBytes implements ByteSource, AutoCloseable {
         } else {
             read(start, ByteBuffer.wrap(bytes.array()));
         }
-        Map<Long, Long> covered = wantedEnds.subMap(start, true, last, true);
+        Map<Long, Long> covered = announcedEnds.subMap(start, true, last, true);
         for (Map.Entry<Long, Long> range : covered.entrySet()) {
             hold(
                     range.getKey(),

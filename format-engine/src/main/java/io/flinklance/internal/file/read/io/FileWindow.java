@@ -78,7 +78,7 @@ public final class FileWindow implements ByteSource {
             announcedTo = Math.max(announcedTo, end);
             if (announcedTo < Math.min(aheadTo, end + file.windowBytes())) {
                 long length = Math.min(aheadTo - announcedTo, file.windowBytes());
-                file.want(position + announcedTo, length);
+                file.announce(position + announcedTo, length);
                 announcedTo += length;
             }
             file.requestAhead();

@@ -80,7 +80,7 @@ public final class StoredColumn {
 
     /** A reader that holds one page open at a time. */
     public RowReader reader(Function<StoredPage, PageReader> opener) {
-        return new ColumnCursor(file, this, opener);
+        return new PagedColumnReader(file, this, opener);
     }
 
     FileProto.Page page(int page) {

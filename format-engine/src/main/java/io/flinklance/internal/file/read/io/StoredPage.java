@@ -17,7 +17,7 @@ public record StoredPage(
     }
 
     /** A whole buffer, valid for as long as the page is open. */
-    public Slice load(int number) {
+    public Slice bytesOf(int number) {
         ByteSource buffer = buffer(number);
         return buffer.slice(0, buffer.size());
     }

@@ -85,7 +85,7 @@ final class ZstdStream implements ByteSource {
 
     private void decompress(int count) throws IOException {
         if (plain == null) {
-            plain = new ZstdInputStreamNoFinalizer(new Frame());
+            plain = new ZstdInputStreamNoFinalizer(new FrameInput());
             unfinished.add(this);
         }
         int held = (int) (position - heldFrom);
@@ -105,7 +105,7 @@ final class ZstdStream implements ByteSource {
         }
     }
 
-    private final class Frame extends InputStream {
+    private final class FrameInput extends InputStream {
         private long at = frameStart;
 
         @Override

@@ -25,7 +25,7 @@ final class ChunkTable {
 
     /** An entry holds the logarithm of the value count in its low four bits, and above them the size in words, less one. */
     ChunkTable(StoredPage page, LayoutProto.MiniBlockLayout layout) {
-        Slice entries = page.load(0);
+        Slice entries = page.bytesOf(0);
         int width = layout.getLargeChunks() ? Integer.BYTES : Short.BYTES;
         this.count = entries.length() / width;
         check(count > 0 && count <= page.buffer(1).size() / Long.BYTES, "a chunk table does not fit its page");
@@ -44,7 +44,7 @@ final class ChunkTable {
     /** Per chunk the index holds the number of rows that end in it and the number of items left over. */
     private long[] readRowIndex(StoredPage page, int depth) {
         check(depth > 0, "a page of lists has no row index");
-        Slice index = page.load(page.buffers().size() - 1);
+        Slice index = page.bytesOf(page.buffers().size() - 1);
         long[] rows = new long[count + 1];
         long ended = 0;
         for (int i = 0; i < count; i++) {

@@ -5,9 +5,9 @@ import static io.flinklance.internal.file.read.io.Damage.check;
 import io.flinklance.internal.file.read.io.FieldColumns;
 import io.flinklance.internal.file.read.io.RowReader;
 import io.flinklance.internal.file.read.io.RowReaders;
-import io.flinklance.internal.file.read.vector.ListSink;
-import io.flinklance.internal.file.read.vector.Sink;
-import io.flinklance.internal.file.read.vector.StructSink;
+import io.flinklance.internal.file.read.vector.ListBuilder;
+import io.flinklance.internal.file.read.vector.StructBuilder;
+import io.flinklance.internal.file.read.vector.VectorBuilder;
 import io.flinklance.internal.schema.LanceField;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -18,9 +18,9 @@ import java.util.List;
 public final class LayoutFields {
     private final FieldColumns columns;
     private final List<RowReader> leaves = new ArrayList<>();
-    private final Deque<Sink> path = new ArrayDeque<>();
+    private final Deque<VectorBuilder> path = new ArrayDeque<>();
 
-    /** How many sinks at the inner end of the path no column writes yet. */
+    /** How many builders at the inner end of the path no column writes yet. */
     private int unwritten;
 
     private LayoutFields(FieldColumns columns) {
@@ -28,18 +28,18 @@ public final class LayoutFields {
     }
 
     /** The field must have at least one column. */
-    public static RowReader reader(LanceField field, Sink sink, FieldColumns columns) {
+    public static RowReader reader(LanceField field, VectorBuilder builder, FieldColumns columns) {
         LayoutFields plan = new LayoutFields(columns);
-        plan.visit(field, sink);
+        plan.visit(field, builder);
         return new RowReaders(plan.leaves);
     }
 
-    private void visit(LanceField field, Sink sink) {
-        path.push(sink);
+    private void visit(LanceField field, VectorBuilder builder) {
+        path.push(builder);
         unwritten++;
         if (field.isBlob() || field.children().stream().noneMatch(columns::hasAny)) {
-            check(columns.has(field) && !(sink instanceof ListSink), "its columns do not fit its type");
-            if (sink instanceof StructSink struct
+            check(columns.has(field) && !(builder instanceof ListBuilder), "its columns do not fit its type");
+            if (builder instanceof StructBuilder struct
                     && !field.isBlob()
                     && !field.children().isEmpty()) {
                 struct.setPackedOrder(columns.packedOrder(field));
@@ -50,9 +50,10 @@ public final class LayoutFields {
             for (int i = 0; i < field.children().size(); i++) {
                 LanceField child = field.children().get(i);
                 if (columns.hasAny(child)) {
-                    visit(child, sink.children().get(i));
+                    visit(child, builder.children().get(i));
                 } else {
-                    sink.as(StructSink.class).markUnstored(sink.children().get(i));
+                    builder.as(StructBuilder.class)
+                            .markUnstored(builder.children().get(i));
                 }
             }
         }

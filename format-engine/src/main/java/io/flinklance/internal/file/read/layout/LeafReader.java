@@ -6,7 +6,7 @@ import io.flinklance.internal.file.read.io.PageReader;
 import io.flinklance.internal.file.read.io.RowReader;
 import io.flinklance.internal.file.read.io.StoredColumn;
 import io.flinklance.internal.file.read.io.StoredPage;
-import io.flinklance.internal.file.read.vector.ListSink;
+import io.flinklance.internal.file.read.vector.ListBuilder;
 import io.flinklance.internal.proto.LayoutProto;
 import io.flinklance.internal.proto.LayoutProto.Layer;
 import io.flinklance.internal.proto.LayoutProto.PageLayout;
@@ -24,10 +24,10 @@ final class LeafReader implements RowReader {
     LeafReader(StoredColumn stored, LeafPath path) {
         this.path = path;
         this.column = stored.reader(page -> open(page, Damage.parse(PageLayout.parser(), page.encoding()), path));
-        this.storedRowsPerRow = path.rowsPerSlot(path.sinks().size() - 1);
-        this.phases = new int[path.sinks().size()];
-        for (int i = 1; i < path.sinks().size(); i++) {
-            if (path.sinks().get(i) instanceof ListSink && path.rowsPerSlot(i) != 1) {
+        this.storedRowsPerRow = path.rowsPerSlot(path.builders().size() - 1);
+        this.phases = new int[path.builders().size()];
+        for (int i = 1; i < path.builders().size(); i++) {
+            if (path.builders().get(i) instanceof ListBuilder && path.rowsPerSlot(i) != 1) {
                 throw new UnsupportedFeatureException(
                         "A fixed-size list of structs inside a list has no stored form that Lance itself can read.");
             }
@@ -48,24 +48,24 @@ final class LeafReader implements RowReader {
     private PageReader open(StoredPage page, PageLayout layout, LeafPath target) {
         return switch (layout.getKindCase()) {
             case MINI_BLOCK ->
-                new MiniBlockPage(
+                new MiniBlockPageReader(
                         page,
                         layout.getMiniBlock(),
-                        new Nesting(target, layout.getMiniBlock().getLayersList(), phases));
+                        new NestingDecoder(target, layout.getMiniBlock().getLayersList(), phases));
             case FULL_ZIP ->
-                new FullZipPage(
+                new FullZipPageReader(
                         page,
                         layout.getFullZip(),
-                        new Nesting(target, layout.getFullZip().getLayersList(), phases));
+                        new NestingDecoder(target, layout.getFullZip().getLayersList(), phases));
             case CONSTANT ->
-                new ConstantPage(
+                new ConstantPageReader(
                         page,
                         layout.getConstant(),
-                        new Nesting(target, constantLayers(page, layout.getConstant(), target), phases));
+                        new NestingDecoder(target, constantLayers(page, layout.getConstant(), target), phases));
             case BLOB ->
-                new BlobPage(
+                new BlobPageReader(
                         open(page, layout.getBlob().getDescriptors(), new LeafPath(List.of(path.leaf()), 1)),
-                        new Nesting(target, layout.getBlob().getLayersList(), phases));
+                        new NestingDecoder(target, layout.getBlob().getLayersList(), phases));
             case KIND_NOT_SET -> throw Damage.unknown("page layout");
         };
     }
@@ -73,7 +73,7 @@ final class LeafReader implements RowReader {
     /** A page without levels may list only its leaf. */
     private static List<Layer> constantLayers(StoredPage page, LayoutProto.ConstantLayout layout, LeafPath target) {
         return page.buffers().size() < 2
-                ? Collections.nCopies(target.sinks().size(), Layer.VALID_ITEM)
+                ? Collections.nCopies(target.builders().size(), Layer.VALID_ITEM)
                 : layout.getLayersList();
     }
 }

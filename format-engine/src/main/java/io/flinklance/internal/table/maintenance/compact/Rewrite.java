@@ -1,6 +1,6 @@
 package io.flinklance.internal.table.maintenance.compact;
 
-import io.flinklance.internal.file.write.DictionaryFullException;
+import io.flinklance.internal.file.write.layout.DictionaryFullException;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.Deletions;

@@ -2,7 +2,7 @@ package io.flinklance.internal.table.mutate.fill;
 
 import io.flinklance.LanceException;
 import io.flinklance.SchemaMismatchException;
-import io.flinklance.internal.file.write.DictionaryFullException;
+import io.flinklance.internal.file.write.layout.DictionaryFullException;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectNotFoundException;

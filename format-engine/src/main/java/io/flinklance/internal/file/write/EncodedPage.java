@@ -1,7 +1,0 @@
-package io.flinklance.internal.file.write;
-
-import com.google.protobuf.Message;
-import java.util.List;
-
-/** A page ready for the file. Its buffers are valid until the next page is encoded. */
-record EncodedPage(Message description, List<Bytes> buffers) {}

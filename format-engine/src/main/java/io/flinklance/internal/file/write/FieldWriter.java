@@ -1,8 +1,0 @@
-package io.flinklance.internal.file.write;
-
-import org.apache.arrow.vector.FieldVector;
-
-/** Takes one field's part of the rows, and hands what belongs to its children on to them. */
-interface FieldWriter {
-    void append(FieldVector vector, Entries entries);
-}

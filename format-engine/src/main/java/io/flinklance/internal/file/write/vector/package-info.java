@@ -1,0 +1,5 @@
+/** Copies rows out of Arrow vectors, in the form in which Lance stores their type. */
+@NullMarked
+package io.flinklance.internal.file.write.vector;
+
+import org.jspecify.annotations.NullMarked;
