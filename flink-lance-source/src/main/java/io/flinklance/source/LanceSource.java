@@ -1,6 +1,6 @@
 package io.flinklance.source;
 
-import io.flinklance.source.internal.ScanSource;
+import io.flinklance.source.internal.runtime.ScanSource;
 
 /**
  * Reads a Lance table and, unless it is bounded, follows its changes. Each record's timestamp is its commit time.

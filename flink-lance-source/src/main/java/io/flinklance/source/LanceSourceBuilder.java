@@ -4,18 +4,17 @@ import io.flinklance.common.LanceRecord;
 import io.flinklance.common.internal.OptionCheck;
 import io.flinklance.common.internal.TableLocation;
 import io.flinklance.common.internal.types.FlinkTypes;
+import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.schema.LanceSchema;
-import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.source.internal.LanceSourceOptions;
 import io.flinklance.source.internal.MetadataColumn;
 import io.flinklance.source.internal.Projection;
 import io.flinklance.source.internal.Query;
-import io.flinklance.source.internal.RecordMaker;
 import io.flinklance.source.internal.ScanSettings;
-import io.flinklance.source.internal.ScanSource;
 import io.flinklance.source.internal.Start;
 import io.flinklance.source.internal.Starts;
+import io.flinklance.source.internal.reader.RecordMaker;
+import io.flinklance.source.internal.runtime.ScanSource;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -247,12 +246,12 @@ public final class LanceSourceBuilder {
         if (rowType != null) {
             return rowType;
         }
-        try (TableContext table = settings.location().openContext()) {
-            Manifest latest = table.latest();
+        try (OpenTable table = settings.location().open()) {
+            long latest = table.snapshots().latest().version();
             long last = settings.start() instanceof Start.OneVersion one
                     ? Starts.versionOf(table, one)
-                    : Math.min(settings.endVersion(), latest.version());
-            LanceSchema schema = table.manifest(last).schema();
+                    : Math.min(settings.endVersion(), latest);
+            LanceSchema schema = table.details(last).schema();
             // Earlier versions may lack a column that was added as NOT NULL.
             boolean history = settings.consumerId() != null
                     || !(settings.start() instanceof Start.OneVersion || settings.start() instanceof Start.Latest);

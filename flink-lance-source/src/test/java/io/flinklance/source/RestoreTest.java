@@ -13,7 +13,7 @@ import io.flinklance.maintenance.Retention;
 import io.flinklance.source.internal.Projection;
 import io.flinklance.source.internal.Query;
 import io.flinklance.source.internal.ScanSettings;
-import io.flinklance.source.internal.ScanSource;
+import io.flinklance.source.internal.runtime.ScanSource;
 import io.flinklance.table.TableOptions;
 import io.flinklance.testing.RowEdits;
 import io.flinklance.testing.Tables;

@@ -1,8 +1,8 @@
 package io.flinklance.source;
 
-import io.flinklance.source.internal.EnumeratorState;
-import io.flinklance.source.internal.LanceSplit;
-import io.flinklance.source.internal.ScanSource;
+import io.flinklance.source.internal.runtime.ScanSource;
+import io.flinklance.source.internal.split.EnumeratorState;
+import io.flinklance.source.internal.split.LanceSplit;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceReader;
@@ -159,6 +160,15 @@ final class Stage implements AutoCloseable {
             }
         }
         return true;
+    }
+
+    /** Lets a reader work until the condition holds, and holds its messages back. */
+    void pollWithoutDelivering(int subtask, BooleanSupplier done) throws Exception {
+        while (!done.getAsBoolean()) {
+            if (readers.get(subtask).pollNext(output) == InputStatus.NOTHING_AVAILABLE) {
+                readers.get(subtask).isAvailable().get(1, TimeUnit.MINUTES);
+            }
+        }
     }
 
     /** Lets the readers take turns until none has a row. Returns the rows since the last call. */

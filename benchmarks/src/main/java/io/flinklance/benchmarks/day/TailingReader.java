@@ -1,6 +1,7 @@
 package io.flinklance.benchmarks.day;
 
 import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.api.LazySnapshots;
 import io.flinklance.internal.table.changes.ChangeFeed;
 import io.flinklance.internal.table.maintenance.Consumers;
 import io.flinklance.table.ChangeKind;
@@ -25,7 +26,7 @@ final class TailingReader implements AutoCloseable {
         this.table = table;
         this.consumers = new Consumers(table);
         consumers.claim(CONSUMER, 1, false);
-        this.changes = new ChangeFeed(table, 1, Long.MAX_VALUE, List.of("id"));
+        this.changes = new ChangeFeed(table, new LazySnapshots(table), 1, Long.MAX_VALUE, List.of("id"));
     }
 
     void catchUp() {

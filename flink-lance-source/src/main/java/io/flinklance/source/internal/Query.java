@@ -9,9 +9,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows that a source emits.
+ * Describes the rows that a source emits.
  *
- * @param projection null for whatever columns each version has
+ * @param projection is null to emit whatever columns each version has
  * @param limit the source may stop after this many rows
  * @param upserts leaves out the old row of each update
  * @param replacedRows a full changelog reports a row that was replaced even if its projected values are the same
@@ -37,7 +37,7 @@ public record Query(
         this(projection, metadata, key, filters, limit, upserts, false);
     }
 
-    Query withReplacedRows(boolean reported) {
+    public Query withReplacedRows(boolean reported) {
         return new Query(projection, metadata, key, filters, limit, upserts, reported);
     }
 
@@ -47,7 +47,7 @@ public record Query(
                 settings.mode(),
                 key,
                 metadata.contains(MetadataColumn.ROW_ID),
-                // Only for a whole fragment does the manifest tell how many rows are live, which a limit counts.
+                // A limit counts live rows, which the manifest tells only for a fragment that is not cut.
                 limit == NO_LIMIT ? settings.splitBytes() : Long.MAX_VALUE,
                 !replacedRows || settings.mode() != ChangeMode.FULL,
                 new ChangeRequest.SettingNames("'scan.changelog'", "'scan.consumer-id'"));

@@ -19,9 +19,9 @@ import static io.flinklance.source.internal.LanceSourceOptions.WAIT_FOR_TABLE;
 
 import io.flinklance.common.internal.OptionCheck;
 import io.flinklance.common.internal.TableLocation;
+import io.flinklance.internal.connector.StoredConsumer;
 import io.flinklance.internal.connector.model.ChangeMode;
 import io.flinklance.internal.connector.model.PlanPosition;
-import io.flinklance.internal.table.maintenance.Consumers;
 import io.flinklance.source.Changelog;
 import io.flinklance.source.internal.LanceSourceOptions.StartupMode;
 import java.io.Serializable;
@@ -59,7 +59,7 @@ public record ScanSettings(
         implements Serializable {
 
     /**
-     * @param zone for times that name none
+     * @param zone applies to times that name none
      * @throws IllegalArgumentException naming the option that is wrong
      */
     public static ScanSettings of(
@@ -77,7 +77,7 @@ public record ScanSettings(
         }
         String consumerId = options.getOptional(CONSUMER_ID).orElse(null);
         if (consumerId != null) {
-            Consumers.checkId(consumerId);
+            StoredConsumer.checkId(consumerId);
         }
         Start start = oneVersion(options, zone).orElseGet(() -> streamStart(options, zone));
         if (endsAtLatest && consumerId == null && start.equals(new Start.Latest(true))) {
@@ -160,8 +160,8 @@ public record ScanSettings(
         }
     }
 
-    /** The same read, with the version that it would find to be its last now fixed. */
-    ScanSettings endingAt(long version) {
+    /** Returns the same read with its last version fixed, which it would otherwise find when it starts. */
+    public ScanSettings endingAt(long version) {
         boolean oneVersion = start instanceof Start.OneVersion;
         return new ScanSettings(
                 location,

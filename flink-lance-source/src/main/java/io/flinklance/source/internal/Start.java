@@ -3,10 +3,10 @@ package io.flinklance.source.internal;
 import java.io.Serializable;
 import java.time.Instant;
 
-/** Where a read begins. */
+/** Says where a read begins. */
 public sealed interface Start extends Serializable {
-    /** The newest version: its rows if {@code whole}, and then the changes after it. */
-    record Latest(boolean whole) implements Start {}
+    /** The newest version: the read emits its rows if {@code fullScan}, and then the changes after it. */
+    record Latest(boolean fullScan) implements Start {}
 
     record Earliest() implements Start {}
 
@@ -14,7 +14,7 @@ public sealed interface Start extends Serializable {
 
     record FromTime(Instant time) implements Start {}
 
-    /** One version and nothing after it. */
+    /** The read emits the rows of one version, and nothing after it. */
     sealed interface OneVersion extends Start {}
 
     record AtLatest() implements OneVersion {}

@@ -1,4 +1,4 @@
-/** What a source is asked to read, and the parts that the enumerator and the readers share. */
+/** What a read is asked to do: its options, its start and its query, which all parts of the source share. */
 @NullMarked
 package io.flinklance.source.internal;
 

@@ -2,13 +2,13 @@ package io.flinklance.internal.connector;
 
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.store.ObjectStore;
-import io.flinklance.internal.table.lineage.SameTable;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.api.ArrowImport;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.CommitResult;
 import io.flinklance.internal.table.commit.Committer;
 import io.flinklance.internal.table.group.GroupSpec;
+import io.flinklance.internal.table.lineage.SameTable;
 import io.flinklance.internal.table.maintenance.Tags;
 import io.flinklance.table.LanceTable;
 import io.flinklance.table.Snapshot;
@@ -86,6 +86,11 @@ public final class OpenTable implements AutoCloseable {
     /** Counts the group manifests that this handle found in the cache. */
     public long groupManifestsReused() {
         return context.groupManifests().hits();
+    }
+
+    /** The size of the cache of group manifests, which other handles may share. */
+    public long groupCacheBytes() {
+        return context.groupManifests().cachedBytes();
     }
 
     /** Commits a first version that has the columns which {@code edits} adds, and no rows. Returns false if the table exists. */

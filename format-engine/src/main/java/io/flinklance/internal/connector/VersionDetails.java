@@ -12,6 +12,7 @@ import io.flinklance.internal.table.manifest.ColumnGroups;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.manifest.SystemIndices;
 import io.flinklance.internal.table.manifest.Transaction;
 import io.flinklance.table.ManifestInfo;
 import java.util.Arrays;
@@ -53,6 +54,12 @@ public final class VersionDetails {
 
     public LanceSchema schema() {
         return manifest.schema();
+    }
+
+    /** Counts the rows that a scan would give, and refuses a version that a scan would refuse for rows in a write-ahead log. */
+    public long countRows() {
+        SystemIndices.requireNoLoggedRows(manifest, table.uri());
+        return manifest.rowCount();
     }
 
     public boolean hasStableRowIds() {

@@ -1,10 +1,9 @@
 package io.flinklance.source.internal.enumerator;
 
 import io.flinklance.StorageException;
-import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.lineage.TableMark;
-import io.flinklance.internal.table.maintenance.Consumers;
-import io.flinklance.source.internal.Position;
+import io.flinklance.internal.connector.StoredConsumer;
+import io.flinklance.internal.connector.model.PlanPosition;
+import io.flinklance.internal.connector.model.ReadPosition;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -28,39 +27,32 @@ final class ConsumerProgress {
     private static final int CHECKPOINTS_HELD_FOR_ADDRESSES = 3;
 
     /** @param held an earlier position whose versions stay held; null until this run has enough checkpoints for one */
-    private record Progress(Position position, @Nullable Position held) {}
+    private record Milestone(
+            ReadPosition position, @Nullable ReadPosition held) {}
 
-    private final Consumers consumers;
-    private final String id;
+    private final StoredConsumer consumer;
     private final int retries;
-    private final NavigableMap<Long, Position> byCheckpoint = new TreeMap<>();
+    private final NavigableMap<Long, ReadPosition> byCheckpoint = new TreeMap<>();
     private final int checkpointsHeld;
-    private final Deque<Position> recent = new ArrayDeque<>();
-    private volatile @Nullable Progress completed;
-    private volatile @Nullable Position restored;
-    private volatile @Nullable TableMark seen;
-    private @Nullable Progress written;
+    private final Deque<ReadPosition> recent = new ArrayDeque<>();
+    private volatile @Nullable Milestone completed;
+    private volatile @Nullable ReadPosition restored;
+    private @Nullable Milestone written;
     private long writtenAtNanos;
     private int failures;
 
-    ConsumerProgress(TableContext table, String id, int retries, boolean emitsAddresses) {
+    ConsumerProgress(StoredConsumer consumer, int retries, boolean emitsAddresses) {
         this.checkpointsHeld = emitsAddresses ? CHECKPOINTS_HELD_FOR_ADDRESSES : 0;
-        this.consumers = new Consumers(table);
-        this.id = id;
+        this.consumer = consumer;
         this.retries = retries;
     }
 
-    /** The stored position may be later, missing or timed out, and expiry would not wait for the first checkpoint. */
-    void restoredAt(Position position) {
+    /** A restored position is stored at once: the stored one may be later or gone, and expiry waits for no checkpoint. */
+    void restoredAt(ReadPosition position) {
         restored = position;
     }
 
-    /** Names the table that the positions belong to. */
-    void reads(TableMark table) {
-        seen = table;
-    }
-
-    void checkpointBegan(long checkpoint, Position position) {
+    void checkpointBegan(long checkpoint, ReadPosition position) {
         byCheckpoint.put(checkpoint, position);
     }
 
@@ -69,30 +61,28 @@ final class ConsumerProgress {
     }
 
     void checkpointCompleted(long checkpoint) {
-        NavigableMap<Long, Position> covered = byCheckpoint.headMap(checkpoint, true);
+        NavigableMap<Long, ReadPosition> covered = byCheckpoint.headMap(checkpoint, true);
         if (!covered.isEmpty()) {
-            Position position = covered.lastEntry().getValue();
+            ReadPosition position = covered.lastEntry().getValue();
             recent.add(position);
-            completed = new Progress(position, recent.size() > checkpointsHeld ? recent.remove() : null);
+            completed = new Milestone(position, recent.size() > checkpointsHeld ? recent.remove() : null);
             covered.clear();
         }
     }
 
-    /** From any thread. An old position only keeps more, so a passing error waits for the next checkpoint. */
-    synchronized void write() {
+    /**
+     * Stores the newest completed position, from any thread. An old position only keeps more versions, so a transient
+     * error waits for the next checkpoint.
+     *
+     * @param seen tells which table the position belongs to
+     */
+    synchronized void write(@Nullable PlanPosition seen) {
         try {
-            Progress progress = due();
-            TableMark table = seen;
-            // The next poll fails the job if the table was replaced, and the new table must not get this position.
-            if (progress == null || table == null || consumers.isOfAnotherTable(table)) {
+            Milestone progress = due();
+            // The next poll fails the job if the table was replaced, and the new table does not get this position.
+            if (progress == null || seen == null || !consumer.advance(progress.position(), progress.held(), seen)) {
                 return;
             }
-            Position held = progress.held();
-            long heldFrom = held != null
-                    ? Consumers.oldestNeeded(held.version(), held.whole())
-                    : consumers.heldFrom(id).orElse(Long.MAX_VALUE);
-            consumers.advance(
-                    id, progress.position().version(), progress.position().whole(), heldFrom, table);
             written = progress;
             writtenAtNanos = System.nanoTime();
             failures = 0;
@@ -100,23 +90,19 @@ final class ConsumerProgress {
             if (++failures > retries) {
                 throw e;
             }
-            LOG.warn("Could not record the progress of consumer '{}'; the next checkpoint tries again.", id, e);
+            LOG.warn("Could not record the progress of {}; the next checkpoint tries again.", consumer, e);
         }
     }
 
-    private @Nullable Progress due() {
-        Progress progress = completed;
-        Position start = restored;
+    private @Nullable Milestone due() {
+        Milestone progress = completed;
+        ReadPosition start = restored;
         if (progress != null) {
             return progress.equals(written) && System.nanoTime() - writtenAtNanos < HEARTBEAT_NANOS ? null : progress;
         }
         if (start == null || written != null) {
             return null;
         }
-        Position earlier = consumers
-                .find(id)
-                .map(stored -> start.orEarlier(new Position(stored.nextVersion(), stored.whole(), 0)))
-                .orElse(start);
-        return new Progress(earlier, null);
+        return new Milestone(start.orEarlier(consumer.find().orElse(null)), null);
     }
 }

@@ -1,26 +1,26 @@
 package io.flinklance.source.internal.enumerator;
 
-import io.flinklance.internal.table.group.GroupManifests;
-import io.flinklance.source.internal.Position;
+import io.flinklance.internal.connector.OpenTable;
+import io.flinklance.internal.connector.model.ReadPosition;
 import org.apache.flink.metrics.groups.SplitEnumeratorMetricGroup;
 import org.jspecify.annotations.Nullable;
 
-/** The enumerator's gauges, which reporters read from their own threads. */
+/** Holds the enumerator's gauges, which reporters read from their own threads. */
 final class EnumeratorMetrics {
     private volatile long unassigned;
     private volatile long versionLag;
-    private volatile @Nullable Position oldest;
+    private volatile @Nullable ReadPosition oldest;
 
-    EnumeratorMetrics(SplitEnumeratorMetricGroup group, GroupManifests groups) {
+    EnumeratorMetrics(SplitEnumeratorMetricGroup group, OpenTable table) {
         group.setUnassignedSplitsGauge(() -> unassigned);
         group.gauge("versionLag", () -> versionLag);
         group.gauge("timeLag", this::timeLagMillis);
-        group.gauge("groupCacheHits", groups::hits);
-        group.gauge("groupCacheMisses", groups::misses);
-        group.gauge("groupCacheBytes", groups::cachedBytes);
+        group.gauge("groupCacheHits", table::groupManifestsReused);
+        group.gauge("groupCacheMisses", table::groupManifestsLoaded);
+        group.gauge("groupCacheBytes", table::groupCacheBytes);
     }
 
-    void update(long pendingFragments, Position position, long newestVersion) {
+    void update(long pendingFragments, ReadPosition position, long newestVersion) {
         long lag = Math.max(0, newestVersion - position.version() + 1);
         unassigned = pendingFragments;
         versionLag = lag;
@@ -28,7 +28,7 @@ final class EnumeratorMetrics {
     }
 
     private long timeLagMillis() {
-        Position position = oldest;
+        ReadPosition position = oldest;
         return position == null ? 0 : Math.max(0, System.currentTimeMillis() - position.timeMillis());
     }
 }

@@ -1,103 +1,138 @@
 package io.flinklance.source.internal.enumerator;
 
+import io.flinklance.LanceException;
+import io.flinklance.internal.connector.ChangeFollower;
+import io.flinklance.internal.connector.ChangeTask;
+import io.flinklance.internal.connector.OpenTable;
+import io.flinklance.internal.connector.StoredConsumer;
 import io.flinklance.internal.connector.model.PlanPosition;
-import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.changes.Change;
-import io.flinklance.internal.table.changes.ChangePlanner;
-import io.flinklance.internal.table.maintenance.AutoCleanup;
-import io.flinklance.internal.table.maintenance.Consumers;
-import io.flinklance.maintenance.ConsumerPosition;
+import io.flinklance.internal.connector.model.ReadPosition;
 import io.flinklance.source.internal.Query;
 import io.flinklance.source.internal.ScanSettings;
 import io.flinklance.source.internal.Starts;
+import io.flinklance.table.Snapshot;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** All of the enumerator's work on the table. It runs off the coordinator's thread, one call at a time. */
-final class Poller implements AutoCloseable {
+/** Asks the table for new snapshots and turns them into tasks. It runs off the coordinator's thread, one call at a time. */
+final class Poller {
+    private static final Logger LOG = LoggerFactory.getLogger(Poller.class);
+    private static final int MAX_VERSIONS_PER_POLL = 200;
+    /** The first rows of a backlog should not wait behind many large manifests. */
+    private static final long MAX_POLL_NANOS = Duration.ofMillis(200).toNanos();
+
     /**
-     * @param cursor null while the table or the start is not there
+     * @param next is null while the table or the start is not there
+     * @param caughtUp nothing is known to follow for now
      * @param newest the newest version seen, or 0 if there is no table
      */
-    record Poll(List<Change> changes, @Nullable PlanPosition cursor, boolean caughtUp, long newest) {}
+    record Poll(List<ChangeTask> tasks, @Nullable PlanPosition next, boolean caughtUp, long newest) {}
 
+    private final OpenTable table;
     private final ScanSettings settings;
-    private final TableContext table;
-    private final ChangePlanner planner;
-    private final AutoCleanup autoCleanup;
+    private final ChangeFollower follower;
+    private final @Nullable StoredConsumer consumer;
     private boolean resumed;
     private long configSeenIn;
 
-    Poller(ScanSettings settings, Query query) {
+    Poller(OpenTable table, ScanSettings settings, Query query, @Nullable StoredConsumer consumer) {
+        this.table = table;
         this.settings = settings;
-        this.table = settings.location().openContext();
-        this.planner = new ChangePlanner(table, query.request(settings));
-        this.autoCleanup = new AutoCleanup(table.uri(), "consumer '" + settings.consumerId() + "'");
+        this.follower = new ChangeFollower(table, query.request(settings));
+        this.consumer = consumer;
     }
 
-    TableContext table() {
-        return table;
-    }
-
-    /** @param room how many changes are wanted; with 0 it only looks how far the table has got */
-    Poll poll(@Nullable PlanPosition from, boolean awaitedTable, int room) {
-        if (from == null && settings.waitForTable() && table.log().newest().isEmpty()) {
+    /** @param maxTasks with 0, the poll only looks how far the table has got */
+    Poll poll(@Nullable PlanPosition last, boolean awaitedTable, int maxTasks) {
+        if (last == null && settings.waitForTable() && !table.exists()) {
             return new Poll(List.of(), null, true, 0);
         }
-        PlanPosition cursor = from == null ? start(awaitedTable).orElse(null) : resumed ? from : resume(from);
-        if (cursor == null || room == 0) {
-            return polled(new Poll(List.of(), cursor, cursor == null, newest()));
-        }
-        ChangePlanner.Page page = planner.next(cursor, room);
-        long newest = page.caughtUp() ? page.next().version() : newest();
-        return polled(new Poll(page.changes(), page.next(), page.caughtUp(), newest));
-    }
-
-    private Poll polled(Poll poll) {
+        PlanPosition from = last == null ? start(awaitedTable).orElse(null) : resumed ? last : resume(last);
+        Poll poll = from == null || maxTasks == 0
+                ? new Poll(List.of(), from, from == null, newest())
+                : plan(from, maxTasks);
         resumed = true;
-        PlanPosition cursor = poll.cursor();
-        if (settings.consumerId() != null && cursor != null && cursor.version() != configSeenIn) {
+        PlanPosition next = poll.next();
+        if (consumer != null && next != null && next.version() != configSeenIn) {
             // Planning has just read this manifest, so it is cached.
-            table.history().tryLoad(table.log().expected(cursor.version())).ifPresent(autoCleanup::check);
-            configSeenIn = cursor.version();
+            consumer.warnOfAutoCleanup(next.version());
+            configSeenIn = next.version();
         }
         return poll;
     }
 
+    /** A version that cannot be planned fails a later poll, once the tasks before it have been returned. */
+    private Poll plan(PlanPosition from, int maxTasks) {
+        if (from.isFinished()) {
+            return planned(List.of(), from, true);
+        }
+        long began = System.nanoTime();
+        // The bound is included, which shows that the last version read is still there.
+        List<Snapshot> snapshots = table.snapshots().laterThan(from.version(), MAX_VERSIONS_PER_POLL + 1);
+        List<ChangeTask> tasks = new ArrayList<>();
+        PlanPosition position = from;
+        for (Snapshot snapshot : follower.unplanned(from, snapshots)) {
+            boolean progressed = !position.equals(from);
+            if (progressed && (tasks.size() >= maxTasks || System.nanoTime() - began > MAX_POLL_NANOS)) {
+                return planned(tasks, position, false);
+            }
+            try {
+                ChangeFollower.SnapshotTasks more = follower.plan(position, snapshot, maxTasks - tasks.size());
+                tasks.addAll(more.tasks());
+                position = more.next();
+                if (more.schemaChange() != null) {
+                    LOG.info(
+                            "Version {} of {} changed the schema: {}.",
+                            snapshot.version(),
+                            settings.location().describe(),
+                            more.schemaChange());
+                }
+            } catch (LanceException e) {
+                if (!progressed) {
+                    throw e;
+                }
+                return planned(tasks, position, false);
+            }
+            if (!position.isBetweenVersions() || position.isFinished()) {
+                return planned(tasks, position, position.isFinished());
+            }
+        }
+        return planned(tasks, position, snapshots.size() <= MAX_VERSIONS_PER_POLL);
+    }
+
+    private Poll planned(List<ChangeTask> tasks, PlanPosition next, boolean caughtUp) {
+        return new Poll(tasks, next, caughtUp, caughtUp ? next.version() : newest());
+    }
+
     private long newest() {
-        return table.log().newest().orElseThrow(table.log()::notFound).version();
+        return table.snapshots().latest().version();
     }
 
     private Optional<PlanPosition> start(boolean awaitedTable) {
-        String id = settings.consumerId();
-        if (id == null) {
-            return Starts.cursorOf(table, planner, settings, awaitedTable);
-        }
-        Consumers consumers = new Consumers(table);
-        Optional<PlanPosition> start = consumers
-                .find(id)
-                .map(this::cursorAt)
-                .or(() -> Starts.cursorOf(table, planner, settings, awaitedTable));
-        start.ifPresent(cursor -> consumers.claim(id, cursor.firstVersion(), cursor.isFullScan()));
+        Optional<ReadPosition> stored = consumer == null ? Optional.empty() : consumer.find();
+        Optional<PlanPosition> start = stored.map(first -> follower.start(first, Starts.endOf(table, settings)))
+                .or(() -> Starts.positionOf(table, follower, settings, awaitedTable));
+        start.map(PlanPosition::firstUnplanned).ifPresent(first -> {
+            if (consumer != null) {
+                consumer.claim(first);
+            }
+            LOG.info(
+                    "Reading {} starts with {}{}.",
+                    settings.location().describe(),
+                    first,
+                    stored.isPresent() ? ", where " + consumer + " stopped" : "");
+        });
         return start;
-    }
-
-    private PlanPosition cursorAt(ConsumerPosition position) {
-        long end = Starts.endOf(table, settings);
-        return position.whole()
-                ? planner.whole(position.nextVersion(), end)
-                : planner.from(position.nextVersion(), end);
     }
 
     /** A read that ends where the table stood at its start keeps that end; otherwise the options decide again. */
     private PlanPosition resume(PlanPosition restored) {
         boolean keepsEnd = settings.endsAtLatest() && restored.end() != PlanPosition.NO_END;
-        return planner.resume(keepsEnd ? restored : restored.withEnd(Starts.endOf(table, settings)));
-    }
-
-    @Override
-    public void close() {
-        table.close();
+        return follower.resume(keepsEnd ? restored : restored.withEnd(Starts.endOf(table, settings)));
     }
 }

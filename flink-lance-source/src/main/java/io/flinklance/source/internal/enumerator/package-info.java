@@ -1,4 +1,4 @@
-/** Follows the table on the JobManager and decides which reader emits what. */
+/** Polls the table, and assigns its changes to the readers in an order that keeps the stream correct. */
 @NullMarked
 package io.flinklance.source.internal.enumerator;
 

@@ -32,7 +32,7 @@ final class BatchViews {
     }
 
     /** Takes over the batch. */
-    Fetched.Batch view(ChangeBatch batch) {
+    FetchResult.DecodedRows view(ChangeBatch batch) {
         try {
             OutputLayout current = layoutOf(batch.schema());
             if (query.upserts()) {
@@ -46,7 +46,7 @@ final class BatchViews {
             long bytes = batch.columns().getFieldVectors().stream()
                     .mapToLong(FieldVector::getBufferSize)
                     .sum();
-            return new Fetched.Batch(batch, new BatchRows(views), current.type(), bytes);
+            return new FetchResult.DecodedRows(batch, new BatchRows(views), current.type(), bytes);
         } catch (RuntimeException e) {
             batch.close();
             throw e;

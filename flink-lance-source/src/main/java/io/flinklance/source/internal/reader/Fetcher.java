@@ -2,14 +2,14 @@ package io.flinklance.source.internal.reader;
 
 import io.flinklance.LanceException;
 import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.connector.ChangeTask;
+import io.flinklance.internal.connector.ChangeTaskReader;
+import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.connector.model.ChangeBatch;
 import io.flinklance.internal.connector.model.ChangeBatches;
-import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.changes.ChangeReader;
-import io.flinklance.internal.table.changes.Reprojector;
-import io.flinklance.source.internal.Failures;
-import io.flinklance.source.internal.LanceSplit;
+import io.flinklance.internal.expr.RowPredicate;
 import io.flinklance.source.internal.Query;
+import io.flinklance.source.internal.ReadFailures;
 import io.flinklance.source.internal.ScanSettings;
 import java.time.Duration;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -21,7 +21,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.arrow.memory.BufferAllocator;
 import org.jspecify.annotations.Nullable;
 
-/** A thread that decodes tasks in order, a few batches ahead of the task's thread. */
+/** Decodes tasks in order on a thread of its own, a few batches ahead of the task's thread. */
 final class Fetcher implements AutoCloseable {
     private static final int QUEUED_ITEMS = 3;
 
@@ -32,8 +32,8 @@ final class Fetcher implements AutoCloseable {
 
     private final ScanSettings settings;
     private final Query query;
-    private final BlockingQueue<LanceSplit.Task> tasks = new LinkedBlockingQueue<>();
-    private final BlockingQueue<Fetched> fetched = new ArrayBlockingQueue<>(QUEUED_ITEMS);
+    private final BlockingQueue<ChangeTask> tasks = new LinkedBlockingQueue<>();
+    private final BlockingQueue<FetchResult> fetched = new ArrayBlockingQueue<>(QUEUED_ITEMS);
     private final AtomicInteger undecoded = new AtomicInteger();
 
     private final Thread thread;
@@ -54,27 +54,27 @@ final class Fetcher implements AutoCloseable {
         thread.start();
     }
 
-    void add(LanceSplit.Task task) {
+    void add(ChangeTask task) {
         undecoded.incrementAndGet();
         tasks.add(task);
     }
 
-    boolean isHungry() {
+    boolean hasDecodedAll() {
         return undecoded.get() == 0;
     }
 
-    /** Null if nothing is ready; {@link #available} then completes when that may have changed. */
+    /** Returns null if nothing is ready; {@link #available} then completes when that may have changed. */
     @Nullable
-    Fetched poll() {
+    FetchResult poll() {
         if (available.isDone()) {
             available = new CompletableFuture<>();
         }
         Throwable failed = failure;
-        Fetched next = fetched.poll();
+        FetchResult next = fetched.poll();
         if (next != null) {
             wake();
         } else if (failed != null) {
-            throw Failures.forFlink(failed);
+            throw ReadFailures.forFlink(failed);
         }
         return next;
     }
@@ -88,18 +88,22 @@ final class Fetcher implements AutoCloseable {
     }
 
     private void run() {
-        try (TableContext table = settings.location().openContext()) {
-            Reprojector reprojector = new Reprojector(table, query.request(settings));
-            ChangeReader reader = new ChangeReader(table, allocator, settings.batchRows());
+        try (OpenTable table = settings.location().open()) {
+            ChangeTaskReader reader = new ChangeTaskReader(
+                    table,
+                    query.request(settings),
+                    new RowPredicate.And(query.filters()),
+                    allocator,
+                    settings.batchRows());
             BatchViews views = new BatchViews(query, settings.mode());
             while (!closed) {
-                LanceSplit.Task task = tasks.poll(IDLE_WAKE_MILLIS, TimeUnit.MILLISECONDS);
+                ChangeTask task = tasks.poll(IDLE_WAKE_MILLIS, TimeUnit.MILLISECONDS);
                 if (task != null) {
-                    try (ChangeBatches batches = reader.open(reprojector.fit(task.change()), task.position())) {
+                    try (ChangeBatches batches = reader.open(task)) {
                         decode(batches, views);
                     }
                     undecoded.decrementAndGet();
-                    hand(new Fetched.EndOfTask());
+                    handOver(new FetchResult.EndOfTask());
                 }
                 wake();
             }
@@ -111,9 +115,9 @@ final class Fetcher implements AutoCloseable {
 
     private void decode(ChangeBatches batches, BatchViews views) throws InterruptedException {
         for (ChangeBatch changes = batches.next(); changes != null; changes = batches.next()) {
-            Fetched.Batch batch = views.view(changes);
+            FetchResult.DecodedRows batch = views.view(changes);
             try {
-                hand(batch);
+                handOver(batch);
             } catch (InterruptedException e) {
                 batch.close();
                 throw e;
@@ -121,7 +125,7 @@ final class Fetcher implements AutoCloseable {
         }
     }
 
-    private void hand(Fetched item) throws InterruptedException {
+    private void handOver(FetchResult item) throws InterruptedException {
         // A store's client may have swallowed the interrupt.
         while (!closed) {
             if (fetched.offer(item, IDLE_WAKE_MILLIS, TimeUnit.MILLISECONDS)) {
@@ -140,8 +144,8 @@ final class Fetcher implements AutoCloseable {
         if (!awaitExit()) {
             throw new LanceException(thread.getName() + " is stuck in a read, so its memory cannot be freed.");
         }
-        for (Fetched item = fetched.poll(); item != null; item = fetched.poll()) {
-            if (item instanceof Fetched.Batch batch) {
+        for (FetchResult item = fetched.poll(); item != null; item = fetched.poll()) {
+            if (item instanceof FetchResult.DecodedRows batch) {
                 batch.close();
             }
         }

@@ -4,16 +4,16 @@ import io.flinklance.LanceException;
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.common.internal.UnrecoverableException;
 import io.flinklance.common.internal.read.BatchRows;
+import io.flinklance.internal.connector.ChangeTask;
 import io.flinklance.internal.connector.model.ChangeBatch;
 import io.flinklance.internal.connector.model.ChangeMode;
-import io.flinklance.source.internal.Failures;
-import io.flinklance.source.internal.LanceSplit;
-import io.flinklance.source.internal.NothingForNow;
-import io.flinklance.source.internal.Position;
 import io.flinklance.source.internal.Query;
-import io.flinklance.source.internal.ReaderStatus;
-import io.flinklance.source.internal.RecordMaker;
+import io.flinklance.source.internal.ReadFailures;
 import io.flinklance.source.internal.ScanSettings;
+import io.flinklance.source.internal.split.LanceSplit;
+import io.flinklance.source.internal.split.NothingForNow;
+import io.flinklance.source.internal.split.ReaderFailing;
+import io.flinklance.source.internal.split.ReaderStatus;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -25,7 +25,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.LockSupport;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceOutput;
@@ -38,12 +37,21 @@ import org.apache.flink.types.RowKind;
 import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
-/** Emits the rows of its tasks in order. For each row it only moves a view. */
+/**
+ * Emits the rows of its tasks in order. For each row it only moves a view.
+ *
+ * <p>It cannot be built on Flink's {@code SourceReaderBase}, in 1.20 or in 2.x. That class keys its state by split id
+ * and logs every split at INFO, so each version would need an id of its own, for which Flink 2 keeps a metric group
+ * until the job ends. It gives each split a watermark that ends with the split, where rows need the lasting one of
+ * {@link WatermarkGate}. Its checkpoint is an unordered set of splits, which rescaling would spread over several readers.
+ * And when it closes, it drops queued batches without recycling them, though ours hold native memory.
+ *
+ * <p>A failure is thrown only once the enumerator has answered {@link ReaderFailing}. Until then the reader emits
+ * nothing and refuses checkpoints.
+ */
 public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
     /** Progress alone is reported this often; it feeds the lag metrics and the consumer's position. */
     private static final long REPORT_NANOS = Duration.ofMillis(200).toNanos();
-
-    private static final long ANSWER_NANOS = Duration.ofMillis(300).toNanos();
 
     private final SourceReaderContext context;
     private final RecordMaker<T> records;
@@ -51,16 +59,16 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
     private final Fetcher fetcher;
     private final Counter recordsIn;
     private final Counter bytesIn;
-    private final Deque<LanceSplit.Task> tasks = new ArrayDeque<>();
+    private final Deque<ChangeTask> tasks = new ArrayDeque<>();
     private final Set<String> newSplitIds = new HashSet<>();
 
-    /** An upper bound, since deletions and filters are not known before a task is read. */
+    /** This is an upper bound, since deletions and filters are not known before a task is read. */
     private final AtomicLong pendingRows = new AtomicLong();
 
     private @Nullable WatermarkGate<T> gate;
     private @Nullable Emission<T> emission;
 
-    /** Where the oldest task goes on after the batch being emitted, if that is further than it started. */
+    /** The oldest task goes on from here, unless it started further on or a batch is being emitted. */
     private long position;
 
     private long lastVersion;
@@ -68,6 +76,7 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
     private boolean started;
     private @Nullable NothingForNow nothingForNow;
     private boolean noMoreSplits;
+    private @Nullable Exception failure;
     private @Nullable ReaderStatus reported;
     private long reportedAtNanos;
     private @Nullable RowType convertedType;
@@ -75,9 +84,9 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
 
     private volatile long fetchLagMillis = -1;
 
-    /** One batch on its way out. */
+    /** Emits the rows of one batch. */
     private static final class Emission<T> {
-        final Fetched.Batch batch;
+        final FetchResult.DecodedRows batch;
         final ChangeBatch changes;
         final BatchRows rows;
         final RecordMaker.Conversion<T> conversion;
@@ -88,7 +97,11 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
         final int size;
         int next;
 
-        Emission(Fetched.Batch batch, RecordMaker.Conversion<T> conversion, WatermarkGate<T> gate, boolean mayRetract) {
+        Emission(
+                FetchResult.DecodedRows batch,
+                RecordMaker.Conversion<T> conversion,
+                WatermarkGate<T> gate,
+                boolean mayRetract) {
             this.batch = batch;
             this.changes = batch.changes();
             this.rows = batch.rows();
@@ -118,7 +131,7 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
             output.collect(conversion.convert(rows.row(row, kind)), timestamp);
         }
 
-        /** Just past the last row emitted; 0 if there is none. */
+        /** Returns the position just past the last row emitted, or 0 if there is none. */
         long position() {
             return next == 0 ? 0 : changes.position(changes.row(next - 1)) + 1;
         }
@@ -135,7 +148,7 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
                     "Lance fetcher " + context.getIndexOfSubtask() + " of "
                             + settings.location().describe());
         } catch (LanceException e) {
-            throw Failures.forFlink(e);
+            throw ReadFailures.forFlink(e);
         }
         this.recordsIn = context.metricGroup().getIOMetricGroup().getNumRecordsInCounter();
         this.bytesIn = context.metricGroup().getIOMetricGroup().getNumBytesInCounter();
@@ -153,19 +166,35 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
     @Override
     public InputStatus pollNext(ReaderOutput<T> output) throws Exception {
         Emission<T> current = emission;
-        if (current == null || current.next == current.size) {
-            return nextBatch(output);
-        }
         try {
+            if (current == null || current.next == current.size) {
+                return failure == null ? nextBatch(output) : InputStatus.NOTHING_AVAILABLE;
+            }
             current.emitNext();
-        } catch (RuntimeException e) {
-            awaitAnswer();
-            // A view finds a value that does not fit when a chained operator reads it, and Flink wraps that failure.
-            throw ExceptionUtils.findThrowable(e, SchemaMismatchException.class)
-                    .map(Failures::forFlink)
-                    .orElse(e);
+        } catch (Exception e) {
+            announce(e);
         }
         return InputStatus.MORE_AVAILABLE;
+    }
+
+    private void announce(Exception thrown) throws Exception {
+        // A view finds a value that does not fit when a chained operator reads it, and Flink wraps that failure.
+        Exception cause = ExceptionUtils.findThrowable(thrown, SchemaMismatchException.class)
+                .<Exception>map(ReadFailures::forFlink)
+                .orElse(thrown);
+        if (noMoreSplits) {
+            // The enumerator has sent its last event already.
+            throw cause;
+        }
+        failure = cause;
+        finishBatch();
+        context.sendSourceEventToCoordinator(new ReaderFailing());
+    }
+
+    private void throwIfFailed() {
+        if (failure != null) {
+            ExceptionUtils.rethrow(failure);
+        }
     }
 
     private InputStatus nextBatch(ReaderOutput<T> output) {
@@ -183,19 +212,12 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
         }
         newSplitIds.forEach(watermarks::dismiss);
         newSplitIds.clear();
-        Fetched fetched;
-        try {
-            fetched = fetcher.poll();
-        } catch (RuntimeException e) {
-            awaitAnswer();
-            throw e;
-        }
-        if (fetched instanceof Fetched.Batch batch) {
+        FetchResult fetched = fetcher.poll();
+        if (fetched instanceof FetchResult.DecodedRows batch) {
             begin(batch, watermarks);
         } else if (fetched != null) {
             tasks.remove();
-            pendingRows.set(
-                    tasks.stream().mapToLong(task -> task.change().maxRows()).sum());
+            pendingRows.set(tasks.stream().mapToLong(ChangeTask::maxRows).sum());
             position = 0;
         }
         report();
@@ -205,7 +227,7 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
         return noMoreSplits && tasks.isEmpty() ? InputStatus.END_OF_INPUT : InputStatus.NOTHING_AVAILABLE;
     }
 
-    private void begin(Fetched.Batch batch, WatermarkGate<T> watermarks) {
+    private void begin(FetchResult.DecodedRows batch, WatermarkGate<T> watermarks) {
         try {
             if (conversion == null || !batch.type().equals(convertedType)) {
                 conversion = records.forType(
@@ -232,32 +254,19 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
         }
     }
 
-    /**
-     * Called before failing. If the answer to the last report reaches a task that has failed, Flink reports the lost
-     * event instead of the cause. The answer waits in the mailbox, so only time can tell that it has come.
-     */
-    private void awaitAnswer() {
-        long deadline = reportedAtNanos + ANSWER_NANOS;
-        while (!noMoreSplits
-                && deadline - System.nanoTime() > 0
-                && !Thread.currentThread().isInterrupted()) {
-            LockSupport.parkNanos(deadline - System.nanoTime());
-        }
-    }
-
     private void report() {
         ReaderStatus status = new ReaderStatus(
                 splitsReceived,
-                fetcher.isHungry(),
+                fetcher.hasDecodedAll(),
                 tasks.stream()
-                        .min(Comparator.comparingLong(LanceSplit.Task::version))
-                        .map(task -> Position.of(task.change()))
+                        .min(Comparator.comparingLong(ChangeTask::version))
+                        .map(task -> task.commit().readPosition())
                         .orElse(null));
         ReaderStatus last = reported;
         long now = System.nanoTime();
         boolean urgent = last == null
                 || tasks.isEmpty()
-                || (status.hungry() && (!last.hungry() || last.splitsReceived() < splitsReceived));
+                || (status.wantsWork() && (!last.wantsWork() || last.splitsReceived() < splitsReceived));
         if (!status.equals(last) && (urgent || now - reportedAtNanos > REPORT_NANOS)) {
             reported = status;
             reportedAtNanos = now;
@@ -267,7 +276,7 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
 
     @Override
     public CompletableFuture<Void> isAvailable() {
-        return fetcher.available();
+        return failure == null ? fetcher.available() : new CompletableFuture<>();
     }
 
     @Override
@@ -277,34 +286,36 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
         splits.forEach(split -> newSplitIds.add(split.splitId()));
         splits.stream()
                 .flatMap(split -> split.tasks().stream())
-                .sorted(Comparator.comparingLong(LanceSplit.Task::version))
+                .sorted(Comparator.comparingLong(ChangeTask::version))
                 .forEach(task -> {
                     tasks.add(task);
                     fetcher.add(task);
-                    pendingRows.addAndGet(task.change().maxRows());
+                    pendingRows.addAndGet(task.maxRows());
                 });
         fetcher.wake();
     }
 
-    /** One split, so that rescaling cannot spread ordered work over several readers. */
+    /** The state is one split, so that rescaling cannot spread ordered work over several readers. */
     @Override
     public List<LanceSplit> snapshotState(long checkpoint) {
+        throwIfFailed();
         if (tasks.isEmpty()) {
             return List.of();
         }
-        List<LanceSplit.Task> left = new ArrayList<>(tasks);
+        List<ChangeTask> left = new ArrayList<>(tasks);
         long reached = Math.max(position, emission == null ? 0 : emission.position());
-        left.set(
-                0,
-                new LanceSplit.Task(
-                        left.get(0).change(), Math.max(reached, left.get(0).position())));
+        left.set(0, left.get(0).resumedAt(reached));
         return List.of(new LanceSplit("restored-" + context.getIndexOfSubtask(), left));
     }
 
     @Override
     public void handleSourceEvents(SourceEvent event) {
-        nothingForNow = (NothingForNow) event;
-        fetcher.wake();
+        if (event instanceof NothingForNow news) {
+            nothingForNow = news;
+            fetcher.wake();
+        } else {
+            throwIfFailed();
+        }
     }
 
     @Override

@@ -48,7 +48,7 @@ final class WatermarkGate<T> {
         main.releaseOutputForSplit(splitId);
     }
 
-    /** Call before each batch. */
+    /** Holds the watermark down. The reader calls this before each batch. */
     void hold() {
         long now = System.nanoTime();
         if (hold != null && now - heldAtNanos < HOLD_LIFE_NANOS) {
@@ -65,7 +65,7 @@ final class WatermarkGate<T> {
         heldAtNanos = now;
     }
 
-    /** Call before each row, since slow operators can make one batch outlast the idle timeout. */
+    /** The reader calls this before each row, since slow operators can make one batch outlast the idle timeout. */
     void keepHolding() {
         if (--rowsUntilLook <= 0) {
             long now = System.nanoTime();
@@ -84,7 +84,7 @@ final class WatermarkGate<T> {
         }
     }
 
-    /** Stops holding. Call repeatedly while idle, since a periodic watermark makes the reader active again. */
+    /** Stops holding. The reader repeats this while it is idle, since a periodic watermark makes the reader active again. */
     void open(boolean idle) {
         release();
         if (idle) {

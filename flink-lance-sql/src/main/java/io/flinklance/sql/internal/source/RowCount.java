@@ -2,14 +2,12 @@ package io.flinklance.sql.internal.source;
 
 import io.flinklance.LanceException;
 import io.flinklance.common.internal.TableRead;
-import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.manifest.SystemIndices;
-import io.flinklance.source.internal.AgreedRead;
-import io.flinklance.source.internal.Failures;
+import io.flinklance.internal.connector.OpenTable;
+import io.flinklance.source.internal.ReadFailures;
 import io.flinklance.source.internal.ScanSettings;
 import io.flinklance.source.internal.Start;
 import io.flinklance.source.internal.Starts;
+import io.flinklance.source.internal.runtime.AgreedRead;
 import java.util.Collections;
 import java.util.List;
 import org.apache.flink.api.common.functions.MapFunction;
@@ -25,14 +23,13 @@ record RowCount(AgreedRead read, int copies) implements MapFunction<Long, RowDat
     @Override
     public RowData map(Long trigger) {
         ScanSettings settings = read.settings();
-        try (TableContext table = settings.location().openContext()) {
+        try (OpenTable table = settings.location().open()) {
             long version = Starts.versionOf(table, (Start.OneVersion) settings.start());
-            Manifest manifest = table.manifest(version);
-            SystemIndices.requireNoLoggedRows(manifest, table.uri());
             return GenericRowData.of(
-                    Collections.nCopies(copies, manifest.rowCount()).toArray());
+                    Collections.nCopies(copies, table.details(version).countRows())
+                            .toArray());
         } catch (LanceException e) {
-            throw Failures.forFlink(e);
+            throw ReadFailures.forFlink(e);
         }
     }
 }

@@ -10,8 +10,8 @@ public record ChangeCommit(long base, long version, long timeMillis) {
         return base == 0;
     }
 
-    /** The first version that a reader which stops short of this commit has yet to read. */
-    public long firstVersion() {
-        return isFullScan() ? version : base + 1;
+    /** Where a reader stands that has emitted everything before this commit. */
+    public ReadPosition readPosition() {
+        return new ReadPosition(isFullScan() ? version : base + 1, isFullScan(), timeMillis);
     }
 }

@@ -29,8 +29,8 @@ public record PlanPosition(
     }
 
     /** The first version that is not yet planned to its end. */
-    public long firstVersion() {
-        return isFullScan() ? version : version + 1;
+    public ReadPosition firstUnplanned() {
+        return new ReadPosition(isFullScan() ? version : version + 1, isFullScan(), timeMillis);
     }
 
     public PlanPosition within(long newPartialVersion, long newOffset) {

@@ -86,12 +86,12 @@ public final class TableHandle implements LanceTable {
 
     @Override
     public TableChanges changes(long fromInclusive, long toInclusive) {
-        return new ChangeFeed(context, fromInclusive, toInclusive, null);
+        return new ChangeFeed(context, snapshots(), fromInclusive, toInclusive, null);
     }
 
     @Override
     public TableChanges changes(long fromInclusive, long toInclusive, List<String> columns) {
-        return new ChangeFeed(context, fromInclusive, toInclusive, columns);
+        return new ChangeFeed(context, snapshots(), fromInclusive, toInclusive, columns);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.flinklance.internal.table.changes;
 
+import io.flinklance.LanceException;
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.connector.model.ChangeBatch;
 import io.flinklance.internal.connector.model.ChangeBatches;
@@ -13,7 +14,10 @@ import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.table.ChangeKind;
 import io.flinklance.table.ChangedRows;
+import io.flinklance.table.Snapshot;
+import io.flinklance.table.Snapshots;
 import io.flinklance.table.TableChanges;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Arrays;
@@ -24,35 +28,44 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** The public view of a table's changes: plans them and reads them on the caller's thread. */
+/** Implements the public view of a table's changes, by planning and reading them on the caller's thread. */
 public final class ChangeFeed implements TableChanges {
     private static final int CHANGES_PER_PAGE = 256;
+    private static final int VERSIONS_PER_PAGE = 200;
+    private static final long PAGE_NANOS = Duration.ofMillis(200).toNanos();
 
+    private final Snapshots snapshots;
     private final ChangePlanner planner;
     private final Schema schema;
     private final BufferAllocator allocator;
     private final ChangeReader reader;
     private final Deque<Change> planned = new ArrayDeque<>();
-    private PlanPosition cursor;
+    private PlanPosition position;
     private ChangeBatches batches = ChangeBatches.NONE;
     private @Nullable VectorSchemaRoot returned;
 
-    /** With no columns named, reads those of the last version of the range that exists. */
-    public ChangeFeed(TableContext table, long fromInclusive, long toInclusive, @Nullable List<String> columns) {
+    /** With no columns named, the feed reads those of the last version of the range that exists. */
+    public ChangeFeed(
+            TableContext table,
+            Snapshots snapshots,
+            long fromInclusive,
+            long toInclusive,
+            @Nullable List<String> columns) {
         if (fromInclusive < 1 || toInclusive < fromInclusive) {
             throw new IllegalArgumentException("Versions " + fromInclusive + " to " + toInclusive
                     + " are no range: the first must be at least 1 and at most the last.");
         }
         LanceSchema last = lastSchema(table, toInclusive);
         ColumnChoice choice = ColumnChoice.of(columns != null ? columns : last.names());
+        this.snapshots = snapshots;
         this.planner = new ChangePlanner(table, ChangeRequest.of(choice, ChangeMode.FULL, keyOf(last)));
-        this.cursor = planner.from(fromInclusive, toInclusive);
-        this.schema = cursor.binding().columns().toArrow();
+        this.position = planner.from(fromInclusive, toInclusive);
+        this.schema = position.binding().columns().toArrow();
         this.allocator = Allocators.create();
         this.reader = new ChangeReader(table, allocator, Integer.MAX_VALUE);
     }
 
-    /** Empty too if the key reaches into a struct. */
+    /** A key that reaches into a struct counts as none. */
     private static List<String> keyOf(LanceSchema schema) {
         List<LanceField> key = schema.primaryKey();
         return schema.fields().containsAll(key)
@@ -98,13 +111,34 @@ public final class ChangeFeed implements TableChanges {
     }
 
     private boolean planMore() {
-        for (boolean caughtUp = false; planned.isEmpty() && !caughtUp; ) {
-            ChangePlanner.Page page = planner.next(cursor, CHANGES_PER_PAGE);
-            planned.addAll(page.changes());
-            cursor = page.next();
-            caughtUp = page.caughtUp();
+        while (planned.isEmpty() && !position.isFinished()) {
+            List<Snapshot> found = snapshots.laterThan(position.version(), VERSIONS_PER_PAGE + 1);
+            if (planPage(planner.unplanned(position, found)) && found.size() <= VERSIONS_PER_PAGE) {
+                break;
+            }
         }
         return !planned.isEmpty();
+    }
+
+    /** Returns whether it planned them all. A version that cannot be planned fails once those before it have been read. */
+    private boolean planPage(List<Snapshot> unplanned) {
+        long began = System.nanoTime();
+        for (Snapshot snapshot : unplanned) {
+            try {
+                ChangePlanner.PlannedChanges more = planner.plan(position, snapshot, CHANGES_PER_PAGE - planned.size());
+                planned.addAll(more.changes());
+                position = more.next();
+            } catch (LanceException e) {
+                if (planned.isEmpty()) {
+                    throw e;
+                }
+                return false;
+            }
+            if (position.isFinished() || planned.size() >= CHANGES_PER_PAGE || System.nanoTime() - began > PAGE_NANOS) {
+                return false;
+            }
+        }
+        return true;
     }
 
     private ChangedRows selected(ChangeBatch batch) {
@@ -119,7 +153,7 @@ public final class ChangeFeed implements TableChanges {
 
     @Override
     public boolean isFinished() {
-        return cursor.isFinished() && planned.isEmpty() && batches == ChangeBatches.NONE;
+        return position.isFinished() && planned.isEmpty() && batches == ChangeBatches.NONE;
     }
 
     private void release() {

@@ -1,6 +1,5 @@
 package io.flinklance.internal.table.changes;
 
-import io.flinklance.LanceException;
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.VersionNotFoundException;
 import io.flinklance.internal.connector.model.BoundColumns;
@@ -8,34 +7,35 @@ import io.flinklance.internal.connector.model.ChangeMode;
 import io.flinklance.internal.connector.model.ChangeRequest;
 import io.flinklance.internal.connector.model.ColumnChoice;
 import io.flinklance.internal.connector.model.PlanPosition;
+import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.lineage.TableMark;
-import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.SystemIndices;
-import java.time.Duration;
+import io.flinklance.table.Snapshot;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a table's versions into changes, a bounded page at a time. For one thread. */
+/** Turns a table's snapshots into changes, a bounded number at a time. Only one thread at a time may use it. */
 public final class ChangePlanner {
-    private static final int MAX_VERSIONS_PER_PAGE = 200;
+    /**
+     * @param next lies inside the version if the changes do not cover it all
+     * @param schemaChange says what the version did to the table's columns, and comes with its first changes only
+     */
+    public record PlannedChanges(
+            List<Change> changes,
+            PlanPosition next,
+            @Nullable String schemaChange) {}
 
-    /** Keeps the first rows of a backlog from waiting behind many large manifests. */
-    private static final long MAX_PAGE_NANOS = Duration.ofMillis(200).toNanos();
-
-    /** @param caughtUp nothing is known to follow for now */
-    public record Page(List<Change> changes, PlanPosition next, boolean caughtUp) {}
-
-    private record Planned(long base, long target, StepPlan plan, Manifest manifest, BoundColumns binding) {}
+    private record Comparison(Manifest base, Manifest target, StepPlan plan, BoundColumns binding) {}
 
     private final TableContext table;
     private final ChangeRequest request;
 
-    /** The version that the last page ended within, so that it is compared only once. */
-    private @Nullable Planned unfinished;
+    /** The version inside which planning last stopped is kept, so that it is compared only once. */
+    private @Nullable Comparison unfinished;
 
     public ChangePlanner(TableContext table, ChangeRequest request) {
         this.table = table;
@@ -43,14 +43,14 @@ public final class ChangePlanner {
     }
 
     /** Starts with every row of the version. */
-    public PlanPosition whole(long version, long end) {
+    public PlanPosition fullScan(long version, long end) {
         return at(table.manifest(version), end).within(version, 0);
     }
 
     /** Starts with the changes that the version made. */
     public PlanPosition from(long version, long end) {
         if (version == 1) {
-            return whole(version, end);
+            return fullScan(version, end);
         }
         if (table.log().find(version - 1).isEmpty()) {
             VersionNotFoundException missing = table.log().missing(version - 1);
@@ -69,7 +69,7 @@ public final class ChangePlanner {
                 && !manifest.schema().names().containsAll(request.key())) {
             requireKeyArrives(end);
         }
-        return new PlanPosition(manifest.version(), manifest.timestamp().toEpochMilli(), binding, 0, 0, end);
+        return after(manifest, binding, end);
     }
 
     /** Columns that follow the schema may get their key after the first version. A misspelt one never comes. */
@@ -81,68 +81,86 @@ public final class ChangePlanner {
         }
     }
 
-    /** A restored cursor, with its columns bound anew if the request has changed. */
-    public PlanPosition resume(PlanPosition cursor) {
-        if (cursor.isFinished() || request.columns().isMetBy(cursor.binding().columns())) {
-            return cursor;
+    /** Finds the columns of a restored position anew if the request has changed. */
+    public PlanPosition resume(PlanPosition position) {
+        if (position.isFinished()
+                || request.columns().isMetBy(position.binding().columns())) {
+            return position;
         }
-        return at(load(cursor), cursor.end()).within(cursor.partialVersion(), cursor.offset());
+        return at(load(position), position.end()).within(position.partialVersion(), position.offset());
     }
 
-    /** About {@code maxChanges} at most. A version that cannot be planned fails once those before it are returned. */
-    public Page next(PlanPosition start, int maxChanges) {
-        if (start.isFinished()) {
-            return new Page(List.of(), start, true);
-        }
-        long began = System.nanoTime();
-        List<ManifestLocation> versions = table.log().rising(start.version(), Long.MAX_VALUE, MAX_VERSIONS_PER_PAGE + 1);
-        if (versions.isEmpty()
-                || new TableMark(start.version(), start.timeMillis(), null).isContradictedIn(table)) {
+    /** Picks the snapshots to plan from those at or after the position's version, which must still be among them. */
+    public List<Snapshot> unplanned(PlanPosition start, List<Snapshot> found) {
+        if (found.isEmpty() || new TableMark(start.version(), start.timeMillis(), null).isContradictedIn(table)) {
             throw replaced(table, start.version());
         }
-        if (versions.get(0).version() != start.version()) {
+        if (found.get(0).version() != start.version()) {
             throw expired(start.version());
         }
-        List<Change> changes = new ArrayList<>();
-        PlanPosition cursor = start;
-        for (ManifestLocation location : versions.subList(start.isFullScan() ? 0 : 1, versions.size())) {
-            boolean progressed = !cursor.equals(start);
-            if (progressed && (changes.size() >= maxChanges || System.nanoTime() - began > MAX_PAGE_NANOS)) {
-                return new Page(changes, cursor, false);
-            }
-            int before = changes.size();
-            try {
-                cursor = take(plan(cursor, location), cursor, changes, maxChanges);
-            } catch (LanceException e) {
-                if (!progressed) {
-                    throw e;
-                }
-                return new Page(changes.subList(0, before), cursor, false);
-            }
-            if (!cursor.isBetweenVersions() || cursor.isFinished()) {
-                return new Page(changes, cursor, cursor.isFinished());
-            }
-        }
-        return new Page(changes, cursor, versions.size() <= MAX_VERSIONS_PER_PAGE);
+        return found.subList(start.isFullScan() ? 0 : 1, found.size());
     }
 
-    private Planned plan(PlanPosition cursor, ManifestLocation location) {
-        long target = location.version();
-        if (target > cursor.end() || (!cursor.isBetweenVersions() && target != cursor.partialVersion())) {
-            throw expired(cursor.isBetweenVersions() ? cursor.end() : Math.min(cursor.partialVersion(), cursor.end()));
+    /** Plans about {@code maxChanges} changes at most of the first snapshot that the position leaves unplanned. */
+    public PlannedChanges plan(PlanPosition position, Snapshot snapshot, int maxChanges) {
+        Comparison compared = compare(position, snapshot.version());
+        Manifest target = compared.target();
+        String schemaChange =
+                position.offset() > 0 ? null : describeChange(compared.base().schema(), target.schema());
+        StepPlan plan = compared.plan();
+        List<Change> changes = new ArrayList<>();
+        for (StepPlan.Ranked piece = plan.at(position.offset()); piece != null; ) {
+            changes.add(piece.change());
+            long offset = piece.nextRank();
+            if (offset != 0 && changes.size() >= maxChanges && !plan.isIndivisible()) {
+                unfinished = compared;
+                return new PlannedChanges(changes, position.within(target.version(), offset), schemaChange);
+            }
+            piece = offset == 0 ? null : plan.at(offset);
         }
-        Planned known = unfinished;
-        if (known != null && cursor.offset() > 0 && known.base() == cursor.version() && known.target() == target) {
+        unfinished = null;
+        return new PlannedChanges(changes, after(target, compared.binding(), position.end()), schemaChange);
+    }
+
+    private static PlanPosition after(Manifest manifest, BoundColumns binding, long end) {
+        return new PlanPosition(manifest.version(), manifest.timestamp().toEpochMilli(), binding, 0, 0, end);
+    }
+
+    private static @Nullable String describeChange(LanceSchema before, LanceSchema after) {
+        return before.fields().equals(after.fields())
+                ? null
+                : "new or altered columns " + differing(after, before) + ", former ones " + differing(before, after);
+    }
+
+    private static List<String> differing(LanceSchema schema, LanceSchema other) {
+        return schema.fields().stream()
+                .filter(column ->
+                        other.field(column.name()).filter(column::equals).isEmpty())
+                .map(LanceField::name)
+                .toList();
+    }
+
+    private Comparison compare(PlanPosition position, long target) {
+        if (target > position.end() || (!position.isBetweenVersions() && target != position.partialVersion())) {
+            throw expired(
+                    position.isBetweenVersions()
+                            ? position.end()
+                            : Math.min(position.partialVersion(), position.end()));
+        }
+        Comparison known = unfinished;
+        if (known != null
+                && position.offset() > 0
+                && known.base().version() == position.version()
+                && known.target().version() == target) {
             return known;
         }
-        Manifest base = load(cursor);
+        Manifest base = load(position);
         SystemIndices.requireNoLoggedRows(base, table.uri());
-        BoundColumns binding = cursor.binding();
-        if (cursor.isFullScan()) {
-            return new Planned(
-                    target, target, StepPlan.ofWhole(table, request, base, binding.columns()), base, binding);
+        BoundColumns binding = position.binding();
+        if (position.isFullScan()) {
+            return new Comparison(base, base, StepPlan.ofWhole(table, request, base, binding.columns()), binding);
         }
-        Step step = new Step(table, base, table.history().load(location));
+        Step step = new Step(table, base, table.manifest(target));
         SystemIndices.requireNoLoggedRows(step.after, table.uri());
         LanceSchema was = binding.columns();
         if (request.columns() instanceof ColumnChoice.Named) {
@@ -153,8 +171,8 @@ public final class ChangePlanner {
             was = FieldTrail.schemaOf(FieldTrail.backwardLeniently(step, all.fields()), all);
             requireKeyIsKept(step, was);
         }
-        StepPlan plan = StepPlan.of(table, request, step, was, binding.columns(), cursor.offset() > 0);
-        return new Planned(base.version(), target, plan, step.after, binding);
+        StepPlan plan = StepPlan.of(table, request, step, was, binding.columns(), position.offset() > 0);
+        return new Comparison(base, step.after, plan, binding);
     }
 
     /** The older rows would be retracted with a null key, which removes nothing downstream. */
@@ -168,28 +186,12 @@ public final class ChangePlanner {
         }
     }
 
-    private PlanPosition take(Planned planned, PlanPosition cursor, List<Change> changes, int maxChanges) {
-        StepPlan plan = planned.plan();
-        for (StepPlan.Ranked ranked = plan.at(cursor.offset()); ranked != null; ) {
-            changes.add(ranked.change());
-            long rank = ranked.nextRank();
-            if (rank != 0 && changes.size() >= maxChanges && !plan.isIndivisible()) {
-                unfinished = planned;
-                return cursor.within(planned.target(), rank);
-            }
-            ranked = rank == 0 ? null : plan.at(rank);
-        }
-        unfinished = null;
-        return new PlanPosition(
-                planned.target(), planned.manifest().timestamp().toEpochMilli(), planned.binding(), 0, 0, cursor.end());
-    }
-
-    private Manifest load(PlanPosition cursor) {
+    private Manifest load(PlanPosition position) {
         Manifest manifest = table.history()
-                .tryLoad(table.log().expected(cursor.version()))
-                .orElseThrow(() -> expired(cursor.version()));
-        if (manifest.timestamp().toEpochMilli() != cursor.timeMillis()) {
-            throw replaced(table, cursor.version());
+                .tryLoad(table.log().expected(position.version()))
+                .orElseThrow(() -> expired(position.version()));
+        if (manifest.timestamp().toEpochMilli() != position.timeMillis()) {
+            throw replaced(table, position.version());
         }
         return manifest;
     }

@@ -43,7 +43,7 @@ class CorpusChangesTest {
                 List<Follower.Event> events = new Follower(
                                 table.context(),
                                 request,
-                                planner -> planner.whole(history.versions().get(0), PlanPosition.NO_END))
+                                planner -> planner.fullScan(history.versions().get(0), PlanPosition.NO_END))
                         .events();
                 assertThat(events).extracting(Follower.Event::version).isSorted();
                 Replay replay = new Replay(keyed);

@@ -1,6 +1,9 @@
 package io.flinklance.internal.table.changes;
 
 import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.connector.ChangeCodec;
+import io.flinklance.internal.connector.ChangeFollower;
+import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.connector.model.ChangeBatch;
 import io.flinklance.internal.connector.model.ChangeBatches;
 import io.flinklance.internal.connector.model.ChangeMode;
@@ -9,6 +12,7 @@ import io.flinklance.internal.connector.model.ColumnChoice;
 import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.api.TableHandle;
+import io.flinklance.table.Snapshot;
 import io.flinklance.testing.ArrowAssert;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -31,12 +35,12 @@ final class Follower {
 
     private final TableContext table;
     private final ChangeRequest request;
-    private PlanPosition cursor;
+    private PlanPosition position;
 
     Follower(TableContext table, ChangeRequest request, Function<ChangePlanner, PlanPosition> start) {
         this.table = table;
         this.request = request;
-        this.cursor = start.apply(new ChangePlanner(table, request));
+        this.position = start.apply(new ChangePlanner(table, request));
     }
 
     static ChangeRequest request(ChangeMode mode, List<String> key, String... columns) {
@@ -48,13 +52,20 @@ final class Follower {
     }
 
     List<Change> plan() {
+        OpenTable open = new OpenTable(table);
         List<Change> changes = new ArrayList<>();
         try {
             for (boolean caughtUp = false; !caughtUp; ) {
-                ChangePlanner.Page page = new ChangePlanner(table, request).next(cursor, 1);
-                changes.addAll(ChangeCodec.decode(ChangeCodec.encode(page.changes())));
-                cursor = ChangeCodec.decodeCursor(ChangeCodec.encodeCursor(page.next()));
-                caughtUp = page.caughtUp();
+                ChangeFollower follower = new ChangeFollower(open, request);
+                List<Snapshot> unplanned = position.isFinished()
+                        ? List.of()
+                        : follower.unplanned(position, open.snapshots().laterThan(position.version(), 2));
+                caughtUp = unplanned.isEmpty();
+                if (!caughtUp) {
+                    ChangeFollower.SnapshotTasks planned = follower.plan(position, unplanned.get(0), 1);
+                    ChangeCodec.decode(ChangeCodec.encode(planned.tasks())).forEach(task -> changes.add(task.change()));
+                    position = ChangeCodec.decodePosition(ChangeCodec.encodePosition(planned.next()));
+                }
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);

@@ -1,8 +1,9 @@
-package io.flinklance.source.internal;
+package io.flinklance.source.internal.split;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.flinklance.internal.connector.ChangeTask;
 import io.flinklance.internal.connector.model.BoundColumns;
 import io.flinklance.internal.connector.model.ChangeCommit;
 import io.flinklance.internal.connector.model.PlanPosition;
@@ -31,14 +32,14 @@ class StateSerializersTest {
             LanceField.of(0, "id", "int64", false),
             LanceField.of(3, "s", "struct", true, LanceField.of(5, "a", "string", true))));
 
-    private static final List<LanceSplit.Task> TASKS = List.of(
-            new LanceSplit.Task(new Change.Rows(new ChangeCommit(0, 4, 1_000), true, range(4, null), 17), 6),
-            new LanceSplit.Task(
+    private static final List<ChangeTask> TASKS = List.of(
+            new ChangeTask(new Change.Rows(new ChangeCommit(0, 4, 1_000), true, range(4, null), 17), 6),
+            new ChangeTask(
                     new Change.Rows(commit(), false, range(4, new DeletionFile(false, 4, -2, 9, DataFile.NO_BASE)), 0),
                     0),
-            new LanceSplit.Task(new Change.Rewritten(commit(), range(4, null), range(5, null), List.of("id"), true), 0),
-            new LanceSplit.Task(new Change.Rewritten(commit(), range(4, null), range(5, null), List.of(), false), 0),
-            new LanceSplit.Task(
+            new ChangeTask(new Change.Rewritten(commit(), range(4, null), range(5, null), List.of("id"), true), 0),
+            new ChangeTask(new Change.Rewritten(commit(), range(4, null), range(5, null), List.of(), false), 0),
+            new ChangeTask(
                     new Change.Moved(
                             commit(), List.of(range(4, null)), List.of(range(5, null), range(5, null)), List.of("id")),
                     1L << 34));

@@ -1,4 +1,4 @@
-package io.flinklance.source.internal;
+package io.flinklance.source.internal.split;
 
 import org.apache.flink.api.connector.source.SourceEvent;
 

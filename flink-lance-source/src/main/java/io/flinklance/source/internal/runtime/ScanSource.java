@@ -1,8 +1,15 @@
-package io.flinklance.source.internal;
+package io.flinklance.source.internal.runtime;
 
 import io.flinklance.common.internal.TableRead;
+import io.flinklance.source.internal.Projection;
+import io.flinklance.source.internal.Query;
+import io.flinklance.source.internal.ScanSettings;
 import io.flinklance.source.internal.enumerator.LanceEnumerator;
 import io.flinklance.source.internal.reader.LanceReader;
+import io.flinklance.source.internal.reader.RecordMaker;
+import io.flinklance.source.internal.split.EnumeratorState;
+import io.flinklance.source.internal.split.LanceSplit;
+import io.flinklance.source.internal.split.StateSerializers;
 import java.io.Serializable;
 import java.util.List;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
@@ -14,6 +21,7 @@ import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.api.java.typeutils.ResultTypeQueryable;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.jspecify.annotations.Nullable;
 
 /** The source behind both the public builder and SQL. */
 public class ScanSource<T> implements Source<T, LanceSplit, EnumeratorState>, ResultTypeQueryable<T>, TableRead.Reader {
@@ -44,9 +52,9 @@ public class ScanSource<T> implements Source<T, LanceSplit, EnumeratorState>, Re
         return read;
     }
 
-    private Spec<T> agreed() {
+    private LanceEnumerator enumerator(SplitEnumeratorContext<LanceSplit> context, @Nullable EnumeratorState restored) {
         Query query = spec.query().withReplacedRows(read.reportsReplacedRows());
-        return new Spec<>(read.settings(), query, spec.alignedCheckpoints(), spec.records(), spec.type());
+        return new LanceEnumerator(context, read.settings(), query, spec.alignedCheckpoints(), restored);
     }
 
     @Override
@@ -61,13 +69,13 @@ public class ScanSource<T> implements Source<T, LanceSplit, EnumeratorState>, Re
 
     @Override
     public SplitEnumerator<LanceSplit, EnumeratorState> createEnumerator(SplitEnumeratorContext<LanceSplit> context) {
-        return new LanceEnumerator(context, agreed(), null);
+        return enumerator(context, null);
     }
 
     @Override
     public SplitEnumerator<LanceSplit, EnumeratorState> restoreEnumerator(
             SplitEnumeratorContext<LanceSplit> context, EnumeratorState state) {
-        return new LanceEnumerator(context, agreed(), state);
+        return enumerator(context, state);
     }
 
     @Override

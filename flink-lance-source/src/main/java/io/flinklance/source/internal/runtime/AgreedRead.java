@@ -1,16 +1,18 @@
-package io.flinklance.source.internal;
+package io.flinklance.source.internal.runtime;
 
 import io.flinklance.common.internal.TableLocation;
 import io.flinklance.common.internal.TableRead;
 import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.schema.LanceSchema;
-import io.flinklance.internal.table.TableContext;
+import io.flinklance.source.internal.ScanSettings;
+import io.flinklance.source.internal.Start;
+import io.flinklance.source.internal.Starts;
 import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** The settings of a read, with what the sinks of the job being built have asked of it. */
+/** Holds the settings of a read, with what the sinks of the job being built have asked of it. */
 public final class AgreedRead implements TableRead {
     private static final long serialVersionUID = 1L;
     private static final long NOT_PINNED = 0;
@@ -21,7 +23,7 @@ public final class AgreedRead implements TableRead {
     private long pinnedAt = NOT_PINNED;
     private boolean reportsReplacedRows;
 
-    /** @param columns null for whatever columns the table has */
+    /** @param columns is null for whatever columns the table has */
     public AgreedRead(ScanSettings declared, @Nullable List<String> columns) {
         this.declared = declared;
         this.columns = columns;
@@ -42,11 +44,10 @@ public final class AgreedRead implements TableRead {
     }
 
     @Override
-    public LanceSchema columns(OpenTable open) {
-        TableContext table = open.context();
-        long newest = table.latest().version();
+    public LanceSchema columns(OpenTable table) {
+        long newest = table.snapshots().latest().version();
         LanceSchema all =
-                table.manifest(Math.min(lastVersion(table, newest), newest)).schema();
+                table.details(Math.min(lastVersion(table, newest), newest)).schema();
         List<String> names = columns;
         return names == null
                 ? all
@@ -56,15 +57,14 @@ public final class AgreedRead implements TableRead {
     }
 
     @Override
-    public long pin(OpenTable open, long newest) {
-        TableContext table = open.context();
+    public long pin(OpenTable table, long newest) {
         long last = lastVersion(table, newest);
         settings = settings.endingAt(last);
         pinnedAt = newest;
         return last;
     }
 
-    private long lastVersion(TableContext table, long newest) {
+    private long lastVersion(OpenTable table, long newest) {
         if (settings.start() instanceof Start.OneVersion one) {
             return one instanceof Start.AtLatest ? newest : Starts.versionOf(table, one);
         }

@@ -7,11 +7,11 @@ import io.flinklance.internal.arrow.NativeMemoryException;
 import io.flinklance.internal.store.ObjectNotFoundException;
 
 /** Tells the failures that a restart may cure from those that it would repeat. */
-public final class Failures {
-    private Failures() {}
+public final class ReadFailures {
+    private ReadFailures() {}
 
     /** Other trouble with storage may pass, but an object that is gone stays gone. */
-    public static boolean isPassing(Throwable failure) {
+    public static boolean isTransient(Throwable failure) {
         return failure instanceof StorageException && !(failure instanceof ObjectNotFoundException);
     }
 
@@ -24,7 +24,7 @@ public final class Failures {
                     failure);
         }
         // Other tasks of the process may have held the native memory.
-        if (failure instanceof LanceException && !isPassing(failure) && !(failure instanceof NativeMemoryException)) {
+        if (failure instanceof LanceException && !isTransient(failure) && !(failure instanceof NativeMemoryException)) {
             return UnrecoverableException.of(failure);
         }
         return failure instanceof RuntimeException unchecked

@@ -4,13 +4,14 @@ import io.flinklance.common.internal.read.BatchRows;
 import io.flinklance.internal.connector.model.ChangeBatch;
 import org.apache.flink.table.types.logical.RowType;
 
-/** What the fetcher hands to the task's thread, in the order of the tasks. */
-sealed interface Fetched {
+/** The fetcher hands these to the task's thread, in the order of the tasks. */
+sealed interface FetchResult {
     /** The oldest task has no more rows. */
-    record EndOfTask() implements Fetched {}
+    record EndOfTask() implements FetchResult {}
 
-    /** Rows of the oldest task. */
-    record Batch(ChangeBatch changes, BatchRows rows, RowType type, long bytes) implements Fetched, AutoCloseable {
+    /** These rows belong to the oldest task. */
+    record DecodedRows(ChangeBatch changes, BatchRows rows, RowType type, long bytes)
+            implements FetchResult, AutoCloseable {
         @Override
         public void close() {
             rows.close();

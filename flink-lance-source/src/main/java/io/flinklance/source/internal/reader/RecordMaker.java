@@ -1,4 +1,4 @@
-package io.flinklance.source.internal;
+package io.flinklance.source.internal.reader;
 
 import java.io.Serializable;
 import org.apache.flink.table.data.RowData;

@@ -1,4 +1,4 @@
-package io.flinklance.internal.table.changes;
+package io.flinklance.internal.connector;
 
 import com.google.protobuf.ByteString;
 import io.flinklance.internal.connector.model.BoundColumns;
@@ -8,6 +8,9 @@ import io.flinklance.internal.proto.ChangeProto;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.schema.OpaqueBytes;
 import io.flinklance.internal.schema.SchemaCodec;
+import io.flinklance.internal.table.changes.Change;
+import io.flinklance.internal.table.changes.FragmentView;
+import io.flinklance.internal.table.changes.RowRange;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.FileLayout;
@@ -22,7 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** Stores changes and cursors. What many changes share, their columns and file layouts, is stored once. */
+/** Gives tasks and plan positions their stored form. What many tasks share, their columns and file layouts, is stored once. */
 public final class ChangeCodec {
     private final ChangeProto.Changes.Builder message = ChangeProto.Changes.newBuilder();
     private final Map<LanceSchema, Integer> schemas = new HashMap<>();
@@ -30,9 +33,9 @@ public final class ChangeCodec {
 
     private ChangeCodec() {}
 
-    public static byte[] encode(List<Change> changes) {
+    public static byte[] encode(List<ChangeTask> tasks) {
         ChangeCodec codec = new ChangeCodec();
-        changes.forEach(change -> codec.message.addChanges(codec.toProto(change)));
+        tasks.forEach(task -> codec.message.addChanges(codec.toProto(task.change())));
         return codec.message.build().toByteArray();
     }
 
@@ -70,7 +73,7 @@ public final class ChangeCodec {
                 .setStableRowIds(view.stableRowIds())
                 .setRowIds(ByteString.copyFrom(fragment.lineage().rowIds().asBuffer()))
                 .addAllBases(view.bases().stream().map(ManifestCodec::encode).toList());
-        for (DataFile file : view.files()) {
+        for (DataFile file : fragment.rootFiles()) {
             proto.addFilesBuilder()
                     .setPath(file.path())
                     .setLayout(layouts.computeIfAbsent(file.layout(), this::add))
@@ -114,21 +117,24 @@ public final class ChangeCodec {
                 .build();
     }
 
-    public static List<Change> decode(byte[] bytes) throws IOException {
+    /** Returns each task at its beginning, since the caller stores the positions. */
+    public static List<ChangeTask> decode(byte[] bytes) throws IOException {
         ChangeProto.Changes message = ChangeProto.Changes.parseFrom(bytes);
         List<LanceSchema> schemas =
                 message.getColumnsList().stream().map(ChangeCodec::fromProto).toList();
         List<FileLayout> layouts =
                 message.getLayoutsList().stream().map(ChangeCodec::fromProto).toList();
-        List<Change> changes = new ArrayList<>();
+        List<ChangeTask> tasks = new ArrayList<>();
         for (ChangeProto.Change change : message.getChangesList()) {
-            changes.add(fromProto(
-                    change,
-                    change.getRangesList().stream()
-                            .map(range -> fromProto(range, schemas, layouts))
-                            .toList()));
+            tasks.add(new ChangeTask(
+                    fromProto(
+                            change,
+                            change.getRangesList().stream()
+                                    .map(range -> fromProto(range, schemas, layouts))
+                                    .toList()),
+                    0));
         }
-        return changes;
+        return tasks;
     }
 
     private static Change fromProto(ChangeProto.Change proto, List<RowRange> ranges) throws IOException {
@@ -183,15 +189,15 @@ public final class ChangeCodec {
                 proto.getBitmap(), proto.getReadVersion(), proto.getId(), proto.getDeletedRows(), proto.getBaseId());
     }
 
-    public static byte[] encodeCursor(PlanPosition cursor) {
+    public static byte[] encodePosition(PlanPosition position) {
         ChangeProto.Cursor.Builder proto = ChangeProto.Cursor.newBuilder()
-                .setVersion(cursor.version())
-                .setTimeMillis(cursor.timeMillis())
-                .setColumns(toProto(cursor.binding().columns()))
-                .setTarget(cursor.partialVersion())
-                .setRank(cursor.offset())
-                .setEnd(cursor.end());
-        for (BoundColumns.Arrival arrival : cursor.binding().arrivals()) {
+                .setVersion(position.version())
+                .setTimeMillis(position.timeMillis())
+                .setColumns(toProto(position.binding().columns()))
+                .setTarget(position.partialVersion())
+                .setRank(position.offset())
+                .setEnd(position.end());
+        for (BoundColumns.Arrival arrival : position.binding().arrivals()) {
             proto.addArrivalsBuilder()
                     .setVersion(arrival.version())
                     .setColumn(arrival.column())
@@ -201,7 +207,7 @@ public final class ChangeCodec {
         return proto.build().toByteArray();
     }
 
-    public static PlanPosition decodeCursor(byte[] bytes) throws IOException {
+    public static PlanPosition decodePosition(byte[] bytes) throws IOException {
         ChangeProto.Cursor proto = ChangeProto.Cursor.parseFrom(bytes);
         BoundColumns binding = new BoundColumns(
                 fromProto(proto.getColumns()),

@@ -1,8 +1,8 @@
-package io.flinklance.source.internal;
+package io.flinklance.source.internal.split;
 
+import io.flinklance.internal.connector.ChangeCodec;
+import io.flinklance.internal.connector.ChangeTask;
 import io.flinklance.internal.connector.model.PlanPosition;
-import io.flinklance.internal.table.changes.Change;
-import io.flinklance.internal.table.changes.ChangeCodec;
 import java.io.DataOutput;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -11,7 +11,7 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
-/** The stored forms of splits and of the enumerator's state. */
+/** Gives splits and the enumerator's state their stored forms. */
 public final class StateSerializers {
     private static final int VERSION = 1;
 
@@ -47,8 +47,8 @@ public final class StateSerializers {
         @Override
         public byte[] serialize(EnumeratorState state) throws IOException {
             DataOutputSerializer out = new DataOutputSerializer(512);
-            PlanPosition cursor = state.cursor();
-            writeBytes(cursor == null ? new byte[0] : ChangeCodec.encodeCursor(cursor), out);
+            PlanPosition position = state.position();
+            writeBytes(position == null ? new byte[0] : ChangeCodec.encodePosition(position), out);
             out.writeBoolean(state.awaitedTable());
             writeTasks(state.pending(), out);
             out.writeLong(state.plannedRows());
@@ -59,9 +59,9 @@ public final class StateSerializers {
         @Override
         public EnumeratorState deserialize(int version, byte[] bytes) throws IOException {
             DataInputDeserializer in = open(version, bytes);
-            byte[] cursor = readBytes(in);
+            byte[] position = readBytes(in);
             return new EnumeratorState(
-                    cursor.length == 0 ? null : ChangeCodec.decodeCursor(cursor),
+                    position.length == 0 ? null : ChangeCodec.decodePosition(position),
                     in.readBoolean(),
                     readTasks(in),
                     in.readLong(),
@@ -78,18 +78,17 @@ public final class StateSerializers {
         return new DataInputDeserializer(bytes);
     }
 
-    private static void writeTasks(List<LanceSplit.Task> tasks, DataOutput out) throws IOException {
-        writeBytes(
-                ChangeCodec.encode(tasks.stream().map(LanceSplit.Task::change).toList()), out);
-        for (LanceSplit.Task task : tasks) {
+    private static void writeTasks(List<ChangeTask> tasks, DataOutput out) throws IOException {
+        writeBytes(ChangeCodec.encode(tasks), out);
+        for (ChangeTask task : tasks) {
             out.writeLong(task.position());
         }
     }
 
-    private static List<LanceSplit.Task> readTasks(DataInputDeserializer in) throws IOException {
-        List<LanceSplit.Task> tasks = new ArrayList<>();
-        for (Change change : ChangeCodec.decode(readBytes(in))) {
-            tasks.add(new LanceSplit.Task(change, in.readLong()));
+    private static List<ChangeTask> readTasks(DataInputDeserializer in) throws IOException {
+        List<ChangeTask> tasks = new ArrayList<>();
+        for (ChangeTask task : ChangeCodec.decode(readBytes(in))) {
+            tasks.add(task.resumedAt(in.readLong()));
         }
         return tasks;
     }

@@ -1,0 +1,107 @@
+package io.flinklance.source.internal.enumerator;
+
+import io.flinklance.internal.connector.model.ReadPosition;
+import io.flinklance.source.internal.split.NothingForNow;
+import io.flinklance.source.internal.split.ReaderStatus;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps what the readers have reported, and what they have been given and told since. */
+final class ReaderStates {
+    static final int NONE = -1;
+
+    private static final class ReaderState {
+        long splitsAssigned;
+        long lastServed;
+        boolean wantsWork;
+        /** The reader may have restored work that it has not reported yet. */
+        boolean unknown;
+
+        @Nullable
+        ReadPosition oldest;
+
+        @Nullable
+        NothingForNow told;
+
+        ReaderState(boolean restored) {
+            this.unknown = restored;
+        }
+    }
+
+    private final List<ReaderState> readers = new ArrayList<>();
+    private long assignments;
+
+    ReaderStates(int parallelism, boolean restored) {
+        IntStream.range(0, parallelism).forEach(i -> readers.add(new ReaderState(restored)));
+    }
+
+    /** Ignores a report that was sent before the reader's latest split arrived. */
+    void report(int subtask, ReaderStatus status) {
+        ReaderState reader = readers.get(subtask);
+        if (status.splitsReceived() >= reader.splitsAssigned) {
+            reader.wantsWork = status.wantsWork();
+            reader.oldest = status.oldest();
+            reader.unknown = false;
+        }
+    }
+
+    /** The reader goes back to the last checkpoint. */
+    void reset(int subtask) {
+        readers.set(subtask, new ReaderState(true));
+    }
+
+    void assigned(int subtask, ReadPosition first) {
+        ReaderState reader = readers.get(subtask);
+        reader.splitsAssigned++;
+        reader.wantsWork = false;
+        reader.told = null;
+        reader.lastServed = ++assignments;
+        if (reader.oldest == null || first.version() < reader.oldest.version()) {
+            reader.oldest = first;
+        }
+    }
+
+    /** Notes what the reader is told, and returns false if it knows that already. */
+    boolean tell(int subtask, NothingForNow news) {
+        ReaderState reader = readers.get(subtask);
+        boolean known = news.equals(reader.told);
+        reader.told = news;
+        return !known;
+    }
+
+    /** Picks a reader that wants work, a drained one before a busy one and otherwise in turn; or {@link #NONE}. */
+    int nextInTurn(Set<Integer> candidates) {
+        return candidates.stream()
+                .filter(subtask -> readers.get(subtask).wantsWork)
+                .min(Comparator.comparing((Integer subtask) -> !isDrained(subtask))
+                        .thenComparingLong(subtask -> readers.get(subtask).lastServed))
+                .orElse(NONE);
+    }
+
+    boolean hasHadWork(int subtask) {
+        return readers.get(subtask).splitsAssigned > 0;
+    }
+
+    /** Whether the reader is known to have emitted all that it was given. */
+    boolean isDrained(int subtask) {
+        return !readers.get(subtask).unknown && readers.get(subtask).oldest == null;
+    }
+
+    boolean allDrained() {
+        return IntStream.range(0, readers.size()).allMatch(this::isDrained);
+    }
+
+    boolean allKnown() {
+        return readers.stream().noneMatch(reader -> reader.unknown);
+    }
+
+    Stream<ReadPosition> positions() {
+        return readers.stream().map(reader -> reader.oldest).filter(Objects::nonNull);
+    }
+}

@@ -1,0 +1,15 @@
+package io.flinklance.source.internal.split;
+
+import io.flinklance.internal.connector.model.ReadPosition;
+import org.apache.flink.api.connector.source.SourceEvent;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A reader reports its state with this. It counts splits, so the enumerator can ignore a report that crossed one.
+ *
+ * @param splitsReceived counts the splits from the enumerator since this attempt started
+ * @param wantsWork the reader has decoded all that it holds
+ * @param oldest is null once the reader has emitted all that it holds
+ */
+public record ReaderStatus(
+        long splitsReceived, boolean wantsWork, @Nullable ReadPosition oldest) implements SourceEvent {}

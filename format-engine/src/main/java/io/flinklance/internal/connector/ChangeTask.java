@@ -1,0 +1,46 @@
+package io.flinklance.internal.connector;
+
+import io.flinklance.internal.connector.model.ChangeCommit;
+import io.flinklance.internal.table.changes.Change;
+
+/**
+ * A piece of one version's changes that a {@link ChangeTaskReader} can read on any machine.
+ *
+ * @param change is for this package alone; other modules know a task by the methods below
+ * @param position where in the change to go on, as a batch tells it; 0 for the beginning
+ */
+public record ChangeTask(Change change, long position) {
+    public ChangeCommit commit() {
+        return change.commit();
+    }
+
+    public long version() {
+        return commit().version();
+    }
+
+    public int fragmentCount() {
+        return change.ranges().size();
+    }
+
+    public long estimatedBytes() {
+        return change.estimatedBytes();
+    }
+
+    public long maxRows() {
+        return change.maxRows();
+    }
+
+    /** The number of rows that the task is sure to give. */
+    public long minRows() {
+        return change instanceof Change.Rows rows ? rows.minRows() : 0;
+    }
+
+    /** Cuts the task so that it still gives that many rows, which must not be more than {@link #minRows}. */
+    public ChangeTask first(long count) {
+        return change instanceof Change.Rows rows ? new ChangeTask(rows.first(count), position) : this;
+    }
+
+    public ChangeTask resumedAt(long reached) {
+        return new ChangeTask(change, Math.max(position, reached));
+    }
+}
