@@ -18,7 +18,7 @@ public enum IpcCodecs implements CompressionCodec.Factory {
 
     @Override
     public CompressionCodec createCodec(CodecType type) {
-        return type == CodecType.NO_COMPRESSION ? NoCompressionCodec.INSTANCE : new Decompressor(type);
+        return type == CodecType.NO_COMPRESSION ? NoCompressionCodec.INSTANCE : new BufferDecompressor(type);
     }
 
     @Override
@@ -26,13 +26,13 @@ public enum IpcCodecs implements CompressionCodec.Factory {
         return createCodec(type);
     }
 
-    private static final class Decompressor extends AbstractCompressionCodec {
+    private static final class BufferDecompressor extends AbstractCompressionCodec {
         private static final int PIECE_BYTES = 64 << 10;
         private static final int GROWTH = 8;
 
         private final CodecType type;
 
-        Decompressor(CodecType type) {
+        BufferDecompressor(CodecType type) {
             this.type = type;
         }
 
@@ -46,7 +46,7 @@ public enum IpcCodecs implements CompressionCodec.Factory {
             long length = readUncompressedLength(compressed);
             byte[] piece = new byte[PIECE_BYTES];
             ArrowBuf plain = allocator.getEmpty();
-            try (InputStream in = open(new Frame(compressed))) {
+            try (InputStream in = open(new BufferInput(compressed))) {
                 long size = 0;
                 for (int count = in.read(piece); count >= 0; count = in.read(piece)) {
                     if (count > length - size) {
@@ -86,11 +86,11 @@ public enum IpcCodecs implements CompressionCodec.Factory {
     }
 
     /** What follows the stated length in a compressed buffer, which may be larger than any array. */
-    private static final class Frame extends InputStream {
+    private static final class BufferInput extends InputStream {
         private final ArrowBuf buffer;
         private long position = Long.BYTES;
 
-        Frame(ArrowBuf buffer) {
+        BufferInput(ArrowBuf buffer) {
             this.buffer = buffer;
         }
 

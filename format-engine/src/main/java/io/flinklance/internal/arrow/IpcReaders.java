@@ -41,14 +41,14 @@ final class IpcReaders {
                     path, allocator, "it is not an Arrow IPC stream. Only that format can come through a pipe");
         }
         try {
-            return withSchema(new WholeFile(Files.newByteChannel(path), allocator));
+            return withSchema(new CheckedFileReader(Files.newByteChannel(path), allocator));
         } catch (InvalidArrowFileException noFooter) {
             return openStream(path, allocator, "it is not an Arrow IPC file or stream, or it is cut short");
         }
     }
 
     private static ArrowReader openStream(Path path, BufferAllocator allocator, String otherwise) throws IOException {
-        Messages messages = new Messages(Files.newByteChannel(path), allocator);
+        CheckedMessageReader messages = new CheckedMessageReader(Files.newByteChannel(path), allocator);
         try {
             return withSchema(new ArrowStreamReader(messages, allocator, IpcCodecs.INSTANCE));
         } catch (IOException | RuntimeException e) {
@@ -77,14 +77,14 @@ final class IpcReaders {
         }
     }
 
-    private static final class WholeFile extends ArrowFileReader {
+    private static final class CheckedFileReader extends ArrowFileReader {
         /** The footer is followed by its length and by the format's six-letter name. */
         private static final int TRAILER_BYTES = Integer.BYTES + 6;
 
         private final SeekableByteChannel file;
         private boolean deltasLoaded;
 
-        WholeFile(SeekableByteChannel file, BufferAllocator allocator) {
+        CheckedFileReader(SeekableByteChannel file, BufferAllocator allocator) {
             super(file, allocator, IpcCodecs.INSTANCE);
             this.file = file;
         }
@@ -118,10 +118,10 @@ final class IpcReaders {
         }
     }
 
-    private static final class Messages extends MessageChannelReader {
+    private static final class CheckedMessageReader extends MessageChannelReader {
         private boolean schemaSeen;
 
-        Messages(ReadableByteChannel stream, BufferAllocator allocator) {
+        CheckedMessageReader(ReadableByteChannel stream, BufferAllocator allocator) {
             super(new CheckedLengths(stream), allocator);
         }
 

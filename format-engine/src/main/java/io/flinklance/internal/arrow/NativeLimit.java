@@ -17,7 +17,7 @@ record NativeLimit(long bytes) implements AllocationListener {
     private static final AtomicLong USED = new AtomicLong();
 
     /** What the machine or container has beside the heap, or half of it, since a heap may be allowed more than it uses. */
-    private static final class Default {
+    private static final class DefaultLimit {
         static final long TOTAL =
                 ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
         static final long BYTES =
@@ -27,7 +27,7 @@ record NativeLimit(long bytes) implements AllocationListener {
     static NativeLimit configured() {
         String text = System.getProperty(PROPERTY);
         if (text == null) {
-            return new NativeLimit(Default.BYTES);
+            return new NativeLimit(DefaultLimit.BYTES);
         }
         if (!text.matches("[1-9]\\d{0,17}")) {
             throw new LanceException("The JVM option -D" + PROPERTY + " is '" + text

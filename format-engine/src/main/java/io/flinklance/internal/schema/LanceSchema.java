@@ -135,10 +135,6 @@ public final class LanceSchema {
         return new LanceSchema(newFields, metadata);
     }
 
-    public LanceSchema withMetadata(Map<String, OpaqueBytes> newMetadata) {
-        return new LanceSchema(fields, newMetadata);
-    }
-
     /** The fields of the unenforced primary key, which may be nested: by position, then those without one by id. */
     public List<LanceField> primaryKey() {
         return byId.values().stream()

@@ -2,15 +2,16 @@ package io.flinklance.internal.store;
 
 import io.flinklance.LanceException;
 import io.flinklance.UnsupportedFeatureException;
-import io.flinklance.internal.store.s3.S3Store;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Opens the store for a location. */
 public final class ObjectStores {
@@ -23,27 +24,31 @@ public final class ObjectStores {
         if (uri.isBlank()) {
             throw new LanceException("The table's path is empty. Give a directory, a file: URI or an s3: URI.");
         }
-        Matcher matcher = SCHEME.matcher(uri);
-        if (!matcher.lookingAt()) {
-            return local(LocalPaths.absolute(uri), options);
+        String scheme = scheme(uri);
+        if (scheme.isEmpty() || scheme.equals("file")) {
+            requireKnown(options, "fsync");
+            return new LocalStore(
+                    scheme.isEmpty() ? LocalPaths.absolute(uri) : LocalPaths.fromUri(uri),
+                    flag(options, "fsync", true));
         }
-        String scheme = matcher.group(1).toLowerCase(Locale.ROOT);
-        return switch (scheme) {
-            case "file" -> local(LocalPaths.fromUri(uri), options);
-            case "s3", "s3a", "s3+ddb" -> S3Store.open(uri, options);
-            default -> provider(scheme).open(uri, options);
-        };
+        return provider(scheme)
+                .orElseThrow(() -> new UnsupportedFeatureException("There is no store for '" + scheme
+                        + ":' paths. Use a local path or s3:, or a Flink file system from inside Flink."))
+                .open(uri, options);
     }
 
-    private static ObjectStore local(String root, Map<String, String> options) {
-        requireKnown(options, "fsync");
-        return new LocalStore(root, flag(options, "fsync", true));
+    /** Returns the scheme in lower case, which is empty for a plain path. */
+    private static String scheme(String uri) {
+        Matcher matcher = SCHEME.matcher(uri);
+        return matcher.lookingAt() ? matcher.group(1).toLowerCase(Locale.ROOT) : "";
     }
 
-    /** Refuses a misspelt option. S3's pass, because one command or catalog may give them to tables in several places. */
+    /** Refuses an option that is neither the store's own nor one that a provider {@link StoreProvider#sharesOption shares}. */
     public static void requireKnown(Map<String, String> options, String ownOption) {
         for (String name : options.keySet()) {
-            if (!name.equals(ownOption) && !name.equals("fsync") && !S3Store.takesOption(name)) {
+            if (!name.equals(ownOption)
+                    && !name.equals("fsync")
+                    && providers().noneMatch(provider -> provider.sharesOption(name))) {
                 throw new LanceException(
                         "Unknown option storage." + name + ". This path takes storage." + ownOption + ".");
             }
@@ -57,9 +62,14 @@ public final class ObjectStores {
 
     /** One spelling of a location, for comparing. Asks no store, so links are not followed. */
     public static String canonical(String uri) {
-        return uri.startsWith("file:")
-                ? LocalPaths.fromUri(uri)
-                : absolute(uri).replaceFirst("^s3a:", "s3:").replaceFirst("(?<=[^/])/+$", "");
+        String scheme = scheme(uri);
+        if (scheme.isEmpty() || uri.startsWith("file:")) {
+            return scheme.isEmpty() ? LocalPaths.absolute(uri) : LocalPaths.fromUri(uri);
+        }
+        return provider(scheme)
+                .map(provider -> provider.canonical(uri))
+                .orElse(uri)
+                .replaceFirst("(?<=[^/])/+$", "");
     }
 
     /** Every object in a directory and below it. */
@@ -90,12 +100,14 @@ public final class ObjectStores {
         };
     }
 
-    private static StoreProvider provider(String scheme) {
-        return ServiceLoader.load(StoreProvider.class, StoreProvider.class.getClassLoader()).stream()
-                .map(ServiceLoader.Provider::get)
+    private static Optional<StoreProvider> provider(String scheme) {
+        return providers()
                 .filter(provider -> provider.supports(scheme))
-                .min(Comparator.comparing(StoreProvider::isFallback))
-                .orElseThrow(() -> new UnsupportedFeatureException("There is no store for '" + scheme
-                        + ":' paths. Use a local path or s3:, or a Flink file system from inside Flink."));
+                .min(Comparator.comparing(StoreProvider::isFallback));
+    }
+
+    private static Stream<StoreProvider> providers() {
+        return ServiceLoader.load(StoreProvider.class, StoreProvider.class.getClassLoader()).stream()
+                .map(ServiceLoader.Provider::get);
     }
 }

@@ -8,6 +8,7 @@ import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectWriter;
 import io.flinklance.internal.store.RandomAccessObject;
+import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
@@ -20,6 +21,7 @@ import java.util.stream.Stream;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
+import org.apache.flink.core.fs.UnsupportedFileSystemSchemeException;
 import org.jspecify.annotations.Nullable;
 
 /** A directory of a Flink file system. It is writable only where a rename is atomic and never replaces a file. */
@@ -33,6 +35,20 @@ final class FlinkStore implements ObjectStore {
         this.files = files;
         this.root = root;
         this.atomicRename = atomicRename;
+    }
+
+    static ObjectStore open(String uri, String scheme, boolean atomicRename) {
+        Path root = new Path(uri);
+        try {
+            return new FlinkStore(root.getFileSystem(), root, atomicRename);
+        } catch (UnsupportedFileSystemSchemeException e) {
+            throw new UnsupportedFeatureException(
+                    "Flink has no file system for '" + scheme
+                            + ":' paths. Install its plugin, or use a local path or s3:.",
+                    e);
+        } catch (IOException e) {
+            throw new StorageException("Cannot open the file system of " + uri + ": " + e, e);
+        }
     }
 
     @Override

@@ -29,7 +29,7 @@ final class ArrayView extends ColumnView {
     private final int fixedSize;
     private @Nullable BinaryArrayData reused;
 
-    ArrayView(Source source) {
+    ArrayView(ViewInput source) {
         super(source);
         FieldVector list = (FieldVector) source.vector();
         LogicalType item = TypeParts.unwrap(source.type().getChildren().get(0));

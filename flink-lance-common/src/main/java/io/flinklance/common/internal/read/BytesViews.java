@@ -20,7 +20,7 @@ final class BytesViews {
      * Operators keep strings past their row, so these cannot point into Arrow's memory. Neighbouring strings share one
      * copy on the heap, which is small enough that a kept string holds little else alive.
      */
-    static final class Strings extends ColumnView {
+    static final class StringView extends ColumnView {
         private static final int WINDOW_BYTES = 4096;
 
         private final MemorySegment offsets;
@@ -30,7 +30,7 @@ final class BytesViews {
         private int windowStart;
         private int windowEnd;
 
-        Strings(Source source) {
+        StringView(ViewInput source) {
             super(source);
             offsets = borrow(source.vector().getOffsetBuffer());
             data = borrow(source.vector().getDataBuffer());
@@ -55,12 +55,12 @@ final class BytesViews {
         }
     }
 
-    static final class Binaries extends ColumnView {
+    static final class BinaryView extends ColumnView {
         private final MemorySegment offsets;
         private final MemorySegment data;
         private final boolean large;
 
-        Binaries(Source source) {
+        BinaryView(ViewInput source) {
             super(source);
             offsets = borrow(source.vector().getOffsetBuffer());
             data = borrow(source.vector().getDataBuffer());
@@ -74,11 +74,11 @@ final class BytesViews {
         }
     }
 
-    static final class FixedBinaries extends ColumnView {
+    static final class FixedBinaryView extends ColumnView {
         private final MemorySegment data;
         private final int width;
 
-        FixedBinaries(Source source) {
+        FixedBinaryView(ViewInput source) {
             super(source);
             data = borrow(source.vector().getDataBuffer());
             width = ((FixedSizeBinaryVector) source.vector()).getByteWidth();

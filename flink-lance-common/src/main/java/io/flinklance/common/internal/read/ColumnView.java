@@ -26,9 +26,9 @@ public abstract class ColumnView {
     private @Nullable MemorySegment validity;
 
     /** A vector with the type to show it as and its name for messages. */
-    record Source(ValueVector vector, LogicalType type, String path) {}
+    record ViewInput(ValueVector vector, LogicalType type, String path) {}
 
-    ColumnView(Source source) {
+    ColumnView(ViewInput source) {
         this(source.path(), !source.type().isNullable());
         MemorySegment bits = borrow(source.vector().getValidityBuffer());
         validity = allSet(bits, source.vector().getValueCount()) ? null : bits;
@@ -75,12 +75,12 @@ public abstract class ColumnView {
 
     /** The same value, in Flink's internal form, in every row. */
     public static ColumnView constant(@Nullable Object value) {
-        return value == null ? new ComputedViews.Nulls("", false) : new ComputedViews.Constant(value);
+        return value == null ? new ComputedViews.NullView("", false) : new ComputedViews.ConstantView(value);
     }
 
     /** A BIGINT column computed from the row's position. */
     public static ColumnView longs(IntToLongFunction valueOfRow) {
-        return new ComputedViews.Longs(valueOfRow);
+        return new ComputedViews.LongView(valueOfRow);
     }
 
     public boolean isNullAt(int row) {

@@ -6,8 +6,8 @@ import java.util.function.IntToLongFunction;
 final class ComputedViews {
     private ComputedViews() {}
 
-    static final class Nulls extends ColumnView {
-        Nulls(String path, boolean required) {
+    static final class NullView extends ColumnView {
+        NullView(String path, boolean required) {
             super(path, required);
         }
 
@@ -27,10 +27,10 @@ final class ComputedViews {
         }
     }
 
-    static final class Constant extends ColumnView {
+    static final class ConstantView extends ColumnView {
         private final Object value;
 
-        Constant(Object value) {
+        ConstantView(Object value) {
             super("", false);
             this.value = value;
         }
@@ -41,10 +41,10 @@ final class ComputedViews {
         }
     }
 
-    static final class Longs extends ColumnView {
+    static final class LongView extends ColumnView {
         private final IntToLongFunction valueOfRow;
 
-        Longs(IntToLongFunction valueOfRow) {
+        LongView(IntToLongFunction valueOfRow) {
             super("", false);
             this.valueOfRow = valueOfRow;
         }

@@ -21,7 +21,7 @@ final class DecimalView extends ColumnView {
     /** Unscaled values below this go into Flink's compact form as they are. */
     private final long compactLimit;
 
-    DecimalView(Source source) {
+    DecimalView(ViewInput source) {
         super(source);
         ArrowType stored = source.vector().getField().getType();
         data = borrow(source.vector().getDataBuffer());

@@ -17,7 +17,7 @@ final class MapView extends ColumnView {
     private final ColumnView keys;
     private final ColumnView values;
 
-    MapView(Source source) {
+    MapView(ViewInput source) {
         super(source);
         List<FieldVector> entry = ((MapVector) source.vector()).getDataVector().getChildrenFromFields();
         List<LogicalType> types = TypeParts.keyAndValue(source.type());

@@ -12,10 +12,10 @@ import org.jspecify.annotations.Nullable;
 final class NumberViews {
     private NumberViews() {}
 
-    static final class Booleans extends ColumnView {
+    static final class BooleanView extends ColumnView {
         private final MemorySegment bits;
 
-        Booleans(Source source) {
+        BooleanView(ViewInput source) {
             super(source);
             bits = borrow(source.vector().getDataBuffer());
         }
@@ -31,14 +31,14 @@ final class NumberViews {
         }
     }
 
-    static class Integers extends ColumnView {
+    static class IntegerView extends ColumnView {
         private final MemorySegment data;
         private final int width;
         private final long mask;
         private final LogicalTypeRoot target;
         private final boolean plain;
 
-        Integers(Source source, boolean signed) {
+        IntegerView(ViewInput source, boolean signed) {
             super(source);
             data = borrow(source.vector().getDataBuffer());
             width = ((BaseFixedWidthVector) source.vector()).getTypeWidth();
@@ -88,13 +88,13 @@ final class NumberViews {
         }
     }
 
-    static final class Floats extends ColumnView {
+    static final class FloatView extends ColumnView {
         private final MemorySegment data;
         private final int width;
         private final int targetWidth;
         private final boolean bfloat16;
 
-        Floats(Source source) {
+        FloatView(ViewInput source) {
             super(source);
             data = borrow(source.vector().getDataBuffer());
             width = ((BaseFixedWidthVector) source.vector()).getTypeWidth();

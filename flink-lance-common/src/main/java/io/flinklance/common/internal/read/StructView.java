@@ -10,7 +10,7 @@ import org.apache.flink.types.RowKind;
 final class StructView extends ColumnView {
     private final RowView view;
 
-    StructView(Source source) {
+    StructView(ViewInput source) {
         super(source);
         StructVector struct = (StructVector) source.vector();
         List<String> names = LogicalTypeChecks.getFieldNames(source.type());

@@ -13,10 +13,10 @@ final class TemporalViews {
 
     private TemporalViews() {}
 
-    static ColumnView millisOrCount(ColumnView.Source source, TimeUnit unit) {
+    static ColumnView millisOrCount(ColumnView.ViewInput source, TimeUnit unit) {
         return unit == TimeUnit.MILLISECOND || source.type().is(LogicalTypeRoot.BIGINT)
-                ? new NumberViews.Integers(source, true)
-                : new Millis(source, unit);
+                ? new NumberViews.IntegerView(source, true)
+                : new MillisView(source, unit);
     }
 
     private static long secondsToMillis(long seconds, ColumnView column) {
@@ -27,8 +27,8 @@ final class TemporalViews {
     }
 
     /** Arrow defines a date in milliseconds as a whole day; any rest is no part of the date. */
-    static final class Days extends NumberViews.Integers {
-        Days(Source source) {
+    static final class DayView extends NumberViews.IntegerView {
+        DayView(ViewInput source) {
             super(source, true);
         }
 
@@ -42,11 +42,11 @@ final class TemporalViews {
         }
     }
 
-    static final class Millis extends NumberViews.Integers {
+    static final class MillisView extends NumberViews.IntegerView {
         private final TimeUnit unit;
         private final long perMilli;
 
-        Millis(Source source, TimeUnit unit) {
+        MillisView(ViewInput source, TimeUnit unit) {
             super(source, true);
             this.unit = unit;
             this.perMilli = TypeParts.perSecond(unit) / 1000;
@@ -66,11 +66,11 @@ final class TemporalViews {
         }
     }
 
-    static final class Timestamps extends ColumnView {
+    static final class TimestampView extends ColumnView {
         private final MemorySegment data;
         private final TimeUnit unit;
 
-        Timestamps(Source source, TimeUnit unit) {
+        TimestampView(ViewInput source, TimeUnit unit) {
             super(source);
             this.data = borrow(source.vector().getDataBuffer());
             this.unit = unit;

@@ -3,7 +3,6 @@ package io.flinklance.common.internal.write;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import com.google.protobuf.UnsafeByteOperations;
 import io.flinklance.internal.schema.Limits;
 import java.io.IOException;
 import org.apache.arrow.memory.util.MemoryUtil;
@@ -16,10 +15,10 @@ import org.apache.flink.table.data.binary.BinaryStringData;
 final class BytesWriters {
     private BytesWriters() {}
 
-    private abstract static class Variable extends OffsetsWriter {
+    private abstract static class VariableWidthWriter extends OffsetsWriter {
         final Block data = block();
 
-        Variable(Target target) {
+        VariableWidthWriter(WriteTarget target) {
             super(target);
         }
 
@@ -40,11 +39,11 @@ final class BytesWriters {
     }
 
     /** Flink does not check the bytes of its strings, but one that is not UTF-8 makes Lance refuse to scan the table. */
-    static class Strings extends Variable {
+    static class StringWriter extends VariableWidthWriter {
         private static final long HIGH_BITS = 0x8080808080808080L;
         private static final int SHORT_BYTES = 256;
 
-        Strings(Target target) {
+        StringWriter(WriteTarget target) {
             super(target);
         }
 
@@ -59,9 +58,7 @@ final class BytesWriters {
             } else if ((copyShort(source[0], text.getOffset(), data.address() + start, length) & HIGH_BITS) == 0) {
                 return;
             }
-            if (length > 0
-                    && !UnsafeByteOperations.unsafeWrap(data.bytes().slice(start, length))
-                            .isValidUtf8()) {
+            if (length > 0 && !Utf8Codec.isValid(data.bytes().slice(start, length))) {
                 throw rejected("got a string that is not valid UTF-8. Decode it first, or store it as BYTES.");
             }
         }
@@ -90,10 +87,10 @@ final class BytesWriters {
     }
 
     /** The file writer parses the text again, but can then only fail the whole batch. */
-    static final class Json extends Strings {
+    static final class JsonWriter extends StringWriter {
         private final JsonFactory parsers = new JsonFactory();
 
-        Json(Target target) {
+        JsonWriter(WriteTarget target) {
             super(target);
         }
 
@@ -121,8 +118,8 @@ final class BytesWriters {
         }
     }
 
-    static final class Binaries extends Variable {
-        Binaries(Target target) {
+    static final class BinaryWriter extends VariableWidthWriter {
+        BinaryWriter(WriteTarget target) {
             super(target);
         }
 
@@ -134,8 +131,8 @@ final class BytesWriters {
         }
     }
 
-    static final class FixedBinaries extends FixedWidthWriter {
-        FixedBinaries(Target target, ArrowType.FixedSizeBinary stored) {
+    static final class FixedBinaryWriter extends FixedWidthWriter {
+        FixedBinaryWriter(WriteTarget target, ArrowType.FixedSizeBinary stored) {
             super(target, stored.getByteWidth());
         }
 

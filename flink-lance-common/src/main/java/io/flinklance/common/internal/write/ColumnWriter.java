@@ -32,13 +32,13 @@ abstract class ColumnWriter {
     private @Nullable ArrayAsRow elements;
 
     /** A stored field with the Flink type that fills it and its name for messages. */
-    record Target(Field field, LogicalType input, String path, BatchContext context) {
-        Target child(Field child, LogicalType childInput, String name) {
-            return new Target(child, childInput, path.isEmpty() ? name : path + "." + name, context);
+    record WriteTarget(Field field, LogicalType input, String path, BatchContext context) {
+        WriteTarget child(Field child, LogicalType childInput, String name) {
+            return new WriteTarget(child, childInput, path.isEmpty() ? name : path + "." + name, context);
         }
     }
 
-    ColumnWriter(Target target) {
+    ColumnWriter(WriteTarget target) {
         context = target.context();
         nullable = target.field().isNullable();
         path = target.path();

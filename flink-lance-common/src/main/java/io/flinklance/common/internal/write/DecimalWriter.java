@@ -24,7 +24,7 @@ final class DecimalWriter extends FixedWidthWriter {
     private final long smallestLong;
     private final long largestLong;
 
-    DecimalWriter(Target target) {
+    DecimalWriter(WriteTarget target) {
         super(target, target.field().getType() instanceof ArrowType.Decimal decimal ? decimal.getBitWidth() / 8 : 8);
         stored = target.field().getType();
         declared = target.input() instanceof DecimalType decimal ? decimal : null;

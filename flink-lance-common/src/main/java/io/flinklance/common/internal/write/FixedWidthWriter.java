@@ -11,7 +11,7 @@ abstract class FixedWidthWriter extends ColumnWriter {
     final LogicalTypeRoot input;
     long address;
 
-    FixedWidthWriter(Target target, int width) {
+    FixedWidthWriter(WriteTarget target, int width) {
         super(target);
         this.width = width;
         this.input = target.input().getTypeRoot();

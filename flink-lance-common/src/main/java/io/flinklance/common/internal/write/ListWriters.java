@@ -15,18 +15,18 @@ import org.apache.flink.table.types.logical.RowType;
 final class ListWriters {
     private ListWriters() {}
 
-    private static ColumnWriter itemWriter(ColumnWriter.Target list) {
+    private static ColumnWriter itemWriter(ColumnWriter.WriteTarget list) {
         LogicalType item = list.input().is(LogicalTypeRoot.NULL)
                 ? list.input()
                 : list.input().getChildren().get(0);
         return Writers.create(list.child(list.field().getChildren().get(0), item, "item"));
     }
 
-    static final class Lists extends OffsetsWriter {
+    static final class ListWriter extends OffsetsWriter {
         private final ColumnWriter items;
         private final long itemBytes;
 
-        Lists(Target target) {
+        ListWriter(WriteTarget target) {
             super(target);
             items = adopt(itemWriter(target));
             itemBytes = items.fixedBytes();
@@ -43,11 +43,11 @@ final class ListWriters {
         }
     }
 
-    static final class Vectors extends ColumnWriter {
+    static final class FixedListWriter extends ColumnWriter {
         private final ColumnWriter items;
         private final int size;
 
-        Vectors(Target target, ArrowType.FixedSizeList stored) {
+        FixedListWriter(WriteTarget target, ArrowType.FixedSizeList stored) {
             super(target);
             items = adopt(itemWriter(target));
             size = stored.getListSize();
@@ -84,11 +84,11 @@ final class ListWriters {
         }
     }
 
-    static final class Maps extends OffsetsWriter {
+    static final class MapWriter extends OffsetsWriter {
         private final StructWriter entries;
         private final long entryBytes;
 
-        Maps(Target target) {
+        MapWriter(WriteTarget target) {
             super(target);
             Field entry = target.field().getChildren().get(0);
             LogicalType input = target.input();
@@ -98,7 +98,7 @@ final class ListWriters {
                         new RowType.RowField(entry.getChildren().get(0).getName(), types.get(0)),
                         new RowType.RowField(entry.getChildren().get(1).getName(), types.get(1))));
             }
-            entries = adopt(new StructWriter(new Target(entry, input, target.path(), context)));
+            entries = adopt(new StructWriter(new WriteTarget(entry, input, target.path(), context)));
             entryBytes = entries.fixedBytes();
         }
 

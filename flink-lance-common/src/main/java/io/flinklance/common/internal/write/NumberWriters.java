@@ -1,7 +1,7 @@
 package io.flinklance.common.internal.write;
 
 import io.flinklance.common.internal.types.TypeParts;
-import io.flinklance.common.internal.write.ColumnWriter.Target;
+import io.flinklance.common.internal.write.ColumnWriter.WriteTarget;
 import io.flinklance.internal.schema.LanceType;
 import java.nio.ByteBuffer;
 import org.apache.arrow.memory.util.Float16;
@@ -17,23 +17,25 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
 final class NumberWriters {
     private NumberWriters() {}
 
-    static ColumnWriter integers(Target target, ArrowType.Int stored) {
+    static ColumnWriter integers(WriteTarget target, ArrowType.Int stored) {
         int width = stored.getBitWidth() / 8;
         boolean same = stored.getIsSigned() && TypeParts.primitiveWidth(target.input()) == width;
-        return same ? new Unchanged(target, width) : new Integers(target, stored);
+        return same ? new UnchangedWriter(target, width) : new IntegerWriter(target, stored);
     }
 
-    static ColumnWriter floats(Target target, ArrowType.FloatingPoint stored) {
+    static ColumnWriter floats(WriteTarget target, ArrowType.FloatingPoint stored) {
         return switch (stored.getPrecision()) {
-            case HALF -> new Floats(target, 2);
-            case SINGLE -> target.input().is(LogicalTypeRoot.FLOAT) ? new Unchanged(target, 4) : new Floats(target, 4);
-            case DOUBLE -> target.input().is(LogicalTypeRoot.DOUBLE) ? new Unchanged(target, 8) : new Floats(target, 8);
+            case HALF -> new FloatWriter(target, 2);
+            case SINGLE ->
+                target.input().is(LogicalTypeRoot.FLOAT) ? new UnchangedWriter(target, 4) : new FloatWriter(target, 4);
+            case DOUBLE ->
+                target.input().is(LogicalTypeRoot.DOUBLE) ? new UnchangedWriter(target, 8) : new FloatWriter(target, 8);
         };
     }
 
     /** Numbers that are stored as Flink holds them. Arrays of them, embeddings above all, are copied in bulk. */
-    private static final class Unchanged extends FixedWidthWriter {
-        Unchanged(Target target, int width) {
+    private static final class UnchangedWriter extends FixedWidthWriter {
+        UnchangedWriter(WriteTarget target, int width) {
             super(target, width);
         }
 
@@ -81,12 +83,12 @@ final class NumberWriters {
     }
 
     /** Integers that are widened, or stored unsigned. */
-    private static final class Integers extends FixedWidthWriter {
+    private static final class IntegerWriter extends FixedWidthWriter {
         private final ArrowType.Int stored;
         private final long smallest;
         private final long largest;
 
-        Integers(Target target, ArrowType.Int stored) {
+        IntegerWriter(WriteTarget target, ArrowType.Int stored) {
             super(target, stored.getBitWidth() / 8);
             this.stored = stored;
             int valueBits = Math.min(63, stored.getBitWidth() - (stored.getIsSigned() ? 1 : 0));
@@ -105,8 +107,8 @@ final class NumberWriters {
     }
 
     /** Floats that are widened, or rounded to half precision. */
-    private static final class Floats extends FixedWidthWriter {
-        Floats(Target target, int width) {
+    private static final class FloatWriter extends FixedWidthWriter {
+        FloatWriter(WriteTarget target, int width) {
             super(target, width);
         }
 
@@ -130,8 +132,8 @@ final class NumberWriters {
     }
 
     /** The upper half of a float, rounded to the nearest even. */
-    static final class BrainFloats extends FixedWidthWriter {
-        BrainFloats(Target target) {
+    static final class BrainFloatWriter extends FixedWidthWriter {
+        BrainFloatWriter(WriteTarget target) {
             super(target, 2);
         }
 
@@ -147,11 +149,11 @@ final class NumberWriters {
         }
     }
 
-    static final class Booleans extends ColumnWriter {
+    static final class BooleanWriter extends ColumnWriter {
         private final Block bits = block();
         private long address;
 
-        Booleans(Target target) {
+        BooleanWriter(WriteTarget target) {
             super(target);
         }
 

@@ -8,7 +8,7 @@ abstract class OffsetsWriter extends ColumnWriter {
     private final boolean large;
     private long address;
 
-    OffsetsWriter(Target target) {
+    OffsetsWriter(WriteTarget target) {
         super(target);
         large = switch (target.field().getType().getTypeID()) {
             case LargeUtf8, LargeBinary, LargeList -> true;

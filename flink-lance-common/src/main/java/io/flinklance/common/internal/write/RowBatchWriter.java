@@ -52,9 +52,9 @@ public final class RowBatchWriter implements AutoCloseable {
             target.field(field.getName()).ifPresent(column -> TypeFit.checkWritable(column, field.getType()));
         }
         Schema schema = target.toWritableArrow();
-        Field wholeRow = new Field("", FieldType.notNullable(ArrowType.Struct.INSTANCE), schema.getFields());
+        Field rowStruct = new Field("", FieldType.notNullable(ArrowType.Struct.INSTANCE), schema.getFields());
         context = new BatchContext(allocator, version);
-        columns = new StructWriter(new ColumnWriter.Target(wholeRow, input, "", context));
+        columns = new StructWriter(new ColumnWriter.WriteTarget(rowStruct, input, "", context));
         batch = VectorSchemaRoot.create(schema, allocator);
         arity = input.getFieldCount();
         fixedBytesPerRow = columns.fixedBytes();

@@ -20,7 +20,7 @@ final class StructWriter extends ColumnWriter {
     private final int[] positions;
     private final List<LogicalType> inputTypes;
 
-    StructWriter(Target target) {
+    StructWriter(WriteTarget target) {
         super(target);
         boolean present = TypeParts.isRow(target.input());
         inputTypes = present ? LogicalTypeChecks.getFieldTypes(target.input()) : List.of();

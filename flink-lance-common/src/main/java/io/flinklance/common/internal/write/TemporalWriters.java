@@ -32,8 +32,8 @@ final class TemporalWriters {
                 : Math.addExact(Math.multiplyExact(millis, perMilli), rest);
     }
 
-    static final class Dates extends FixedWidthWriter {
-        Dates(Target target, ArrowType.Date stored) {
+    static final class DateWriter extends FixedWidthWriter {
+        DateWriter(WriteTarget target, ArrowType.Date stored) {
             super(target, stored.getUnit() == DateUnit.DAY ? 4 : 8);
         }
 
@@ -43,11 +43,11 @@ final class TemporalWriters {
         }
     }
 
-    static final class Times extends FixedWidthWriter {
+    static final class TimeWriter extends FixedWidthWriter {
         private final ArrowType.Time stored;
         private final long perDay;
 
-        Times(Target target, ArrowType.Time stored) {
+        TimeWriter(WriteTarget target, ArrowType.Time stored) {
             super(target, stored.getBitWidth() / 8);
             this.stored = stored;
             this.perDay = SECONDS_PER_DAY * TypeParts.perSecond(stored.getUnit());
@@ -64,10 +64,10 @@ final class TemporalWriters {
         }
     }
 
-    static final class Durations extends FixedWidthWriter {
+    static final class DurationWriter extends FixedWidthWriter {
         private final ArrowType.Duration stored;
 
-        Durations(Target target, ArrowType.Duration stored) {
+        DurationWriter(WriteTarget target, ArrowType.Duration stored) {
             super(target, 8);
             this.stored = stored;
         }
@@ -90,11 +90,11 @@ final class TemporalWriters {
         }
     }
 
-    static final class Timestamps extends FixedWidthWriter {
+    static final class TimestampWriter extends FixedWidthWriter {
         private final TimeUnit unit;
         private final int precision;
 
-        Timestamps(Target target, ArrowType.Timestamp stored) {
+        TimestampWriter(WriteTarget target, ArrowType.Timestamp stored) {
             super(target, 8);
             this.unit = stored.getUnit();
             this.precision = input == LogicalTypeRoot.NULL ? 0 : LogicalTypeChecks.getPrecision(target.input());

@@ -1,7 +1,7 @@
 package io.flinklance.common.internal.write;
 
 import io.flinklance.common.internal.types.TypeParts;
-import io.flinklance.common.internal.write.ColumnWriter.Target;
+import io.flinklance.common.internal.write.ColumnWriter.WriteTarget;
 import io.flinklance.internal.schema.LanceField;
 import java.util.List;
 import org.apache.arrow.memory.ArrowBuf;
@@ -15,13 +15,13 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
 final class Writers {
     private Writers() {}
 
-    static ColumnWriter create(Target declared) {
+    static ColumnWriter create(WriteTarget declared) {
         LogicalType input = TypeParts.unwrap(declared.input());
-        Target target = new Target(declared.field(), input, declared.path(), declared.context());
+        WriteTarget target = new WriteTarget(declared.field(), input, declared.path(), declared.context());
         ArrowType stored = target.field().getType();
         return switch (stored.getTypeID()) {
-            case Null -> new Nulls(target);
-            case Bool -> new NumberWriters.Booleans(target);
+            case Null -> new NullWriter(target);
+            case Bool -> new NumberWriters.BooleanWriter(target);
             case Int ->
                 input.is(LogicalTypeRoot.DECIMAL)
                         ? new DecimalWriter(target)
@@ -30,28 +30,28 @@ final class Writers {
             case Decimal -> new DecimalWriter(target);
             case Utf8, LargeUtf8 ->
                 LanceField.ARROW_JSON.equals(target.field().getMetadata().get(LanceField.EXTENSION_NAME))
-                        ? new BytesWriters.Json(target)
-                        : new BytesWriters.Strings(target);
-            case Binary, LargeBinary -> new BytesWriters.Binaries(target);
+                        ? new BytesWriters.JsonWriter(target)
+                        : new BytesWriters.StringWriter(target);
+            case Binary, LargeBinary -> new BytesWriters.BinaryWriter(target);
             case FixedSizeBinary ->
                 TypeParts.isBfloat16(target.field())
-                        ? new NumberWriters.BrainFloats(target)
-                        : new BytesWriters.FixedBinaries(target, (ArrowType.FixedSizeBinary) stored);
-            case Date -> new TemporalWriters.Dates(target, (ArrowType.Date) stored);
-            case Time -> new TemporalWriters.Times(target, (ArrowType.Time) stored);
-            case Duration -> new TemporalWriters.Durations(target, (ArrowType.Duration) stored);
-            case Timestamp -> new TemporalWriters.Timestamps(target, (ArrowType.Timestamp) stored);
-            case List, LargeList -> new ListWriters.Lists(target);
-            case FixedSizeList -> new ListWriters.Vectors(target, (ArrowType.FixedSizeList) stored);
-            case Map -> new ListWriters.Maps(target);
+                        ? new NumberWriters.BrainFloatWriter(target)
+                        : new BytesWriters.FixedBinaryWriter(target, (ArrowType.FixedSizeBinary) stored);
+            case Date -> new TemporalWriters.DateWriter(target, (ArrowType.Date) stored);
+            case Time -> new TemporalWriters.TimeWriter(target, (ArrowType.Time) stored);
+            case Duration -> new TemporalWriters.DurationWriter(target, (ArrowType.Duration) stored);
+            case Timestamp -> new TemporalWriters.TimestampWriter(target, (ArrowType.Timestamp) stored);
+            case List, LargeList -> new ListWriters.ListWriter(target);
+            case FixedSizeList -> new ListWriters.FixedListWriter(target, (ArrowType.FixedSizeList) stored);
+            case Map -> new ListWriters.MapWriter(target);
             case Struct -> new StructWriter(target);
             default ->
                 throw new IllegalArgumentException("Column '" + target.path() + "' has no Lance type: " + stored);
         };
     }
 
-    private static final class Nulls extends ColumnWriter {
-        Nulls(Target target) {
+    private static final class NullWriter extends ColumnWriter {
+        NullWriter(WriteTarget target) {
             super(target);
         }
 

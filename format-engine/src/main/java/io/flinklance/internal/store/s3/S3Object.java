@@ -28,7 +28,7 @@ final class S3Object implements RandomAccessObject {
         this.size = size;
     }
 
-    static byte[] readWhole(S3Connection s3, String key) {
+    static byte[] readAll(S3Connection s3, String key) {
         return s3.call(
                 "read",
                 key,

@@ -27,12 +27,12 @@ import software.amazon.awssdk.services.s3.model.ListObjectsV2Response;
 import software.amazon.awssdk.services.s3.model.PutObjectRequest;
 
 /** A directory of an S3 bucket. */
-public final class S3Store implements ObjectStore {
+final class S3Store implements ObjectStore {
     private static final Logger LOG = LoggerFactory.getLogger(S3Store.class);
     private static final int MAX_PAGE_KEYS = 1000;
     private static final String WRITE_ID = "write-id";
 
-    private record Listing(List<ObjectInfo> objects, List<String> directories) {}
+    private record DirectoryListing(List<ObjectInfo> objects, List<String> directories) {}
 
     private final S3Location location;
     private final S3Connection s3;
@@ -43,14 +43,6 @@ public final class S3Store implements ObjectStore {
         s3 = new S3Connection(location, new S3Settings(options), transport);
     }
 
-    public static ObjectStore open(String uri, Map<String, String> options) {
-        return new S3Store(uri, options, UnaryOperator.identity());
-    }
-
-    public static boolean takesOption(String name) {
-        return S3Settings.NAMES.contains(S3Settings.plainName(name));
-    }
-
     @Override
     public String uri() {
         return location.uri();
@@ -58,7 +50,7 @@ public final class S3Store implements ObjectStore {
 
     @Override
     public byte[] get(String key) {
-        return S3Object.readWhole(s3, Keys.checked(key, this));
+        return S3Object.readAll(s3, Keys.checked(key, this));
     }
 
     @Override
@@ -97,7 +89,7 @@ public final class S3Store implements ObjectStore {
 
     @Override
     public List<ObjectInfo> list(String dir, @Nullable String startAfterName, int limit) {
-        Listing listing = location.listsInOrder() ? fetch(dir, startAfterName, limit) : fetchAll(dir);
+        DirectoryListing listing = location.listsInOrder() ? fetch(dir, startAfterName, limit) : fetchAll(dir);
         return listing.objects().stream()
                 .filter(object -> startAfterName == null || object.name().compareTo(startAfterName) > 0)
                 .sorted(Comparator.comparing(ObjectInfo::key))
@@ -213,14 +205,14 @@ public final class S3Store implements ObjectStore {
         }
     }
 
-    private Listing fetchAll(String dir) {
+    private DirectoryListing fetchAll(String dir) {
         return fetch(dir, null, Integer.MAX_VALUE);
     }
 
-    private Listing fetch(String dir, @Nullable String startAfterName, int limit) {
+    private DirectoryListing fetch(String dir, @Nullable String startAfterName, int limit) {
         String directory = objectKey(dir);
         String prefix = directory.isEmpty() || directory.endsWith("/") ? directory : directory + "/";
-        Listing listing = new Listing(new ArrayList<>(), new ArrayList<>());
+        DirectoryListing listing = new DirectoryListing(new ArrayList<>(), new ArrayList<>());
         String continuation = null;
         while (listing.objects().size() < limit) {
             ListObjectsV2Request request = ListObjectsV2Request.builder()

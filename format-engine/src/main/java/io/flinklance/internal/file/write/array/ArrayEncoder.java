@@ -8,8 +8,8 @@ import io.flinklance.internal.file.write.buffer.FixedValues;
 import io.flinklance.internal.file.write.buffer.ValueBuffer;
 import io.flinklance.internal.file.write.buffer.VariableValues;
 import io.flinklance.internal.file.write.buffer.WriterColumn;
-import io.flinklance.internal.file.write.encoding.DictionaryBuilder;
 import io.flinklance.internal.file.write.encoding.FsstCompressor;
+import io.flinklance.internal.file.write.encoding.PageDictionary;
 import io.flinklance.internal.file.write.encoding.Workspace;
 import io.flinklance.internal.file.write.io.ByteBuilder;
 import io.flinklance.internal.file.write.io.EncodedPage;
@@ -112,7 +112,7 @@ public final class ArrayEncoder implements DictionaryPages.IndexedEncoder {
 
     /** Indices cannot be null, so the nulls of a page share an item that is. */
     @Override
-    public EncodedPage encodeIndexed(Levels levels, DictionaryBuilder dictionary) {
+    public EncodedPage encodeIndexed(Levels levels, PageDictionary dictionary) {
         boolean[] nulls = levels.nullSlots(dictionary.indices().count());
         ValueBuffer items = dictionary.items();
         boolean[] nullItems = null;
@@ -136,7 +136,7 @@ public final class ArrayEncoder implements DictionaryPages.IndexedEncoder {
         }
         boolean isString = column.field().type().equals(LanceType.of(ArrowType.Utf8.INSTANCE));
         if (isString && values.count() >= MIN_DICTIONARY_VALUES && !settings.uncompressed()) {
-            DictionaryBuilder dictionary = new DictionaryBuilder(values, workspace.indices(Byte.SIZE));
+            PageDictionary dictionary = new PageDictionary(values, workspace.indices(Byte.SIZE));
             int maxItems = Math.min(MAX_DICTIONARY_ITEMS, values.count() / settings.dictionaryDivisor());
             if (dictionary.build(values, nulls, maxItems, settings.dictionaryMaxBytes(), true)) {
                 // For a column that is not of dictionary type, index 0 means null.
@@ -151,7 +151,7 @@ public final class ArrayEncoder implements DictionaryPages.IndexedEncoder {
     }
 
     private ArrayEncoding dictionary(
-            DictionaryBuilder dictionary, boolean @Nullable [] nullItems, List<ByteBuilder> buffers) {
+            PageDictionary dictionary, boolean @Nullable [] nullItems, List<ByteBuilder> buffers) {
         ArrayEncoding indices = fixed(dictionary.indices(), null, buffers);
         ArrayEncoding items = dictionary.items() instanceof FixedValues fixed
                 ? fixed(fixed, nullItems, buffers)

@@ -6,7 +6,7 @@ import io.flinklance.internal.file.write.buffer.FixedValues;
 import io.flinklance.internal.file.write.buffer.ValueBuffer;
 import io.flinklance.internal.file.write.encoding.CodecChooser;
 import io.flinklance.internal.file.write.encoding.Descriptions;
-import io.flinklance.internal.file.write.encoding.DictionaryBuilder;
+import io.flinklance.internal.file.write.encoding.PageDictionary;
 import io.flinklance.internal.file.write.encoding.Workspace;
 import io.flinklance.internal.file.write.io.ByteBuilder;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
@@ -34,7 +34,7 @@ final class DictionaryChooser {
 
     /** A dictionary, if it beats the size that the values have without one. */
     @Nullable
-    DictionaryBuilder ifSmaller(ValueBuffer values, boolean @Nullable [] nulls, long bytesWithout) {
+    PageDictionary ifSmaller(ValueBuffer values, boolean @Nullable [] nulls, long bytesWithout) {
         if (values.count() < MIN_VALUES || settings.uncompressed() || !applies(values)) {
             return null;
         }
@@ -44,7 +44,7 @@ final class DictionaryChooser {
         }
         long allowed = (long) (bytesWithout * settings.dictionarySizeRatio());
         int maxItems = Math.min(MAX_ITEMS, values.count() / settings.dictionaryDivisor());
-        DictionaryBuilder dictionary = new DictionaryBuilder(values, workspace.indices(Integer.SIZE));
+        PageDictionary dictionary = new PageDictionary(values, workspace.indices(Integer.SIZE));
         if (dictionary.build(values, nulls, maxItems, Math.min(allowed, settings.dictionaryMaxBytes()), true)) {
             FixedValues indices = dictionary.indices();
             long indexBytes = new CodecChooser(settings, version, workspace)
@@ -67,7 +67,7 @@ final class DictionaryChooser {
         return true;
     }
 
-    MiniBlockPageWriter.Items items(DictionaryBuilder dictionary) {
+    MiniBlockPageWriter.Items items(PageDictionary dictionary) {
         ValueBuffer items = dictionary.items();
         if (items.count() == 0) {
             items.appendNulls(1);

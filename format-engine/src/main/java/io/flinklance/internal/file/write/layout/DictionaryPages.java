@@ -5,7 +5,7 @@ import io.flinklance.internal.file.write.buffer.FixedShape;
 import io.flinklance.internal.file.write.buffer.FixedValues;
 import io.flinklance.internal.file.write.buffer.ValueBuffer;
 import io.flinklance.internal.file.write.buffer.WriterColumn;
-import io.flinklance.internal.file.write.encoding.DictionaryBuilder;
+import io.flinklance.internal.file.write.encoding.PageDictionary;
 import io.flinklance.internal.file.write.io.EncodedPage;
 import io.flinklance.internal.file.write.vector.Gatherer;
 import org.apache.arrow.vector.FieldVector;
@@ -26,14 +26,14 @@ public final class DictionaryPages implements Gatherer, PageEncoder {
     private final Gatherer decoded;
     private final IndexedEncoder encoder;
     private final FixedValues indices;
-    private DictionaryBuilder dictionary;
+    private PageDictionary dictionary;
     private long itemsWritten;
 
     /** The encoder of one family of file versions. */
     public interface IndexedEncoder extends PageEncoder {
         /** Returns null if the rows do not fit one page. It may add an item that stands for null. */
         @Nullable
-        EncodedPage encodeIndexed(Levels levels, DictionaryBuilder dictionary);
+        EncodedPage encodeIndexed(Levels levels, PageDictionary dictionary);
     }
 
     public DictionaryPages(WriterColumn column, Gatherer decoded, IndexedEncoder encoder) {
@@ -41,7 +41,7 @@ public final class DictionaryPages implements Gatherer, PageEncoder {
         this.decoded = decoded;
         this.encoder = encoder;
         this.indices = new FixedValues(FixedShape.scalar(column.keyBits()));
-        this.dictionary = new DictionaryBuilder(decoded.values(), indices);
+        this.dictionary = new PageDictionary(decoded.values(), indices);
     }
 
     @Override
@@ -71,7 +71,7 @@ public final class DictionaryPages implements Gatherer, PageEncoder {
     @Override
     public void clear() {
         indices.clear();
-        dictionary = new DictionaryBuilder(decoded.values(), indices);
+        dictionary = new PageDictionary(decoded.values(), indices);
     }
 
     @Override

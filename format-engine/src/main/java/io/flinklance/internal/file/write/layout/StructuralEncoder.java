@@ -11,9 +11,9 @@ import io.flinklance.internal.file.write.buffer.WriterColumn;
 import io.flinklance.internal.file.write.encoding.ChunkCodec;
 import io.flinklance.internal.file.write.encoding.CodecChooser;
 import io.flinklance.internal.file.write.encoding.Descriptions;
-import io.flinklance.internal.file.write.encoding.DictionaryBuilder;
 import io.flinklance.internal.file.write.encoding.FlatCodec;
 import io.flinklance.internal.file.write.encoding.FsstCompressor;
+import io.flinklance.internal.file.write.encoding.PageDictionary;
 import io.flinklance.internal.file.write.encoding.Workspace;
 import io.flinklance.internal.file.write.io.EncodedPage;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
@@ -80,7 +80,7 @@ public final class StructuralEncoder implements DictionaryPages.IndexedEncoder {
     }
 
     @Override
-    public @Nullable EncodedPage encodeIndexed(Levels levels, DictionaryBuilder dictionary) {
+    public @Nullable EncodedPage encodeIndexed(Levels levels, PageDictionary dictionary) {
         FixedValues indices = dictionary.indices();
         if (needsNoValues(levels, indices)) {
             return ConstantPageWriter.ofNulls(levels, version);
@@ -95,7 +95,7 @@ public final class StructuralEncoder implements DictionaryPages.IndexedEncoder {
     /** Where Lance would misread a full-zip page, a dictionary keeps large values out of the chunks. */
     private @Nullable EncodedPage encodeOversizedRow(Levels levels, ValueBuffer values, boolean @Nullable [] nulls) {
         if (values instanceof VariableValues && levels.confuseFullZipReader()) {
-            DictionaryBuilder dictionary = new DictionaryBuilder(values, workspace.indices(Integer.SIZE));
+            PageDictionary dictionary = new PageDictionary(values, workspace.indices(Integer.SIZE));
             EncodedPage page = dictionary.build(values, nulls, Integer.MAX_VALUE, Long.MAX_VALUE, false)
                     ? chunked(levels, dictionary)
                     : null;
@@ -131,8 +131,7 @@ public final class StructuralEncoder implements DictionaryPages.IndexedEncoder {
             return zip ? zipped(levels, fixed) : encodeFixed(levels, fixed, nulls);
         }
         VariableValues variable = (VariableValues) values;
-        DictionaryBuilder dictionary =
-                settings.fsst() ? null : dictionaries.ifSmaller(values, nulls, values.sizeBytes());
+        PageDictionary dictionary = settings.fsst() ? null : dictionaries.ifSmaller(values, nulls, values.sizeBytes());
         if (dictionary != null) {
             return chunked(levels, dictionary);
         }
@@ -167,7 +166,7 @@ public final class StructuralEncoder implements DictionaryPages.IndexedEncoder {
         }
         CodecChooser.Choice choice = codecs.lightweight(values);
         boolean smallAlready = choice.bytes() < values.count() / 2;
-        DictionaryBuilder dictionary = smallAlready ? null : dictionaries.ifSmaller(values, nulls, choice.bytes());
+        PageDictionary dictionary = smallAlready ? null : dictionaries.ifSmaller(values, nulls, choice.bytes());
         if (dictionary != null) {
             return chunked(levels, dictionary);
         }
@@ -190,7 +189,7 @@ public final class StructuralEncoder implements DictionaryPages.IndexedEncoder {
         }
     }
 
-    private @Nullable EncodedPage chunked(Levels levels, DictionaryBuilder dictionary) {
+    private @Nullable EncodedPage chunked(Levels levels, PageDictionary dictionary) {
         FixedValues indices = dictionary.indices();
         return chunked(
                 levels,

@@ -6,7 +6,6 @@ import io.flinklance.internal.file.write.buffer.VariableValues;
 import io.flinklance.internal.file.write.buffer.VectorAccess;
 import io.flinklance.internal.file.write.buffer.WriterColumn;
 import io.flinklance.internal.file.write.io.FileOutput;
-import io.flinklance.internal.file.write.layout.PageBuffer;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.Limits;
 import java.util.stream.IntStream;
@@ -24,7 +23,7 @@ public interface Gatherer {
         return 0;
     }
 
-    /** As for {@link PageBuffer#holdsBack}. */
+    /** Whether the page must stay in memory until the file ends. */
     default boolean holdsBack() {
         return false;
     }

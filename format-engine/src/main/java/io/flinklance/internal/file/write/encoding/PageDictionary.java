@@ -8,7 +8,7 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** The distinct values of a page, and for each of its values the index of the equal one. */
-public final class DictionaryBuilder {
+public final class PageDictionary {
     private static final long MIX = 0x9E3779B97F4A7C15L;
 
     /** A page whose first values are nearly all distinct is given up on. */
@@ -22,18 +22,18 @@ public final class DictionaryBuilder {
     private int[] slots = new int[64];
 
     /** Starts with no items, for values of the same kind as the given ones. */
-    public DictionaryBuilder(ValueBuffer like, FixedValues indices) {
+    public PageDictionary(ValueBuffer like, FixedValues indices) {
         this(indices, like.slice(0, 0));
     }
 
-    private DictionaryBuilder(FixedValues indices, ValueBuffer items) {
+    private PageDictionary(FixedValues indices, ValueBuffer items) {
         this.items = items;
         this.indices = indices;
     }
 
     /** The same items with some of the indices, for encoding alone. */
-    public DictionaryBuilder over(FixedValues someIndices) {
-        return new DictionaryBuilder(someIndices, items);
+    public PageDictionary over(FixedValues someIndices) {
+        return new PageDictionary(someIndices, items);
     }
 
     public ValueBuffer items() {
