@@ -1,54 +1,51 @@
 package io.flinklance.internal.table.maintenance;
 
 import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonGenerator;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.util.JsonRecyclerPools;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.flinklance.CorruptDataException;
 import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.store.Keys;
 import io.flinklance.internal.store.ObjectStore;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.DateTimeException;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 
-/** A small JSON object beside a table's versions, such as a tag. Only scalars and lists of them are kept. */
+/** A small JSON object beside a table's versions, such as a tag.  */
 final class SideFile {
     static final String SUFFIX = ".json";
     private static final String REVISION_FIELD = "revision";
     private static final long REVISION = 1;
 
     /** The default pool keeps buffers in thread locals, which would hold a job's class loader. */
-    private static final JsonFactory JSON = JsonFactory.builder()
+    private static final ObjectMapper JSON = new ObjectMapper(JsonFactory.builder()
             .recyclerPool(JsonRecyclerPools.nonRecyclingPool())
-            .build();
+            .build());
 
     private final String key;
     private final String location;
-    private final Map<String, List<String>> fields = new HashMap<>();
+    private final JsonNode fields;
 
     private SideFile(String key, String location, byte[] bytes) {
         this.key = key;
         this.location = location;
-        try (JsonParser json = JSON.createParser(bytes)) {
-            if (json.nextToken() != JsonToken.START_OBJECT) {
-                throw new IOException("it is not a JSON object");
-            }
-            while (json.nextToken() == JsonToken.FIELD_NAME) {
-                fields.put(json.currentName(), values(json));
-            }
+        try {
+            fields = JSON.readTree(bytes);
         } catch (IOException e) {
             throw damaged(String.valueOf(e.getMessage()).lines().findFirst().orElse(""));
+        }
+        if (!fields.isObject()) {
+            throw damaged("it is not a JSON object");
         }
         if (has(REVISION_FIELD) && number(REVISION_FIELD) != REVISION) {
             throw new UnsupportedFeatureException(
@@ -81,25 +78,11 @@ final class SideFile {
     }
 
     static byte[] encode(Map<String, Object> fields) {
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        try (JsonGenerator json = JSON.createGenerator(bytes)) {
-            json.writeStartObject();
-            for (Map.Entry<String, Object> field : new TreeMap<>(fields).entrySet()) {
-                json.writeFieldName(field.getKey());
-                if (field.getValue() instanceof Iterable<?> items) {
-                    json.writeStartArray();
-                    for (Object item : items) {
-                        json.writeObject(item);
-                    }
-                    json.writeEndArray();
-                } else {
-                    json.writeObject(field.getValue());
-                }
-            }
+        try {
+            return JSON.writeValueAsBytes(new TreeMap<>(fields));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        return bytes.toByteArray();
     }
 
     String key() {
@@ -123,8 +106,13 @@ final class SideFile {
         return texts(field).get(0);
     }
 
+    /** Returns a scalar, or the scalars of a list, as text. */
     List<String> texts(String field) {
-        return fields.getOrDefault(field, List.of());
+        JsonNode value = fields.path(field);
+        return (value.isArray() ? StreamSupport.stream(value.spliterator(), false) : Stream.of(value))
+                .filter(item -> item.isValueNode() && !item.isNull())
+                .map(JsonNode::asText)
+                .toList();
     }
 
     long number(String field) {
@@ -151,20 +139,5 @@ final class SideFile {
 
     private CorruptDataException damaged(String why) {
         return new CorruptDataException(location + " is damaged: " + why + ". Repair or remove it.");
-    }
-
-    private static List<String> values(JsonParser json) throws IOException {
-        List<String> values = new ArrayList<>();
-        boolean list = json.nextToken() == JsonToken.START_ARRAY;
-        while (!list || json.nextToken() != JsonToken.END_ARRAY) {
-            if (json.currentToken().isScalarValue() && json.currentToken() != JsonToken.VALUE_NULL) {
-                values.add(json.getText());
-            }
-            json.skipChildren();
-            if (!list) {
-                break;
-            }
-        }
-        return values;
     }
 }
