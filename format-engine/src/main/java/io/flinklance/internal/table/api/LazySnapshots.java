@@ -1,9 +1,7 @@
 package io.flinklance.internal.table.api;
 
-import io.flinklance.VersionNotFoundException;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.log.ManifestLocation;
-import io.flinklance.internal.table.log.TimeSearch;
 import io.flinklance.table.Snapshot;
 import io.flinklance.table.Snapshots;
 import java.time.Instant;
@@ -62,23 +60,11 @@ public final class LazySnapshots implements Snapshots {
     }
 
     private List<Snapshot> byTime(@Nullable Instant from, @Nullable Instant to, boolean newestFirst, int limit) {
-        List<ManifestLocation> versions = all();
-        while (true) {
-            try {
-                List<ManifestLocation> found = new ArrayList<>(
-                        new TimeSearch(versions, at -> table.history().load(at).timestamp()).within(from, to));
-                if (newestFirst) {
-                    Collections.reverse(found);
-                }
-                return snapshots(found.stream().limit(limit));
-            } catch (VersionNotFoundException expiredDuringSearch) {
-                List<ManifestLocation> left = all();
-                if (left.equals(versions)) {
-                    throw expiredDuringSearch;
-                }
-                versions = left;
-            }
+        List<ManifestLocation> found = new ArrayList<>(table.history().committedWithin(from, to));
+        if (newestFirst) {
+            Collections.reverse(found);
         }
+        return snapshots(found.stream().limit(limit));
     }
 
     private List<ManifestLocation> all() {

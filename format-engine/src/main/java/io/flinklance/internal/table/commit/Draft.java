@@ -324,7 +324,7 @@ public final class Draft {
                 hasStableRowIds()
                         ? fragment.withLineage(RowIdCodec.updated(fragment, changedRows, version()))
                         : fragment);
-        Set<Integer> replaced = replacedIds.computeIfAbsent(file.layout(), this::wholeColumnsOf);
+        Set<Integer> replaced = replacedIds.computeIfAbsent(file.layout(), this::allFieldsOfColumnsIn);
         indices.valuesReplaced(fragmentId, replaced);
         transaction.replaced(replaced);
         layout.filled(file.layout());
@@ -332,7 +332,7 @@ public final class Draft {
     }
 
     /** From 2.1 a file lists only leaves, while an index on a list names the list. */
-    private Set<Integer> wholeColumnsOf(FileLayout listed) {
+    private Set<Integer> allFieldsOfColumnsIn(FileLayout listed) {
         return schema.fields().stream()
                 .map(LanceField::allIds)
                 .filter(column -> Arrays.stream(column).anyMatch(id -> listed.columnOf(id) >= 0))

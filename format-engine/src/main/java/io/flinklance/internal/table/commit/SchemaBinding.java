@@ -11,7 +11,6 @@ import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.manifest.Fragment;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -31,7 +30,7 @@ public final class SchemaBinding {
     private final Map<Integer, Integer> tableIds = new HashMap<>();
     private final Set<Integer> boundIds = new HashSet<>();
     private final Map<FileLayout, FileLayout> relabelled = new HashMap<>();
-    private final List<String> addedColumns = new ArrayList<>();
+    private boolean addsFields;
 
     SchemaBinding(Draft draft, WriteSchema written, boolean mayAddColumns) {
         this.draft = draft;
@@ -51,7 +50,7 @@ public final class SchemaBinding {
                 bindInto(columns, column, () -> current.field(column.name()).orElse(null), column.name());
             }
         }
-        if (first || !addedColumns.isEmpty()) {
+        if (first || addsFields) {
             draft.setSchema(new LanceSchema(columns, first ? written.schema().metadata() : current.metadata()));
         }
     }
@@ -59,11 +58,6 @@ public final class SchemaBinding {
     /** The field's id in the table, or {@link FileLayout#UNUSED} if its column was dropped. */
     public int tableId(int writtenId) {
         return tableIds.getOrDefault(writtenId, FileLayout.UNUSED);
-    }
-
-    /** The columns and nested fields that binding added to an existing schema. */
-    public List<String> addedColumns() {
-        return Collections.unmodifiableList(addedColumns);
     }
 
     public DataFile apply(DataFile written) {
@@ -128,7 +122,7 @@ public final class SchemaBinding {
                 throw new SchemaMismatchException(draft.table().uri() + " has no column '" + path
                         + "', and adding columns is turned off. Add it to the table, or leave it out of the input.");
             }
-            addedColumns.add(path);
+            addsFields = true;
             siblings.add(StructGrowth.nullable(numbered(written, draft::newFieldId)));
             return;
         }

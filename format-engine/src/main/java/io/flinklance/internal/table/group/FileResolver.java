@@ -27,14 +27,14 @@ public final class FileResolver {
             Comparator.comparingInt((DataFile file) -> file.layout().fieldId(0)).thenComparing(DataFile::path);
 
     private final GroupManifests manifests;
-    private final List<Scope> scopes = new ArrayList<>();
+    private final List<ColumnsOfGroup> byGroup = new ArrayList<>();
     /** Held here so that a projection wider than the cache does not load a segment twice. */
     private final Map<String, FileTable> loaded = new HashMap<>();
 
     private final Map<List<FileLayout>, FileLayout> unions = new HashMap<>();
 
     /** The projected columns of one group, or with a null group those kept in the root. */
-    private record Scope(@Nullable GroupRef group, Wanted fields) {}
+    private record ColumnsOfGroup(@Nullable GroupRef group, MissingFields fields) {}
 
     public FileResolver(GroupManifests manifests, Manifest manifest, LanceSchema projection) {
         this.manifests = manifests;
@@ -46,8 +46,8 @@ public final class FileResolver {
             GroupRef group = byColumn.get(column.id());
             (group == null ? inRoot : grouped.computeIfAbsent(group, g -> new ArrayList<>())).add(column);
         }
-        scopes.add(new Scope(null, Wanted.of(inRoot)));
-        grouped.forEach((group, columns) -> scopes.add(new Scope(group, Wanted.of(columns))));
+        byGroup.add(new ColumnsOfGroup(null, MissingFields.of(inRoot)));
+        grouped.forEach((group, columns) -> byGroup.add(new ColumnsOfGroup(group, MissingFields.of(columns))));
     }
 
     /**
@@ -56,9 +56,9 @@ public final class FileResolver {
      */
     public List<DataFile> filesOf(Fragment fragment) {
         List<DataFile> found = new ArrayList<>();
-        for (Scope scope : scopes) {
-            Wanted left = scope.fields().take(fragment.rootFiles(), found);
-            GroupRef group = scope.group();
+        for (ColumnsOfGroup columns : byGroup) {
+            MissingFields left = columns.fields().take(fragment.rootFiles(), found);
+            GroupRef group = columns.group();
             if (!left.isEmpty() && group != null && !group.path().isEmpty() && fragment.id() <= group.maxFragmentId()) {
                 takeFromGroup(group.path(), fragment.id(), left, found);
             }
@@ -66,8 +66,8 @@ public final class FileResolver {
         return canonical(found);
     }
 
-    private void takeFromGroup(String headKey, long fragmentId, Wanted wanted, List<DataFile> found) {
-        Wanted left = wanted.take(filesIn(headKey, fragmentId), found);
+    private void takeFromGroup(String headKey, long fragmentId, MissingFields missing, List<DataFile> found) {
+        MissingFields left = missing.take(filesIn(headKey, fragmentId), found);
         List<GroupSegment> segments = table(headKey).segments();
         for (int i = segments.size() - 1; i >= 0 && !left.isEmpty(); i--) {
             GroupSegment segment = segments.get(i);

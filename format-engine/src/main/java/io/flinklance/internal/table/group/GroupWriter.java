@@ -32,7 +32,7 @@ public final class GroupWriter {
 
     /** The root entries of the fragments win over the group's older ones. Merging drops the entries of other fragments. */
     public GroupRef write(GroupRef group, LanceSchema schema, FragmentSet fragments) {
-        Wanted fields = Wanted.of(group.columnIds().stream()
+        MissingFields fields = MissingFields.of(group.columnIds().stream()
                 .flatMap(id -> schema.fieldById(id).stream())
                 .toList());
         FileTableCodec content = merge(fields, fragments, List.of());
@@ -57,7 +57,7 @@ public final class GroupWriter {
         return group.withManifest(key, Math.max(group.maxFragmentId(), content.lastFragmentId()));
     }
 
-    private FileTableCodec merge(Wanted fields, FragmentSet fragments, List<GroupSegment> newestFirst) {
+    private FileTableCodec merge(MissingFields fields, FragmentSet fragments, List<GroupSegment> newestFirst) {
         List<FileTable> tables = newestFirst.stream()
                 .map(segment -> manifests.load(segment.path()))
                 .toList();
@@ -65,7 +65,7 @@ public final class GroupWriter {
         for (Fragment fragment : fragments) {
             long fragmentId = fragment.id();
             List<DataFile> files = new ArrayList<>(0);
-            Wanted left = fields.take(fragment.rootFiles(), files);
+            MissingFields left = fields.take(fragment.rootFiles(), files);
             for (int i = 0; i < tables.size() && !left.isEmpty(); i++) {
                 left = left.take(
                         manifests.filesOf(tables.get(i), newestFirst.get(i).path(), fragmentId), files);

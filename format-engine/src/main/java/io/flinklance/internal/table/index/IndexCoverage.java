@@ -37,14 +37,14 @@ public final class IndexCoverage {
             if (kind == IndexKind.UNKNOWN) {
                 String reason = "its type '" + index.typeUrl() + "' in version " + index.typeVersion()
                         + " is not known here. Compact with Lance, or drop the index";
-                object(index, reason, covered);
+                addObjection(index, reason, covered);
             } else if (kind != IndexKind.ADDRESSING) {
                 following.add(covered);
             }
             if (kind == IndexKind.ADDRESSING && !lossAllowed) {
-                object(index, LOSES_ROWS, covered);
+                addObjection(index, LOSES_ROWS, covered);
             } else if (kind == IndexKind.RANKING && !lossAllowed) {
-                object(index, KEEPS_DELETED_ROWS, RoaringBitmap.and(covered, withDeletedRows(manifest)));
+                addObjection(index, KEEPS_DELETED_ROWS, RoaringBitmap.and(covered, withDeletedRows(manifest)));
             }
         }
     }
@@ -71,7 +71,7 @@ public final class IndexCoverage {
                 .toArray());
     }
 
-    private void object(IndexEntry index, String reason, RoaringBitmap fragments) {
+    private void addObjection(IndexEntry index, String reason, RoaringBitmap fragments) {
         objections.add(new Objection(index.name(), reason, fragments));
         kept.or(fragments);
     }
@@ -85,7 +85,7 @@ public final class IndexCoverage {
     }
 
     /** Equal for fragments that may be merged. */
-    public List<Boolean> kind(Fragment fragment) {
+    public List<Boolean> mergeKey(Fragment fragment) {
         return following.stream()
                 .map(index -> index.contains((int) fragment.id()))
                 .toList();
@@ -95,7 +95,7 @@ public final class IndexCoverage {
     public List<Fragment> mergeable(List<Fragment> fragments) {
         return fragments.stream()
                 .filter(this::mayBeRewritten)
-                .collect(Collectors.groupingBy(this::kind, LinkedHashMap::new, Collectors.toList()))
+                .collect(Collectors.groupingBy(this::mergeKey, LinkedHashMap::new, Collectors.toList()))
                 .values()
                 .stream()
                 .max(Comparator.comparingInt(List::size))

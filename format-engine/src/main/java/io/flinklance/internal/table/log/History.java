@@ -1,6 +1,7 @@
 package io.flinklance.internal.table.log;
 
 import io.flinklance.CorruptDataException;
+import io.flinklance.VersionNotFoundException;
 import io.flinklance.internal.schema.OpaqueBytes;
 import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.store.ObjectStore;
@@ -8,9 +9,12 @@ import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.ManifestCodec;
 import io.flinklance.internal.table.manifest.Transaction;
 import io.flinklance.internal.table.manifest.TransactionCodec;
+import java.time.Instant;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Loads a table's manifests and transactions, keeping the last few. Safe from several threads. */
 public final class History {
@@ -81,6 +85,23 @@ public final class History {
         return log.newest()
                 .map(found -> tryLoad(found)
                         .orElseGet(() -> load(log.newestForCommit().orElse(found))));
+    }
+
+    /** Returns the versions that were committed within the bounds, oldest first. A null bound is open. */
+    public List<ManifestLocation> committedWithin(@Nullable Instant fromInclusive, @Nullable Instant toExclusive) {
+        List<ManifestLocation> versions = log.all();
+        while (!versions.isEmpty()) {
+            try {
+                return new TimeSearch(versions, at -> load(at).timestamp()).within(fromInclusive, toExclusive);
+            } catch (VersionNotFoundException expiredDuringSearch) {
+                List<ManifestLocation> left = log.all();
+                if (left.equals(versions)) {
+                    throw expiredDuringSearch;
+                }
+                versions = left;
+            }
+        }
+        throw log.notFound();
     }
 
     /** Empty if the writer recorded none, or its file is gone. */

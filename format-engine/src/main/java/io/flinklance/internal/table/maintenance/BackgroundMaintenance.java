@@ -8,13 +8,11 @@ import io.flinklance.VersionNotFoundException;
 import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.api.LazySnapshots;
 import io.flinklance.internal.table.log.ManifestLocation;
-import io.flinklance.internal.table.maintenance.compact.GuestCompactor;
+import io.flinklance.internal.table.maintenance.compact.InJobCompactor;
 import io.flinklance.maintenance.ExpiryResult;
 import io.flinklance.maintenance.Progress;
 import io.flinklance.maintenance.Retention;
-import io.flinklance.table.Snapshot;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -45,16 +43,16 @@ public final class BackgroundMaintenance implements AutoCloseable {
 
     private final TableContext table;
     private final Settings settings;
-    private final GuestCompactor compactor;
+    private final InJobCompactor compactor;
     private final @Nullable PublishedView view;
     private final LongAdder compactions = new LongAdder();
     private final LongAdder expiredVersions = new LongAdder();
     private final LongAdder failures = new LongAdder();
 
     // A long compaction must not leave the view stale or old versions piling up, so it has a thread of its own.
-    private final Chore compacting = new Chore("flink-lance-compaction", failures);
-    private final Chore expiring = new Chore("flink-lance-expiry", failures);
-    private final Chore publishing = new Chore("flink-lance-publish", failures);
+    private final RecurringTask compacting = new RecurringTask("flink-lance-compaction", failures);
+    private final RecurringTask expiring = new RecurringTask("flink-lance-expiry", failures);
+    private final RecurringTask publishing = new RecurringTask("flink-lance-publish", failures);
 
     private volatile long keepFrom;
     private volatile long compactingFrom = Long.MAX_VALUE;
@@ -74,7 +72,7 @@ public final class BackgroundMaintenance implements AutoCloseable {
         this.table = table;
 
         this.settings = settings;
-        this.compactor = new GuestCompactor(table, fileOptions, allocator);
+        this.compactor = new InJobCompactor(table, fileOptions, allocator);
         this.view = settings.view() == null ? null : new PublishedView(table, settings.view());
     }
 
@@ -103,7 +101,7 @@ public final class BackgroundMaintenance implements AutoCloseable {
 
     /** Waits for the work that has been started. */
     public void awaitIdle() {
-        List.of(compacting, expiring, publishing).forEach(Chore::await);
+        List.of(compacting, expiring, publishing).forEach(RecurringTask::await);
     }
 
     /** Does a last round when all input is committed, so that the view shows every row, and waits for it. */
@@ -139,7 +137,7 @@ public final class BackgroundMaintenance implements AutoCloseable {
     /** Abandons the work under way. */
     @Override
     public void close() {
-        List.of(compacting, expiring, publishing).forEach(Chore::close);
+        List.of(compacting, expiring, publishing).forEach(RecurringTask::close);
         if (view != null) {
             view.close();
         }
@@ -185,11 +183,8 @@ public final class BackgroundMaintenance implements AutoCloseable {
     /** It was the table's newest until less than that age ago, so a backfill that began then may still name it. */
     private long newestOlderThan(Duration age) {
         Instant then = Ages.exceeds(Instant.EPOCH, age) ? Instant.now().minus(age) : Instant.EPOCH;
-        return new LazySnapshots(table)
-                .earlierThanTimestamp(then, 1).stream()
-                        .mapToLong(Snapshot::version)
-                        .findFirst()
-                        .orElse(0);
+        List<ManifestLocation> older = table.history().committedWithin(null, then);
+        return older.isEmpty() ? 0 : older.get(older.size() - 1).version();
     }
 
     private void publishIfDue(PublishedView target) {

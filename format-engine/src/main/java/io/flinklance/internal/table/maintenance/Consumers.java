@@ -40,8 +40,8 @@ public final class Consumers {
     }
 
     /** Changes are found by comparing a version with the one before it. */
-    public static long oldestNeeded(long nextVersion, boolean whole) {
-        return whole ? nextVersion : Math.max(1, nextVersion - 1);
+    public static long oldestNeeded(long nextVersion, boolean fullScan) {
+        return fullScan ? nextVersion : Math.max(1, nextVersion - 1);
     }
 
     /** @throws VersionNotFoundException if a reader of an earlier table at this path left the position behind */
@@ -74,33 +74,33 @@ public final class Consumers {
      *
      * @throws VersionNotFoundException if it has, in which case the stored position stays
      */
-    public void claim(String id, long nextVersion, boolean whole) {
+    public void claim(String id, long nextVersion, boolean fullScan) {
         checkId(id);
         if (nextVersion < 1) {
             throw new LanceException("A consumer's next version must be at least 1, not " + nextVersion + ".");
         }
-        long oldest = oldestNeeded(nextVersion, whole);
-        new Pins(table).holdingFrom(oldest, () -> advance(id, nextVersion, whole));
+        long oldest = oldestNeeded(nextVersion, fullScan);
+        new Pins(table).holdingFrom(oldest, () -> advance(id, nextVersion, fullScan));
     }
 
     /** Moves a claimed position forward, or repeats it as a sign of life. Makes one request. */
-    public void advance(String id, long nextVersion, boolean whole) {
-        advance(id, nextVersion, whole, Long.MAX_VALUE, null);
+    public void advance(String id, long nextVersion, boolean fullScan) {
+        advance(id, nextVersion, fullScan, Long.MAX_VALUE, null);
     }
 
     /**
      * @param heldFrom the oldest version that is held although the consumer has read it
      * @param seen tells later jobs which table the position belongs to
      */
-    public void advance(String id, long nextVersion, boolean whole, long heldFrom, @Nullable TableMark seen) {
+    public void advance(String id, long nextVersion, boolean fullScan, long heldFrom, @Nullable TableMark seen) {
         Map<String, Object> fields = new HashMap<>(Map.of(
                 "nextVersion",
                 nextVersion,
                 "whole",
-                whole,
+                fullScan,
                 "updated",
                 Instant.now().toString()));
-        if (heldFrom < oldestNeeded(nextVersion, whole)) {
+        if (heldFrom < oldestNeeded(nextVersion, fullScan)) {
             fields.put(HELD_FROM, heldFrom);
         }
         if (seen != null) {

@@ -21,12 +21,15 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Removes what an {@link ExpiryPlan} found. Manifests go first, oldest first, and files only afterwards, so whenever
  * it is killed, every version that is still listed is whole.
  */
 final class Expiry {
+    private static final Logger LOG = LoggerFactory.getLogger(Expiry.class);
     private static final int MAX_PLANS = 20;
     private static final int DELETE_BATCH = 500;
 
@@ -62,7 +65,16 @@ final class Expiry {
                 Map<ManifestLocation, Long> manifestBytes = sweep ? manifestBytes(plan) : Map.of();
                 missed = dryRun ? List.of() : remove(plan);
                 if (missed.isEmpty()) {
-                    return result(plan, manifestBytes);
+                    ExpiryResult result = result(plan, manifestBytes);
+                    if (!dryRun && !result.files().isEmpty()) {
+                        LOG.info(
+                                "Expired {} versions of {}: {} files were removed, and {} versions remain.",
+                                result.versions().size(),
+                                table.uri(),
+                                result.files().size(),
+                                result.versionsKept());
+                    }
+                    return result;
                 }
             }
             holds.addAll(missed);

@@ -39,7 +39,7 @@ final class ExpiryPlan {
     private final Set<String> unused = new HashSet<>();
     private final Set<String> unnamedTransactions = new HashSet<>();
     private final List<ExpiryJournal> earlierJournals;
-    private final FileUse keptUse;
+    private final UsedFiles keptUse;
     private @Nullable Inventory inventory;
     private boolean hasBlobFiles;
 
@@ -48,7 +48,7 @@ final class ExpiryPlan {
         this.table = table;
         this.store = table.store();
         this.progress = progress;
-        this.keptUse = new FileUse(table, (key, own) -> {
+        this.keptUse = new UsedFiles(table, (key, own) -> {
             unused.remove(key);
             unnamedTransactions.remove(key);
         });
@@ -165,7 +165,7 @@ final class ExpiryPlan {
     }
 
     private void chooseVersions(List<ManifestLocation> versions, Retention retention, List<Hold> holds) {
-        FileUse use = new FileUse(table, (key, own) -> {
+        UsedFiles use = new UsedFiles(table, (key, own) -> {
             if (own && Inventory.isRemovable(key)) {
                 unused.add(key);
             }
@@ -181,7 +181,7 @@ final class ExpiryPlan {
             if (!covering.isEmpty() && effectiveHolds.containsAll(covering)) {
                 continue;
             }
-            Manifest manifest = FileUse.load(table, location.key()).orElse(null);
+            Manifest manifest = UsedFiles.load(table, location.key()).orElse(null);
             if (manifest != null && olderThan != null && !Ages.exceeds(manifest.timestamp(), olderThan)) {
                 return;
             }
@@ -201,7 +201,7 @@ final class ExpiryPlan {
     }
 
     private boolean spare(String manifestKey) {
-        Optional<Manifest> manifest = FileUse.load(table, manifestKey);
+        Optional<Manifest> manifest = UsedFiles.load(table, manifestKey);
         return manifest.isPresent() && keptUse.visit(manifestKey, manifest.get());
     }
 

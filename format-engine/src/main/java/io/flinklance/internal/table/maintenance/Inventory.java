@@ -21,7 +21,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * The objects in a table's directory that expiry may remove, under the names that {@link FileUse} gives them. Whatever
+ * The objects in a table's directory that expiry may remove, under the names that {@link UsedFiles} gives them. Whatever
  * is not recognised as a table's own kind of file is left out, and so is never removed.
  */
 final class Inventory {

@@ -138,7 +138,7 @@ final class PublishedView implements AutoCloseable {
     private void removeBelow(long version) {
         for (ManifestLocation old : view.log().all()) {
             if (old.version() < version) {
-                Optional<Manifest> manifest = FileUse.load(view, old.key());
+                Optional<Manifest> manifest = UsedFiles.load(view, old.key());
                 view.store().delete(old.key());
                 manifest.filter(own -> own.config().containsKey(Manifest.VIEW_OF_KEY)).stream()
                         .flatMap(own -> own.fragments().stream())

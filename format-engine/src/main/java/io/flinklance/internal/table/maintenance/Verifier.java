@@ -57,7 +57,8 @@ final class Verifier {
             files.add(location.key());
             check(
                     location,
-                    () -> FileUse.load(table, location.key()).ifPresent(manifest -> checkVersion(location, manifest)));
+                    () -> UsedFiles.load(table, location.key())
+                            .ifPresent(manifest -> checkVersion(location, manifest)));
             progress.report("checking versions", i + 1L, versions.size());
         }
         new Tags(table)

@@ -80,15 +80,15 @@ public final class FileLayout {
         return columnByField().getOrDefault(fieldId, -1);
     }
 
-    public boolean holdsAny(IntPredicate wanted) {
-        return fieldIds().anyMatch(id -> id >= 0 && wanted.test(id));
+    public boolean holdsAny(IntPredicate fieldId) {
+        return fieldIds().anyMatch(id -> id >= 0 && fieldId.test(id));
     }
 
     /** Lists only the wanted fields. */
-    public FileLayout retain(IntPredicate wanted) {
+    public FileLayout retain(IntPredicate fieldId) {
         Map<Integer, Integer> kept = new HashMap<>();
         for (int i = 0; i < fieldIds.length; i++) {
-            if (fieldIds[i] >= 0 && column(i) >= 0 && wanted.test(fieldIds[i])) {
+            if (fieldIds[i] >= 0 && column(i) >= 0 && fieldId.test(fieldIds[i])) {
                 kept.put(fieldIds[i], column(i));
             }
         }

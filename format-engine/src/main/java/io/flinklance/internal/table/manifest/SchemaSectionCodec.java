@@ -11,15 +11,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Codes a manifest's schema, remembering the last one, as most versions repeat it. */
 final class SchemaSectionCodec {
-    private record Known(ByteString bytes, LanceSchema schema) {}
+    private record CodedSchema(ByteString bytes, LanceSchema schema) {}
 
-    private volatile @Nullable Known last;
+    private volatile @Nullable CodedSchema last;
 
     LanceSchema decode(ByteString bytes) throws IOException {
-        Known known = last;
+        CodedSchema known = last;
         if (known == null || !known.bytes().equals(bytes)) {
             TableProto.SchemaSection section = TableProto.SchemaSection.parseFrom(bytes);
-            known = new Known(bytes, parse(section));
+            known = new CodedSchema(bytes, parse(section));
             last = known;
         }
         return known.schema();
@@ -34,13 +34,13 @@ final class SchemaSectionCodec {
     }
 
     ByteString encode(LanceSchema schema) {
-        Known known = last;
+        CodedSchema known = last;
         if (known == null || !known.schema().equals(schema)) {
             TableProto.SchemaSection section = TableProto.SchemaSection.newBuilder()
                     .addAllFields(SchemaCodec.encode(schema))
                     .putAllMetadata(SchemaCodec.encodeMetadata(schema.metadata()))
                     .build();
-            known = new Known(section.toByteString(), schema);
+            known = new CodedSchema(section.toByteString(), schema);
             last = known;
         }
         return known.bytes();

@@ -33,8 +33,8 @@ public final class CompactionPlanner {
     private static final long MIN_DEAD_ROWS = 10_000;
     private static final long MIN_DEAD_BYTES = 16 << 20;
 
-    /** @param kind only fragments of one kind may be merged */
-    private record Candidate(Fragment fragment, long bytes, List<Boolean> kind) {
+    /** @param mergeKey only fragments with equal keys may be merged */
+    private record Candidate(Fragment fragment, long bytes, List<Boolean> mergeKey) {
         long rows() {
             return fragment.liveRows();
         }
@@ -77,15 +77,15 @@ public final class CompactionPlanner {
     }
 
     /** Fragments that become one. */
-    record Run(List<Fragment> fragments, long bytes) {}
+    record PlannedMerge(List<Fragment> fragments, long bytes) {}
 
     IndexCoverage coverage(TableContext table, Manifest manifest) {
         return new IndexCoverage(manifest, table.uri(), options.indexLossAllowed());
     }
 
-    List<Run> plan(TableContext table, Manifest manifest) {
+    List<PlannedMerge> plan(TableContext table, Manifest manifest) {
         IndexCoverage indices = coverage(table, manifest);
-        DictionaryRuns dictionaries = new DictionaryRuns(table, manifest);
+        DictionaryFit dictionaries = new DictionaryFit(table, manifest);
         full.removeIf(id -> manifest.fragment(id) == null);
         return cut(chosen(candidates(table, manifest, indices, indices::mayBeRewritten)), fragments -> {
             int count = dictionaries.fitting(fragments);
@@ -103,7 +103,7 @@ public final class CompactionPlanner {
             return List.of();
         }
         return indices.explain(cut(chosen(candidates(table, manifest, indices, any -> true)), List::size).stream()
-                .flatMap(run -> run.fragments().stream())
+                .flatMap(merge -> merge.fragments().stream())
                 .toList());
     }
 
@@ -135,7 +135,7 @@ public final class CompactionPlanner {
                 candidates.add(new Candidate(
                         fragment,
                         files.stream().mapToLong(DataFile::sizeBytes).sum(),
-                        Stream.concat(indices.kind(fragment).stream(), held).toList()));
+                        Stream.concat(indices.mergeKey(fragment).stream(), held).toList()));
             }
         }
         return candidates;
@@ -175,14 +175,14 @@ public final class CompactionPlanner {
     }
 
     /** @param fitting how many of some fragments, from the first on, can share a file */
-    private List<Run> cut(List<Candidate> chosen, ToIntFunction<List<Fragment>> fitting) {
-        List<Run> runs = new ArrayList<>();
+    private List<PlannedMerge> cut(List<Candidate> chosen, ToIntFunction<List<Fragment>> fitting) {
+        List<PlannedMerge> merges = new ArrayList<>();
         for (int start = 0; start < chosen.size(); ) {
             Candidate first = chosen.get(start);
             long rows = first.rows();
             long bytes = first.liveBytes();
             int end = start + 1;
-            for (; end < chosen.size() && chosen.get(end).kind().equals(first.kind()); end++) {
+            for (; end < chosen.size() && chosen.get(end).mergeKey().equals(first.mergeKey()); end++) {
                 rows += chosen.get(end).rows();
                 bytes += chosen.get(end).liveBytes();
                 if (rows > options.targetRows() || bytes > options.targetBytes()) {
@@ -195,12 +195,12 @@ public final class CompactionPlanner {
                             .toList());
             if (end - start > 1 || isWasteful(first) || (!tiered && first.deadShare() > 0)) {
                 List<Candidate> merged = chosen.subList(start, end);
-                runs.add(new Run(
+                merges.add(new PlannedMerge(
                         merged.stream().map(Candidate::fragment).toList(),
                         merged.stream().mapToLong(Candidate::liveBytes).sum()));
             }
             start = end;
         }
-        return runs;
+        return merges;
     }
 }

@@ -7,7 +7,7 @@ import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Committer;
 import io.flinklance.internal.table.lineage.TableMark;
-import io.flinklance.internal.table.maintenance.compact.CompactionPlanner.Run;
+import io.flinklance.internal.table.maintenance.compact.CompactionPlanner.PlannedMerge;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.scan.FragmentReader;
@@ -21,9 +21,13 @@ import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
 import org.apache.arrow.memory.BufferAllocator;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Plans a compaction, rewrites the rows, and commits them. For one thread. */
 public final class Compactor {
+    private static final Logger LOG = LoggerFactory.getLogger(Compactor.class);
+
     /** Bounds the work that a killed compaction loses. */
     private static final int REWRITES_PER_COMMIT = 32;
 
@@ -57,18 +61,18 @@ public final class Compactor {
     public CompactionResult run(CompactionPlanner planner, Progress progress) {
         Manifest planned = table.latest();
         planned.requireWritable(table.uri());
-        List<Run> runs = planner.plan(table, planned);
-        long total = runs.stream()
-                .flatMap(run -> run.fragments().stream())
+        List<PlannedMerge> merges = planner.plan(table, planned);
+        long total = merges.stream()
+                .flatMap(merge -> merge.fragments().stream())
                 .mapToLong(Fragment::liveRows)
                 .sum();
         AtomicLong done = new AtomicLong();
         LongConsumer copied = rows -> progress.report("rewriting rows", Math.min(done.addAndGet(rows), total), total);
         CompactionResult result = new CompactionResult(planned.version(), 0, 0, 0, 0);
-        for (List<Run> together : byCommit(runs)) {
+        for (List<PlannedMerge> together : byCommit(merges)) {
             try (RowCopier copier = new RowCopier(table, fileOptions, allocator, beforeCopy)) {
                 List<Rewrite> rewrites = together.stream()
-                        .map(run -> new Rewrite(table, copier, planner, run.fragments()))
+                        .map(merge -> new Rewrite(table, copier, planner, merge.fragments()))
                         .toList();
                 rewrites.forEach(rewrite -> catchUp(rewrite, copied));
                 // Whatever changed during the long copy is made up for before the race for a version begins.
@@ -76,25 +80,35 @@ public final class Compactor {
                 result = add(result, commit(TableMark.of(planned), rewrites, copier), rewrites);
             }
         }
+        if (result.fragmentsRemoved() > 0) {
+            LOG.info(
+                    "Compacted {} in version {}: {} fragments became {}, with {} rows rewritten and {} deleted rows dropped.",
+                    table.uri(),
+                    result.version(),
+                    result.fragmentsRemoved(),
+                    result.fragmentsAdded(),
+                    result.rowsRewritten(),
+                    result.deletedRowsDropped());
+        }
         return new CompactionResult(
                 result.version(),
                 result.fragmentsRemoved(),
                 result.fragmentsAdded(),
                 result.rowsRewritten(),
                 result.deletedRowsDropped(),
-                planner.explain(table, runs.isEmpty() ? planned : table.latest()));
+                planner.explain(table, merges.isEmpty() ? planned : table.latest()));
     }
 
-    static List<List<Run>> byCommit(List<Run> runs) {
-        List<List<Run>> commits = new ArrayList<>();
-        for (int from = 0; from < runs.size(); ) {
-            int limit = Math.min(runs.size(), from + REWRITES_PER_COMMIT);
-            long bytes = runs.get(from).bytes();
+    static List<List<PlannedMerge>> byCommit(List<PlannedMerge> merges) {
+        List<List<PlannedMerge>> commits = new ArrayList<>();
+        for (int from = 0; from < merges.size(); ) {
+            int limit = Math.min(merges.size(), from + REWRITES_PER_COMMIT);
+            long bytes = merges.get(from).bytes();
             int to = from + 1;
-            while (to < limit && bytes + runs.get(to).bytes() <= BYTES_PER_COMMIT) {
-                bytes += runs.get(to++).bytes();
+            while (to < limit && bytes + merges.get(to).bytes() <= BYTES_PER_COMMIT) {
+                bytes += merges.get(to++).bytes();
             }
-            commits.add(runs.subList(from, to));
+            commits.add(merges.subList(from, to));
             from = to;
         }
         return commits;
@@ -124,7 +138,7 @@ public final class Compactor {
                                 .ifPresent(draft::requireWritten);
                         if (attempts.incrementAndGet() > MAX_ATTEMPTS) {
                             throw new CommitConflictException("Other writers changed " + table.uri()
-                                    + " faster than compaction" + " could follow, " + MAX_ATTEMPTS
+                                    + " faster than compaction could follow, " + MAX_ATTEMPTS
                                     + " times. Try again with a smaller target size.");
                         }
                         for (Rewrite rewrite : rewrites) {

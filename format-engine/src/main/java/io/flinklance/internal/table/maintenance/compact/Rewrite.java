@@ -38,7 +38,7 @@ final class Rewrite {
     private final RowCopier copier;
     private final CompactionPlanner planner;
     private List<Long> fragmentIds;
-    private List<Source> sources = List.of();
+    private List<CopiedFragment> sources = List.of();
     private List<DataFile> files = List.of();
     private long version;
 
@@ -53,7 +53,7 @@ final class Rewrite {
     List<Fragment> replaced() {
         return sources.stream()
                 .filter(source -> !source.gone())
-                .map(Source::fragment)
+                .map(CopiedFragment::fragment)
                 .toList();
     }
 
@@ -62,7 +62,7 @@ final class Rewrite {
     }
 
     long rows() {
-        return sources.stream().mapToLong(Source::copiedRows).sum();
+        return sources.stream().mapToLong(CopiedFragment::copiedRows).sum();
     }
 
     long droppedRows() {
@@ -99,7 +99,7 @@ final class Rewrite {
                         .filter(Objects::nonNull)
                         .toList())
                 .forEach(fragment -> mergeable.put(fragment.id(), fragment));
-        List<Source> now = sources.stream()
+        List<CopiedFragment> now = sources.stream()
                 .map(source -> follow(source, mergeable.get(source.fragment().id()), manifest, resolver))
                 .toList();
         List<LanceField> stale = staleColumns(schema, now);
@@ -127,7 +127,7 @@ final class Rewrite {
         List<Long> oldIds = replaced().stream().map(Fragment::id).toList();
         RoaringBitmap deleted = new RoaringBitmap();
         long start = 0;
-        for (Source source : sources) {
+        for (CopiedFragment source : sources) {
             source.markDeleted(deleted, start);
             start += source.copiedRows();
         }
@@ -141,12 +141,13 @@ final class Rewrite {
         }
     }
 
-    private Source begin(Fragment fragment, Manifest manifest, FileResolver resolver) {
+    private CopiedFragment begin(Fragment fragment, Manifest manifest, FileResolver resolver) {
         RoaringBitmap deleted = Deletions.read(table, manifest.basePaths(), fragment);
-        return new Source(fragment, resolver.filesOf(fragment), deleted, deleted, false);
+        return new CopiedFragment(fragment, resolver.filesOf(fragment), deleted, deleted, false);
     }
 
-    private Source follow(Source source, @Nullable Fragment fragment, Manifest manifest, FileResolver resolver) {
+    private CopiedFragment follow(
+            CopiedFragment source, @Nullable Fragment fragment, Manifest manifest, FileResolver resolver) {
         if (fragment == null
                 || source.gone()
                 || fragment.physicalRows() != source.fragment().physicalRows()) {
@@ -156,10 +157,10 @@ final class Rewrite {
                 Objects.equals(fragment.deletion(), source.fragment().deletion())
                         ? source.deleted()
                         : Deletions.read(table, manifest.basePaths(), fragment);
-        return new Source(fragment, resolver.filesOf(fragment), source.skipped(), deleted, false);
+        return new CopiedFragment(fragment, resolver.filesOf(fragment), source.skipped(), deleted, false);
     }
 
-    private List<LanceField> staleColumns(LanceSchema schema, List<Source> now) {
+    private List<LanceField> staleColumns(LanceSchema schema, List<CopiedFragment> now) {
         int[] changed = IntStream.range(0, now.size())
                 .filter(i -> !now.get(i).gone()
                         && !now.get(i).files().equals(sources.get(i).files()))
@@ -174,7 +175,7 @@ final class Rewrite {
      * Not if a restore has revived rows that were skipped, nor if an index now keeps a fragment out of the merge, nor if a
      * fragment that is gone leaves rows for which a column to be copied again can hold no null.
      */
-    private boolean canKeepRows(List<Source> now, List<LanceField> stale, Manifest manifest) {
+    private boolean canKeepRows(List<CopiedFragment> now, List<LanceField> stale, Manifest manifest) {
         return now.stream().anyMatch(source -> !source.gone())
                 && now.stream()
                         .noneMatch(source -> source.gone()
@@ -192,8 +193,12 @@ final class Rewrite {
 
     /** Columns that no old fragment has a file for stay without one. */
     private List<DataFile> withCopy(
-            List<DataFile> kept, Manifest manifest, List<Source> from, List<LanceField> columns, LongConsumer copied) {
-        long rows = from.stream().mapToLong(Source::copiedRows).sum();
+            List<DataFile> kept,
+            Manifest manifest,
+            List<CopiedFragment> from,
+            List<LanceField> columns,
+            LongConsumer copied) {
+        long rows = from.stream().mapToLong(CopiedFragment::copiedRows).sum();
         List<FileLayout> layouts = from.stream()
                 .flatMap(source -> source.files().stream())
                 .map(DataFile::layout)

@@ -47,7 +47,7 @@ final class RowCopier implements AutoCloseable {
     }
 
     /** One file with these columns of the sources' copied rows. */
-    DataFile copy(Manifest manifest, List<Source> sources, LanceSchema columns, LongConsumer copied) {
+    DataFile copy(Manifest manifest, List<CopiedFragment> sources, LanceSchema columns, LongConsumer copied) {
         FileWriteOptions options =
                 TableCompression.applyTo(fileOptions.apply(manifest.fileVersion()), manifest, table.uri());
         Iterator<Supplier<FragmentReader>> openers = sources.stream()
@@ -55,7 +55,7 @@ final class RowCopier implements AutoCloseable {
                 .iterator();
         try (FragmentWriter writer = FragmentWriter.ofOneFile(table.store(), columns, options, allocator);
                 ReadersAhead readers = new ReadersAhead(openers, table.store().isRemote())) {
-            for (Source source : sources) {
+            for (CopiedFragment source : sources) {
                 try (FragmentReader reader = readers.next()) {
                     beforeCopy.accept(source.fragment(), reader);
                     copy(source, reader, writer, copied);
@@ -82,7 +82,7 @@ final class RowCopier implements AutoCloseable {
         }
     }
 
-    private FragmentReader open(Manifest manifest, Source source, LanceSchema columns) {
+    private FragmentReader open(Manifest manifest, CopiedFragment source, LanceSchema columns) {
         List<DataFile> files = source.files().stream()
                 .filter(file ->
                         file.layout().holdsAny(id -> columns.fieldById(id).isPresent()))
@@ -91,7 +91,7 @@ final class RowCopier implements AutoCloseable {
                 table, ScanTask.of(manifest, source.fragment(), files, columns).withBlobContents(), allocator);
     }
 
-    private void copy(Source source, FragmentReader reader, FragmentWriter writer, LongConsumer copied) {
+    private void copy(CopiedFragment source, FragmentReader reader, FragmentWriter writer, LongConsumer copied) {
         reader.selectRange(0, source.fragment().physicalRows(), source.skipped());
         while (!Thread.currentThread().isInterrupted()) {
             FragmentBatch batch = reader.next();

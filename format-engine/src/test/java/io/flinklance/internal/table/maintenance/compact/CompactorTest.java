@@ -2,7 +2,7 @@ package io.flinklance.internal.table.maintenance.compact;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.flinklance.internal.table.maintenance.compact.CompactionPlanner.Run;
+import io.flinklance.internal.table.maintenance.compact.CompactionPlanner.PlannedMerge;
 import java.util.List;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
@@ -15,8 +15,9 @@ class CompactorTest {
     }
 
     private static List<Integer> commitSizes(LongStream mebibytes) {
-        List<Run> runs =
-                mebibytes.mapToObj(size -> new Run(List.of(), size << 20)).toList();
-        return Compactor.byCommit(runs).stream().map(List::size).toList();
+        List<PlannedMerge> merges = mebibytes
+                .mapToObj(size -> new PlannedMerge(List.of(), size << 20))
+                .toList();
+        return Compactor.byCommit(merges).stream().map(List::size).toList();
     }
 }

@@ -15,17 +15,18 @@ import org.roaringbitmap.RoaringBitmap;
  * @param deleted the offsets that are deleted now
  * @param gone whether the fragment has left the table or the merge, so that all its copied rows count as deleted
  */
-record Source(Fragment fragment, List<DataFile> files, RoaringBitmap skipped, RoaringBitmap deleted, boolean gone) {
+record CopiedFragment(
+        Fragment fragment, List<DataFile> files, RoaringBitmap skipped, RoaringBitmap deleted, boolean gone) {
     int copiedRows() {
         return Math.toIntExact(fragment.physicalRows() - skipped.getLongCardinality());
     }
 
-    Source asGone() {
-        return new Source(fragment, List.of(), skipped, deleted, true);
+    CopiedFragment asGone() {
+        return new CopiedFragment(fragment, List.of(), skipped, deleted, true);
     }
 
     /** Whether a column's values come from the same columns of the same files in both. */
-    boolean hasSameValues(Source other, LanceField column) {
+    boolean hasSameValues(CopiedFragment other, LanceField column) {
         for (int id : column.allIds()) {
             if (!holderOf(id).equals(other.holderOf(id))) {
                 return false;

@@ -22,8 +22,8 @@ import org.slf4j.LoggerFactory;
  * Compacts on the heap of a running job. Exhausting that heap could fail any of the job's threads, so a fragment with a
  * row that is too large for it is left alone for as long as this object lives. For one thread.
  */
-public final class GuestCompactor {
-    private static final Logger LOG = LoggerFactory.getLogger(GuestCompactor.class);
+public final class InJobCompactor {
+    private static final Logger LOG = LoggerFactory.getLogger(InJobCompactor.class);
     /** Writing a row takes up to four times its size, which leaves the job three quarters of the heap. */
     private static final int HEAP_PER_ROW_BYTE = 16;
 
@@ -31,17 +31,17 @@ public final class GuestCompactor {
     private final Compactor compactor;
     private final Set<Long> skipped = new HashSet<>();
     private final CompactionPlanner planner = CompactionPlanner.tiered();
-    private @Nullable Fragment inHand;
+    private @Nullable Fragment current;
     private boolean explained;
 
-    public GuestCompactor(
+    public InJobCompactor(
             TableContext table, Function<FileVersion, FileWriteOptions> fileOptions, BufferAllocator allocator) {
         this.table = table;
         this.compactor = new Compactor(table, fileOptions, allocator, this::beforeCopy);
     }
 
     private void beforeCopy(Fragment fragment, FragmentReader reader) {
-        inHand = fragment;
+        current = fragment;
         reader.limitRows(Runtime.getRuntime().maxMemory() / HEAP_PER_ROW_BYTE);
     }
 
@@ -51,14 +51,14 @@ public final class GuestCompactor {
             skipped.removeIf(id -> manifest.fragment(id) == null);
         }
         while (true) {
-            inHand = null;
+            current = null;
             try {
                 return explainOnce(compactor.run(planner.without(skipped), Progress.NONE));
             } catch (RowTooLargeException e) {
-                skipFragmentInHand(e);
+                skipCurrentFragment(e);
             } catch (OutOfMemoryError | NativeMemoryException e) {
                 // The job itself may be short of memory, so the other fragments wait for a later turn.
-                skipFragmentInHand(e);
+                skipCurrentFragment(e);
                 throw e;
             }
         }
@@ -72,13 +72,13 @@ public final class GuestCompactor {
         return result;
     }
 
-    private void skipFragmentInHand(Throwable cause) {
-        if (inHand != null) {
-            skipped.add(inHand.id());
+    private void skipCurrentFragment(Throwable cause) {
+        if (current != null) {
+            skipped.add(current.id());
             LOG.warn(
                     "This job will not compact fragment {} of {}, which does not fit its memory: {} Give the job a heap"
                             + " of {} times the largest row, or run compact in a process of its own.",
-                    inHand.id(),
+                    current.id(),
                     table.uri(),
                     cause instanceof OutOfMemoryError ? cause + "." : cause.getMessage(),
                     HEAP_PER_ROW_BYTE);

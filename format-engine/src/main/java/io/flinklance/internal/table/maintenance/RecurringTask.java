@@ -12,8 +12,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Recurring work on a thread of its own, at most one run at a time. Driven by one thread. */
-final class Chore implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(Chore.class);
+final class RecurringTask implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(RecurringTask.class);
     private static final int MAX_SKIPPED_TURNS = 63;
     private static final int CLOSE_SECONDS = 60;
 
@@ -24,7 +24,7 @@ final class Chore implements AutoCloseable {
     private int backOff;
     private int turnsToSkip;
 
-    Chore(String name, LongAdder failures) {
+    RecurringTask(String name, LongAdder failures) {
         this.name = name;
         this.failures = failures;
         this.thread = Executors.newSingleThreadExecutor(task -> {

@@ -22,18 +22,18 @@ import org.jspecify.annotations.Nullable;
  * Names the files that a series of manifests use. An index is named by its directory. What a manifest shares with the
  * one before it may be left out, so that a long history costs little more than reading it.
  */
-final class FileUse {
+final class UsedFiles {
 
-    interface Listener {
+    interface UseListener {
         /** @param own false for a file under a base path, which may or may not be this table's directory */
         void used(String key, boolean own);
     }
 
     private final TableContext table;
-    private final Listener listener;
+    private final UseListener listener;
     private @Nullable Manifest previous;
 
-    FileUse(TableContext table, Listener listener) {
+    UsedFiles(TableContext table, UseListener listener) {
         this.table = table;
         this.listener = listener;
     }

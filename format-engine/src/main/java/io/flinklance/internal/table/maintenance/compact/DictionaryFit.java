@@ -14,13 +14,13 @@ import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;
 
 /** Finds the fragments whose narrow dictionary columns fit one file together, by reading those columns. */
-final class DictionaryRuns {
+final class DictionaryFit {
     private final TableContext table;
     private final Manifest manifest;
     private final LanceSchema columns;
     private final FileResolver resolver;
 
-    DictionaryRuns(TableContext table, Manifest manifest) {
+    DictionaryFit(TableContext table, Manifest manifest) {
         this.table = table;
         this.manifest = manifest;
         this.columns = new LanceSchema(manifest.schema().fields().stream()

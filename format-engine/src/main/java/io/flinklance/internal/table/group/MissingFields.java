@@ -13,28 +13,28 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The fields of a fragment that no file has supplied yet. Fragments repeat the same few layouts, so
- * each step is worked out once and then costs one look-up, however many columns there are.
+ * what a layout supplies is worked out once and then costs one look-up, however many columns there are.
  */
-final class Wanted {
+final class MissingFields {
     /** @param taken what the file supplies, or null for nothing */
-    record Step(@Nullable FileLayout taken, Wanted rest) {}
+    record Supply(@Nullable FileLayout taken, MissingFields rest) {}
 
     /** Fields with values of their own. One file supplies each. */
     private final Set<Integer> leaves;
     /** Lists and structs, which every 2.0 file with one of their leaves lists too. */
     private final Set<Integer> parents;
 
-    private final Map<FileLayout, Step> steps = new HashMap<>();
+    private final Map<FileLayout, Supply> supplies = new HashMap<>();
 
-    private Wanted(Set<Integer> leaves, Set<Integer> parents) {
+    private MissingFields(Set<Integer> leaves, Set<Integer> parents) {
         this.leaves = leaves;
         this.parents = parents;
     }
 
-    static Wanted of(Collection<LanceField> columns) {
-        Wanted wanted = new Wanted(new HashSet<>(), new HashSet<>());
-        columns.forEach(wanted::add);
-        return wanted;
+    static MissingFields of(Collection<LanceField> columns) {
+        MissingFields missing = new MissingFields(new HashSet<>(), new HashSet<>());
+        columns.forEach(missing::add);
+        return missing;
     }
 
     private void add(LanceField field) {
@@ -51,25 +51,25 @@ final class Wanted {
     }
 
     /** Adds what each file supplies to {@code found}, earlier files first, and returns what is left. */
-    Wanted take(List<DataFile> files, List<DataFile> found) {
-        Wanted left = this;
+    MissingFields take(List<DataFile> files, List<DataFile> found) {
+        MissingFields left = this;
         for (DataFile file : files) {
-            Step step = left.steps.computeIfAbsent(file.layout(), left::step);
-            if (step.taken() != null) {
-                found.add(file.withLayout(step.taken()));
+            Supply supply = left.supplies.computeIfAbsent(file.layout(), left::supplyOf);
+            if (supply.taken() != null) {
+                found.add(file.withLayout(supply.taken()));
             }
-            left = step.rest();
+            left = supply.rest();
         }
         return left;
     }
 
-    private Step step(FileLayout layout) {
+    private Supply supplyOf(FileLayout layout) {
         FileLayout taken = layout.retain(id -> leaves.contains(id) || parents.contains(id));
         if (!taken.holdsAny(leaves::contains)) {
-            return new Step(null, this);
+            return new Supply(null, this);
         }
         Set<Integer> left = new HashSet<>(leaves);
         taken.fieldIds().forEach(left::remove);
-        return new Step(taken, new Wanted(left, parents));
+        return new Supply(taken, new MissingFields(left, parents));
     }
 }
