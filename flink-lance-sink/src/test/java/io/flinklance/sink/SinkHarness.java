@@ -1,6 +1,6 @@
 package io.flinklance.sink;
 
-import io.flinklance.internal.table.lineage.StoredNames;
+import io.flinklance.internal.connector.WriteResult;
 import io.flinklance.sink.internal.columns.NamesState;
 import io.flinklance.sink.internal.runtime.SinkTopology;
 import io.flinklance.sink.internal.write.LanceSinkWriter;
@@ -106,7 +106,6 @@ public final class SinkHarness<T> implements AutoCloseable {
         long id = ++lastCheckpointId;
         List<byte[]> writers = operators.writers.stream()
                 .flatMap(writer -> writer.snapshotState(id).stream())
-                .map(new NamesState()::serialize)
                 .toList();
         return new Checkpoint(id, operators.commit.snapshot(id, id), writers);
     }
@@ -137,7 +136,7 @@ public final class SinkHarness<T> implements AutoCloseable {
         operators.close();
     }
 
-    private static final class Operators<T, P> {
+    private static final class Operators<T, P extends WriteResult> {
         final List<LanceSinkWriter<T, P>> writers = new ArrayList<>();
         final SinkWriterMetricGroup metrics =
                 InternalSinkWriterMetricGroup.wrap(UnregisteredMetricGroups.createUnregisteredOperatorMetricGroup());
@@ -154,12 +153,9 @@ public final class SinkHarness<T> implements AutoCloseable {
                 commit.initializeState(from.state());
             }
             commit.open();
-            List<StoredNames> state = new ArrayList<>();
-            for (byte[] entry : from == null ? List.<byte[]>of() : from.writers()) {
-                state.add(new NamesState().deserialize(StoredNames.FORMAT, entry));
-            }
+            List<byte[]> state = from == null ? List.of() : from.writers();
             for (int i = 0; i < count; i++) {
-                List<StoredNames> share = state.subList(i * state.size() / count, (i + 1) * state.size() / count);
+                List<byte[]> share = state.subList(i * state.size() / count, (i + 1) * state.size() / count);
                 writers.add(sink.writer(metrics, share, NamesState.copies(count, MAX_PARALLELISM)));
             }
         }

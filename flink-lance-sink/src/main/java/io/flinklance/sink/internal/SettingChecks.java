@@ -18,6 +18,7 @@ import io.flinklance.LanceException;
 import io.flinklance.common.internal.CommonOptions;
 import io.flinklance.common.internal.Durations;
 import io.flinklance.common.internal.OptionCheck;
+import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.sink.internal.LanceSinkOptions.Mode;
 import java.util.List;
 import java.util.Map;
@@ -52,7 +53,7 @@ final class SettingChecks {
 
     static void requireValid(SinkSettings settings, ReadableConfig options) {
         LanceSinkOptions.ALL.forEach(settings::find);
-        settings.columnGroups();
+        settings.find(CommonOptions.COLUMN_GROUPS).ifPresent(OpenTable::checkColumnGroups);
         for (ConfigOption<Integer> count : List.of(BATCH_SIZE, MAX_COLUMNS, RETENTION_VERSIONS)) {
             OptionCheck.requireAtLeast(options, count, 1);
         }
@@ -65,7 +66,8 @@ final class SettingChecks {
         requireWith(settings, COMPRESSION_LEVEL, COMPRESSION);
         requireWith(settings, PUBLISH_INTERVAL, PUBLISH_PATH);
         requireParses(FILE_VERSION, settings::fileVersionOfNewTable);
-        requireParses(COMPRESSION, () -> settings.fileOptions(settings.fileVersionOfNewTable(), MIN_MEMORY));
+        requireParses(
+                COMPRESSION, () -> settings.writeOptions().fileOptions(settings.fileVersionOfNewTable(), MIN_MEMORY));
         require(
                 !settings.overwrites() || settings.mode() != Mode.FILL_COLUMNS,
                 "An overwrite would remove the rows that 'sink.mode' = 'fill-columns' is to fill. Use INSERT INTO.");

@@ -2,11 +2,9 @@ package io.flinklance.sink.internal;
 
 import io.flinklance.common.internal.CommonOptions;
 import io.flinklance.common.internal.TableLocation;
-import io.flinklance.internal.connector.model.FileWriteOptions;
+import io.flinklance.internal.connector.OverwriteBase;
+import io.flinklance.internal.connector.WriteOptions;
 import io.flinklance.internal.schema.FileVersion;
-import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.group.GroupSpec;
-import io.flinklance.internal.table.overwrite.ReplacedVersion;
 import io.flinklance.sink.internal.LanceSinkOptions.Mode;
 import java.io.Serializable;
 import java.time.Instant;
@@ -28,7 +26,7 @@ public final class SinkSettings implements Serializable {
     private final List<String> primaryKey;
     private final @Nullable RowType fixedType;
     private Instant builtAt = Instant.now();
-    private @Nullable ReplacedVersion replacedVersion;
+    private @Nullable OverwriteBase overwriteBase;
 
     /** @throws IllegalArgumentException if an option is unknown, invalid, or conflicts with another */
     public SinkSettings(Map<String, String> options, List<String> primaryKey, @Nullable RowType fixedType) {
@@ -55,25 +53,16 @@ public final class SinkSettings implements Serializable {
         return options.getOptional(option);
     }
 
-    public TableContext openTable() {
-        return location.openContext();
-    }
-
     public TableLocation location() {
         return location;
     }
 
     /** The settings of an overwrite in one job. */
-    public SinkSettings replacing(ReplacedVersion version) {
+    public SinkSettings replacing(OverwriteBase version) {
         SinkSettings ofJob = new SinkSettings(options.toMap(), primaryKey, fixedType);
         ofJob.builtAt = builtAt;
-        ofJob.replacedVersion = version;
+        ofJob.overwriteBase = version;
         return ofJob;
-    }
-
-    /** What an overwrite replaces, as found when its job was built. */
-    public ReplacedVersion replacedVersion() {
-        return replacedVersion == null ? ReplacedVersion.none(false) : replacedVersion;
     }
 
     /** The table's path, safe to show. */
@@ -137,10 +126,6 @@ public final class SinkSettings implements Serializable {
         return get(LanceSinkOptions.REJECTED_RECORDS) == LanceSinkOptions.RejectedRecords.SKIP;
     }
 
-    public Optional<GroupSpec> columnGroups() {
-        return find(CommonOptions.COLUMN_GROUPS).map(GroupSpec::parse);
-    }
-
     public FileVersion fileVersionOfNewTable() {
         return find(LanceSinkOptions.FILE_VERSION).map(FileVersion::parse).orElse(FileVersion.V2_2);
     }
@@ -150,11 +135,18 @@ public final class SinkSettings implements Serializable {
         return get(LanceSinkOptions.MEMORY).getBytes();
     }
 
-    public FileWriteOptions fileOptions(FileVersion version, long memoryBudget) {
-        FileWriteOptions plain = FileWriteOptions.defaults(version).withMemoryBudget(memoryBudget);
-        Integer level = find(LanceSinkOptions.COMPRESSION_LEVEL).orElse(null);
-        return find(LanceSinkOptions.COMPRESSION)
-                .map(scheme -> plain.withCompression(scheme, level))
-                .orElse(plain);
+    public WriteOptions writeOptions() {
+        OverwriteBase base = overwriteBase == null ? OverwriteBase.none(false) : overwriteBase;
+        return new WriteOptions(
+                fileVersionOfNewTable(),
+                get(LanceSinkOptions.STABLE_ROW_IDS),
+                find(CommonOptions.COLUMN_GROUPS).orElse(null),
+                find(LanceSinkOptions.COMPRESSION).orElse(null),
+                find(LanceSinkOptions.COMPRESSION_LEVEL).orElse(null),
+                get(LanceSinkOptions.MAX_ROWS_PER_FILE),
+                get(LanceSinkOptions.MAX_FILE_SIZE).getBytes(),
+                memoryBudget(),
+                mayAddColumns(),
+                overwrites() ? base : null);
     }
 }

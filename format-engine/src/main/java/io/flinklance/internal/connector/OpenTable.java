@@ -49,6 +49,11 @@ public final class OpenTable implements AutoCloseable {
         GroupSpec.parse(spec);
     }
 
+    /** As {@link #samePath}, and both stores show the same newest commit. */
+    public boolean isSameTable(OpenTable other) {
+        return SameTable.test(context, other.context);
+    }
+
     public String uri() {
         return context.uri();
     }

@@ -4,11 +4,11 @@ import io.flinklance.SchemaMismatchException;
 import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.common.internal.types.LeftOut;
 import io.flinklance.common.internal.types.TypeFit;
+import io.flinklance.internal.connector.model.ColumnNames;
 import io.flinklance.internal.connector.model.Fate;
 import io.flinklance.internal.connector.model.FieldName;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceType;
-import io.flinklance.internal.table.lineage.FollowedNames;
 import io.flinklance.sink.internal.RejectedRecordException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record FollowedType(RowType input, RowType stored) {
     /** @param changes takes a clause for each field that is renamed or left out */
-    static FollowedType of(RowType input, FollowedNames names, Consumer<String> changes) {
+    static FollowedType of(RowType input, ColumnNames names, Consumer<String> changes) {
         return new FollowedType(
                 input, names.former().isEmpty() ? input : new Renamer(names, changes).row(input, FieldName.TABLE, ""));
     }
@@ -56,11 +56,6 @@ public record FollowedType(RowType input, RowType stored) {
         return storedNames(key);
     }
 
-    public static SchemaMismatchException cannotFollow(String path, Fate.Untraceable fate) {
-        return new SchemaMismatchException("The sink cannot follow its column '" + path + "': " + fate.reason()
-                + ". Declare the columns as the table has them now, or start the job without the sink's state.");
-    }
-
     /** The field that holds a list's items or a map's values; null for any other type. */
     static @Nullable LanceField elementOf(LanceField field) {
         if (field.isStruct() || field.children().size() != 1) {
@@ -69,7 +64,7 @@ public record FollowedType(RowType input, RowType stored) {
         return field.isMap() ? field.item().children().get(1) : field.item();
     }
 
-    private record Renamer(FollowedNames names, Consumer<String> changes) {
+    private record Renamer(ColumnNames names, Consumer<String> changes) {
         RowType row(RowType row, int parentId, String path) {
             List<String> given = row.getFieldNames();
             List<String> stored = storedNames(row, parentId, path);
@@ -106,17 +101,17 @@ public record FollowedType(RowType input, RowType stored) {
             List<String> given = row.getFieldNames();
             List<String> stored = new ArrayList<>(given);
             Set<String> taken = new HashSet<>(given);
-            taken.removeIf(name -> fate(parentId, name) != null);
+            taken.removeIf(name -> names.fate(parentId, name) != null);
             for (int i = 0; i < given.size(); i++) {
-                if (fate(parentId, given.get(i)) instanceof Fate.Kept kept) {
+                if (names.fate(parentId, given.get(i)) instanceof Fate.Kept kept) {
                     stored.set(i, renamed(given.get(i), names.nameOf(kept), taken, path));
                 }
             }
             for (int i = 0; i < given.size(); i++) {
                 String name = given.get(i);
-                Fate fate = fate(parentId, name);
+                Fate fate = names.fate(parentId, name);
                 if (fate instanceof Fate.Untraceable untraceable) {
-                    throw cannotFollow(path + name, untraceable);
+                    throw untraceable.cannotFollow(path + name);
                 }
                 if (fate instanceof Fate.Dropped dropped) {
                     boolean isAnotherColumn =
@@ -143,10 +138,6 @@ public record FollowedType(RowType input, RowType stored) {
                                 + "', and other fields for both of those columns. Use the names that the table has now.");
             }
             return name;
-        }
-
-        private @Nullable Fate fate(int parentId, String name) {
-            return names.former().get(new FieldName(parentId, name));
         }
 
         /** Input of a type that the dropped column could not have held is a new column with an old name. */

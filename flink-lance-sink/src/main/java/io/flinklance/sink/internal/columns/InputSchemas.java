@@ -5,16 +5,14 @@ import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.common.internal.types.FlinkTypes;
 import io.flinklance.common.internal.types.LeftOut;
 import io.flinklance.common.internal.types.TypeFit;
-import io.flinklance.internal.file.write.WritableSchema;
+import io.flinklance.internal.connector.TargetVersion;
+import io.flinklance.internal.connector.WriteColumns;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.schema.LetterCase;
 import io.flinklance.internal.schema.SchemaRules;
 import io.flinklance.internal.schema.StructGrowth;
-import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.commit.WriteSchema;
-import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.sink.internal.LanceSinkOptions;
 import io.flinklance.sink.internal.RejectedRecordException;
 import io.flinklance.sink.internal.SinkSettings;
@@ -38,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * has the column, and as a new column where not. It looks at the table once per checkpoint with data.
  */
 public final class InputSchemas {
-    private final TableContext table;
+
     private final SinkSettings settings;
     private final ColumnFollower follower;
     /** Columns that the table lacks, or that have gained nested fields, since it was looked at. */
@@ -47,27 +45,27 @@ public final class InputSchemas {
     private final UnlandedColumns unlanded = new UnlandedColumns();
     private Runnable revocation = () -> {};
     private boolean loaded;
-    private @Nullable Manifest manifest;
+    private @Nullable TargetVersion version;
     private int columnCount;
 
-    public InputSchemas(TableContext table, SinkSettings settings, ColumnFollower follower) {
+    public InputSchemas(SinkSettings settings, ColumnFollower follower) {
         this.follower = follower;
-        this.table = table;
+
         this.settings = settings;
     }
 
     /** The version that types are matched against until the next checkpoint; null if there is no table. */
-    public @Nullable Manifest manifest() {
+    public @Nullable TargetVersion version() {
         if (!loaded) {
-            manifest = TableSetup.load(table, settings);
-            follower.see(manifest);
-            unlanded.see(manifest);
+            version = TableChecks.load(follower.table(), settings);
+            follower.table().follow(version);
+            unlanded.see(version);
             columnCount = unlanded.count()
-                    + (manifest == null ? 0 : manifest.schema().fields().size());
+                    + (version == null ? 0 : version.schema().fields().size());
             loaded = true;
             settings.fixedColumns().ifPresent(this::requireFit);
         }
-        return manifest;
+        return version;
     }
 
     /** Columns that every record has are no fault of one record: skipping would discard the whole input. */
@@ -89,12 +87,12 @@ public final class InputSchemas {
 
     /** Names a type's fields as the table does now. The other methods take types in that form. */
     public FollowedType follow(RowType type) {
-        manifest();
+        version();
         return follower.follow(type);
     }
 
     public FileVersion fileVersion() {
-        Manifest current = manifest();
+        TargetVersion current = version();
         return current == null ? settings.fileVersionOfNewTable() : current.fileVersion();
     }
 
@@ -106,7 +104,7 @@ public final class InputSchemas {
     /** Makes the next type meet the newest version. */
     public void forget() {
         loaded = false;
-        manifest = null;
+        version = null;
         unlanded.checkpoint(pending.values());
         pending.clear();
     }
@@ -116,7 +114,7 @@ public final class InputSchemas {
      *
      * @throws RejectedRecordException if rows of this type do not fit
      */
-    public WriteSchema admitWholeRows(RowType type) {
+    public WriteColumns admitWholeRows(RowType type) {
         if (type.getFieldNames().stream().allMatch(LeftOut::is)) {
             throw new RejectedRecordException("The record has no column to store. Give it at least one"
                     + (type.getFieldCount() == 0 ? "." : " that the table has not dropped."));
@@ -126,7 +124,7 @@ public final class InputSchemas {
     }
 
     private void requireNotNullColumns(RowType type) {
-        Manifest current = manifest();
+        TargetVersion current = version();
         Set<String> names = new HashSet<>(type.getFieldNames());
         for (LanceField column :
                 current == null ? List.<LanceField>of() : current.schema().fields()) {
@@ -142,8 +140,8 @@ public final class InputSchemas {
      *
      * @throws RejectedRecordException if a column does not fit
      */
-    public WriteSchema admit(RowType type) {
-        Manifest current = manifest();
+    public WriteColumns admit(RowType type) {
+        TargetVersion current = version();
         try {
             Map<String, LanceField> changed = new HashMap<>();
             List<LanceField> columns = new ArrayList<>();
@@ -171,8 +169,8 @@ public final class InputSchemas {
             if (current == null && schema.names().containsAll(settings.primaryKey())) {
                 schema = schema.withPrimaryKey(settings.primaryKey());
             }
-            WritableSchema.check(schema, fileVersion());
-            WriteSchema written = WriteSchema.of(current, schema);
+
+            WriteColumns written = follower.table().match(current, schema);
             remember(changed, added);
             return written;
         } catch (SchemaMismatchException | UnsupportedFeatureException e) {
@@ -202,16 +200,16 @@ public final class InputSchemas {
 
     private @Nullable LanceField known(String name) {
         LanceField column = pending.get(name);
-        return column != null || manifest == null
+        return column != null || version == null
                 ? column
-                : manifest.schema().field(name).orElse(null);
+                : version.schema().field(name).orElse(null);
     }
 
     private void refuseCaseTwin(String name, RowType type) {
         if (settings.isDeclared(name)) {
             Predicate<String> inInput = twin -> type.getFieldIndex(twin) >= 0;
             LetterCase.refuseTwin(
-                    "", name, manifest == null ? List.of() : manifest.schema().fields(), inInput);
+                    "", name, version == null ? List.of() : version.schema().fields(), inInput);
             LetterCase.refuseTwin("", name, pending.values(), inInput);
             LetterCase.refuseTwin("", name, unlanded.columns(), inInput);
         }
@@ -228,7 +226,7 @@ public final class InputSchemas {
         LanceField column = asIntroducedEarlier(input).orElseGet(() -> toLance(input, settings.vectorSizes()));
         SchemaRules.checkNewColumn(column);
         // Where types vary, a later record may lack any column but the key.
-        boolean alwaysPresent = manifest == null && settings.fixedType().isPresent() && !column.nullable();
+        boolean alwaysPresent = version == null && settings.fixedType().isPresent() && !column.nullable();
         return column.withNullable(!alwaysPresent && !settings.primaryKey().contains(name));
     }
 
@@ -322,7 +320,7 @@ public final class InputSchemas {
     }
 
     private void requireMayAdd(String path) {
-        if (manifest != null && !settings.mayAddColumns()) {
+        if (version != null && !settings.mayAddColumns()) {
             throw new SchemaMismatchException("The table has no column '" + path + "', and '"
                     + LanceSinkOptions.SCHEMA_EVOLUTION.key()
                     + "' is 'none'. Add the column to the table, or leave it out of the input.");

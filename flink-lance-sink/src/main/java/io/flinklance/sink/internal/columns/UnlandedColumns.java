@@ -1,7 +1,7 @@
 package io.flinklance.sink.internal.columns;
 
+import io.flinklance.internal.connector.TargetVersion;
 import io.flinklance.internal.schema.LanceField;
-import io.flinklance.internal.table.manifest.Manifest;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -36,7 +36,7 @@ final class UnlandedColumns {
                 new Entry(column, newVersionsSeen + NEW_VERSIONS_TO_WAIT, checkpoints + CHECKPOINTS_TO_WAIT)));
     }
 
-    void see(@Nullable Manifest newest) {
+    void see(@Nullable TargetVersion newest) {
         if (newest != null) {
             newVersionsSeen += newest.version() == version ? 0 : 1;
             version = newest.version();

@@ -1,6 +1,9 @@
 package io.flinklance.sink.internal.commit;
 
-import io.flinklance.internal.table.commit.CommitResult;
+import io.flinklance.internal.connector.CommitReport;
+import io.flinklance.sink.internal.spi.SinkMode;
+import java.util.Optional;
+import java.util.function.Consumer;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
 
@@ -13,11 +16,13 @@ final class CommitMetrics {
     private final Counter retries;
     private final Counter metadataBytes;
     private final Counter columnsAdded;
+    private final Consumer<CommitReport.RowCounts> ofMode;
     private volatile int pending;
     private volatile long lastMillis;
     private volatile long lastVersion;
 
-    CommitMetrics(MetricGroup group) {
+    CommitMetrics(MetricGroup group, SinkMode<?> mode) {
+        ofMode = mode.registerMetrics(group);
         total = group.counter("totalCommittables");
         successful = group.counter("successfulCommittables");
         alreadyCommitted = group.counter("alreadyCommittedCommittables");
@@ -38,22 +43,19 @@ final class CommitMetrics {
         pending = parts;
     }
 
-    void retried(int times) {
-        retries.inc(times);
-    }
-
     void settled(int parts, boolean foundCommitted) {
         (foundCommitted ? alreadyCommitted : successful).inc(parts);
     }
 
-    void committed(CommitResult result, long millis) {
-        commits.inc();
-        metadataBytes.inc(result.metadataBytes());
-        lastMillis = millis;
-        lastVersion = result.version();
-    }
-
-    void columnsAdded(int columns) {
-        columnsAdded.inc(columns);
+    void committed(CommitReport report, long millis) {
+        retries.inc(report.retries());
+        if (report.madeVersion()) {
+            commits.inc();
+            metadataBytes.inc(report.metadataBytes());
+            columnsAdded.inc(report.columnsAdded());
+            lastMillis = millis;
+            lastVersion = report.version();
+        }
+        Optional.ofNullable(report.counts()).ifPresent(ofMode);
     }
 }

@@ -3,13 +3,14 @@ package io.flinklance.sink.internal.commit;
 import io.flinklance.CommitConflictException;
 import io.flinklance.LanceException;
 import io.flinklance.common.internal.UnrecoverableException;
-import io.flinklance.internal.table.lineage.StoredNames;
+import io.flinklance.internal.connector.WriteResult;
 import io.flinklance.sink.internal.SinkFailures;
 import io.flinklance.sink.internal.SinkSettings;
 import io.flinklance.sink.internal.columns.NamesState;
 import io.flinklance.sink.internal.spi.SinkMode;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
@@ -39,7 +40,7 @@ import org.jspecify.annotations.Nullable;
  *   <li>with checkpoints on, Flink completes one more after the end of input.
  * </ul>
  */
-public final class CommitOperator<P> extends AbstractStreamOperator<Void>
+public final class CommitOperator<P extends WriteResult> extends AbstractStreamOperator<Void>
         implements OneInputStreamOperator<CommittableMessage<P>, Void>, BoundedOneInput {
     private static final long serialVersionUID = 1L;
 
@@ -50,7 +51,7 @@ public final class CommitOperator<P> extends AbstractStreamOperator<Void>
 
     private transient @Nullable CommitSession<P> session;
     private transient @Nullable ListState<SinkState<P>> state;
-    private transient @Nullable ListState<StoredNames> columns;
+    private transient @Nullable ListState<byte[]> columns;
 
     public CommitOperator(SinkSettings settings, SinkMode<P> mode, boolean checkpointed, UUID graphId) {
         this.settings = settings;
@@ -74,20 +75,13 @@ public final class CommitOperator<P> extends AbstractStreamOperator<Void>
                         .getListState(
                                 new ListStateDescriptor<>("lance-columns", BytePrimitiveArraySerializer.INSTANCE)),
                 new NamesState());
-        Iterator<StoredNames> names = columns.get().iterator();
+        List<byte[]> names = new ArrayList<>();
+        columns.get().forEach(names::add);
         Iterator<SinkState<P>> stored = state.get().iterator();
         SinkState<P> restored = stored.hasNext() ? stored.next() : null;
         Path temp = Path.of(getRuntimeContext().getTaskManagerRuntimeInfo().getTmpDirectories()[0]);
         try {
-            session = new CommitSession<>(
-                    settings,
-                    mode,
-                    getMetricGroup(),
-                    temp,
-                    jobId(),
-                    loadId(),
-                    restored,
-                    names.hasNext() ? names.next() : null);
+            session = new CommitSession<>(settings, mode, getMetricGroup(), temp, jobId(), loadId(), restored, names);
         } catch (LanceException e) {
             throw SinkFailures.classify(e, settings);
         }
@@ -110,7 +104,7 @@ public final class CommitOperator<P> extends AbstractStreamOperator<Void>
         super.snapshotState(context);
         SinkState<P> snapshot = Objects.requireNonNull(session).snapshot(context.getCheckpointId());
         Objects.requireNonNull(state).update(List.of(snapshot));
-        Objects.requireNonNull(columns).update(NamesState.entries(session.columns(), 1));
+        Objects.requireNonNull(columns).update(session.saveNames());
     }
 
     @Override
@@ -140,13 +134,13 @@ public final class CommitOperator<P> extends AbstractStreamOperator<Void>
         return getRuntimeContext().getJobInfo().getJobId().toString();
     }
 
-    private interface Step<P> {
+    private interface SessionCall<P extends WriteResult> {
         void run(CommitSession<P> session) throws InterruptedException;
     }
 
-    private void run(Step<P> step) throws InterruptedException {
+    private void run(SessionCall<P> call) throws InterruptedException {
         try {
-            step.run(Objects.requireNonNull(session));
+            call.run(Objects.requireNonNull(session));
         } catch (LanceException e) {
             throw SinkFailures.classify(e, settings);
         }

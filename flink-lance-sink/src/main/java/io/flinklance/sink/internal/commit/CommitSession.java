@@ -1,32 +1,38 @@
 package io.flinklance.sink.internal.commit;
 
 import io.flinklance.internal.arrow.Allocators;
-import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.lineage.StoredNames;
+import io.flinklance.internal.connector.TableUpkeep;
+import io.flinklance.internal.connector.TargetVersion;
+import io.flinklance.internal.connector.WriteResult;
+import io.flinklance.maintenance.Retention;
+import io.flinklance.sink.internal.LanceSinkOptions;
 import io.flinklance.sink.internal.SinkSettings;
 import io.flinklance.sink.internal.columns.ColumnFollower;
 import io.flinklance.sink.internal.spi.CommitterContext;
-import io.flinklance.sink.internal.spi.ModeCommitter;
 import io.flinklance.sink.internal.spi.SinkMode;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.Optional;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One run of the {@link CommitOperator}, from its start or restore until it is closed. */
-final class CommitSession<P> {
+final class CommitSession<P extends WriteResult> {
+    private static final Logger LOG = LoggerFactory.getLogger(CommitSession.class);
+
     private final Deque<AutoCloseable> resources = new ArrayDeque<>();
     private final ColumnFollower columns;
-    private final ModeCommitter<P> mode;
+
     private final CommitMetrics metrics;
     private final TableCommitter<P> committer;
-    private final Upkeep upkeep;
+    private final TableUpkeep upkeep;
     private final List<P> received = new ArrayList<>();
     private final @Nullable String loadId;
     private Ledger<P> ledger;
@@ -36,33 +42,38 @@ final class CommitSession<P> {
     /** @param loadId names a job that has no checkpoints, in all its attempts; null for any other */
     CommitSession(
             SinkSettings settings,
-            SinkMode<P> sinkMode,
+            SinkMode<P> mode,
             MetricGroup group,
             Path tempDirectory,
             String jobId,
             @Nullable String loadId,
             @Nullable SinkState<P> restored,
-            @Nullable StoredNames restoredColumns)
+            List<byte[]> restoredNames)
             throws InterruptedException {
         this.loadId = loadId;
         try {
             BufferAllocator allocator = own(Allocators.create());
-            TableContext table = own(settings.openTable());
-            columns = new ColumnFollower(table, settings);
-            CommitterContext context = new CommitterContext(settings, table, columns, group, allocator, tempDirectory);
-            mode = own(sinkMode.createCommitter(context));
-            upkeep = own(new Upkeep(context));
-            metrics = new CommitMetrics(group);
-            committer = new TableCommitter<>(context, mode, metrics, jobId);
+            columns = new ColumnFollower(own(settings.location().open()), settings);
+            CommitterContext context = new CommitterContext(settings, columns.table(), allocator, tempDirectory);
+            metrics = new CommitMetrics(group, mode);
+            committer = new TableCommitter<>(settings, columns, own(mode.createCommitter(context)), metrics, jobId);
+            upkeep = own(upkeep(context, group));
             if (restored == null) {
                 if (loadId != null) {
-                    mode.startsLate();
+                    mode.startsLate(context);
                 }
                 ledger = loadId == null ? committer.start() : committer.start().named(loadId);
             } else {
+                LOG.info(
+                        "Restoring the sink of {}: its last known commit made version {}, and {} more may be pending",
+                        settings.table(),
+                        restored.committed() == null
+                                ? "none"
+                                : restored.committed().version(),
+                        restored.pending().size());
                 // A job that fails over after its own final commit only has to run to its end again.
-                Marker loaded = loadId == null ? null : loadMarker(table, loadId);
-                ledger = loaded == null ? committer.restore(restored, restoredColumns) : Ledger.fresh(loaded.version());
+                Marker loaded = loadId == null ? null : loadMarker(loadId);
+                ledger = loaded == null ? committer.restore(restored, restoredNames) : Ledger.fresh(loaded.version());
             }
         } catch (RuntimeException | InterruptedException e) {
             IOUtils.closeAllQuietly(resources);
@@ -70,11 +81,26 @@ final class CommitSession<P> {
         }
     }
 
-    private static @Nullable Marker loadMarker(TableContext table, String loadId) {
-        return table.history()
-                .newest()
-                .flatMap(manifest -> Optional.ofNullable(Markers.LOADS.find(manifest.config(), loadId)))
-                .orElse(null);
+    private @Nullable Marker loadMarker(String id) {
+        TargetVersion newest = columns.table().newest();
+        return newest == null ? null : Markers.LOADS.find(newest.config(), id);
+    }
+
+    private static TableUpkeep upkeep(CommitterContext context, MetricGroup group) {
+        SinkSettings settings = context.settings();
+        Integer versions = settings.find(LanceSinkOptions.RETENTION_VERSIONS).orElse(null);
+        Duration time = settings.find(LanceSinkOptions.RETENTION_TIME).orElse(null);
+        TableUpkeep upkeep = new TableUpkeep(
+                context.table(),
+                settings.find(LanceSinkOptions.COMPACTION),
+                versions == null && time == null ? null : Retention.of(versions, time),
+                settings.find(LanceSinkOptions.PUBLISH_PATH).orElse(null),
+                settings.get(LanceSinkOptions.PUBLISH_INTERVAL),
+                context.allocator());
+        group.gauge("compactions", upkeep::compactions);
+        group.gauge("expiredVersions", upkeep::expiredVersions);
+        group.gauge("maintenanceFailures", upkeep::failures);
+        return upkeep;
     }
 
     private <R extends AutoCloseable> R own(R resource) {
@@ -83,7 +109,7 @@ final class CommitSession<P> {
     }
 
     void receive(P part) {
-        mode.check(part);
+        committer.check(part);
         received.add(part);
         metrics.received();
     }
@@ -98,9 +124,8 @@ final class CommitSession<P> {
         return ledger.state();
     }
 
-    @Nullable
-    StoredNames columns() {
-        return columns.state();
+    List<byte[]> saveNames() {
+        return columns.table().saveNames(1);
     }
 
     void checkpointCompleted(long checkpointId) throws InterruptedException {
@@ -112,7 +137,7 @@ final class CommitSession<P> {
         }
         if (!hadData) {
             // Upkeep must not go on in a table that has taken this one's place.
-            if ((upkeep.isWanted() || columns.isDueForALook()) && !committer.keepUp()) {
+            if ((upkeep.isWanted() || columns.isDueForALook()) && !columns.tryCatchUp()) {
                 return;
             }
             committer.commitIdle(false);
@@ -139,7 +164,7 @@ final class CommitSession<P> {
 
     private void finish() throws InterruptedException {
         if (!finished) {
-            committer.seeNewest();
+            columns.table().follow(columns.table().newest());
             committer.commitIdle(true);
             committer.createIfMissing();
             upkeep.finish();

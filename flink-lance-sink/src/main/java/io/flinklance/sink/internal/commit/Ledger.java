@@ -1,6 +1,5 @@
 package io.flinklance.sink.internal.commit;
 
-import io.flinklance.internal.table.commit.Draft;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -85,10 +84,10 @@ final class Ledger<P> {
                 || found.batch().sequence() >= batch.id().sequence();
     }
 
-    void mark(Draft draft, Marker marker) {
-        markers.write(draft, sinkId, marker);
+    void mark(Map<String, String> config, Marker marker) {
+        markers.write(config, sinkId, marker);
         if (predecessor != null && !predecessor.sinkId.equals(sinkId)) {
-            markers.write(draft, predecessor.sinkId, marker);
+            markers.write(config, predecessor.sinkId, marker);
         }
     }
 

@@ -1,7 +1,6 @@
 package io.flinklance.sink.internal.commit;
 
 import io.flinklance.CorruptDataException;
-import io.flinklance.internal.table.commit.Draft;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -67,14 +66,13 @@ enum Markers {
         return config.containsKey(droppedKey) && parse(config, droppedKey).version() >= version;
     }
 
-    void write(Draft draft, String sinkId, Marker marker) {
-        Map<String, String> config = Map.copyOf(draft.config());
-        String own = prefix + sinkId;
-        draft.setConfig(own, format(marker));
+    void write(Map<String, String> next, String sinkId, Marker marker) {
+        Map<String, String> config = Map.copyOf(next);
+        next.put(prefix + sinkId, format(marker));
         Marker before = find(config, sinkId);
         if (before != null) {
             if (before.batch().run() != marker.batch().run()) {
-                draft.setConfig(
+                next.put(
                         runsPrefix + sinkId,
                         Stream.concat(Stream.of(before), earlierRuns(config, sinkId).stream())
                                 .limit(KEPT_RUNS)
@@ -88,9 +86,9 @@ enum Markers {
                 .sorted(Comparator.comparingLong(key -> parse(config, key).version()))
                 .toList();
         for (String oldest : others.subList(0, Math.max(0, others.size() + 1 - KEPT))) {
-            draft.setConfig(oldest, null);
-            draft.setConfig(runsPrefix + oldest.substring(prefix.length()), null);
-            draft.setConfig(droppedKey, format(parse(config, oldest)));
+            next.remove(oldest);
+            next.remove(runsPrefix + oldest.substring(prefix.length()));
+            next.put(droppedKey, format(parse(config, oldest)));
         }
     }
 

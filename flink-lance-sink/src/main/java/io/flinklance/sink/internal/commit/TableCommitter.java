@@ -1,30 +1,23 @@
 package io.flinklance.sink.internal.commit;
 
-import io.flinklance.CommitConflictException;
-import io.flinklance.StorageException;
 import io.flinklance.common.internal.UnrecoverableException;
+import io.flinklance.internal.connector.CommitMarker;
+import io.flinklance.internal.connector.CommitReport;
+import io.flinklance.internal.connector.TargetTable;
+import io.flinklance.internal.connector.TargetVersion;
+import io.flinklance.internal.connector.WriteCommitter;
+import io.flinklance.internal.connector.WriteResult;
+import io.flinklance.internal.connector.model.NewColumnRules;
 import io.flinklance.internal.connector.model.TableReplacedException;
-import io.flinklance.internal.schema.LanceSchema;
-import io.flinklance.internal.store.ObjectNotFoundException;
-import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.commit.CommitResult;
-import io.flinklance.internal.table.commit.Draft;
-import io.flinklance.internal.table.commit.Operation;
-import io.flinklance.internal.table.commit.WriteSchema;
-import io.flinklance.internal.table.lineage.StoredNames;
-import io.flinklance.internal.table.log.ManifestLocation;
-import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.overwrite.LaterRows;
 import io.flinklance.sink.internal.LanceSinkOptions;
 import io.flinklance.sink.internal.SinkSettings;
 import io.flinklance.sink.internal.columns.ColumnFollower;
 import io.flinklance.sink.internal.columns.InputSchemas;
-import io.flinklance.sink.internal.columns.TableSetup;
-import io.flinklance.sink.internal.spi.CommitterContext;
-import io.flinklance.sink.internal.spi.ModeCommitter;
-import java.util.Comparator;
+import io.flinklance.sink.internal.columns.TableChecks;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
@@ -32,61 +25,64 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Brings the table up to date with a {@link Ledger}. */
-final class TableCommitter<P> {
+final class TableCommitter<P extends WriteResult> implements NewColumnRules {
     private static final Logger LOG = LoggerFactory.getLogger(TableCommitter.class);
+    private static final int MAX_LOGGED_FIELDS = 20;
 
     private final SinkSettings settings;
-    private final TableContext table;
+    private final TargetTable table;
     private final ColumnFollower columns;
-    private final ModeCommitter<P> mode;
+
     private final CommitMetrics metrics;
-    private final RetryingCommitter committer;
+    private final WriteCommitter<P> committer;
     private final String jobId;
     private boolean expectsToCreate;
 
-    TableCommitter(CommitterContext context, ModeCommitter<P> mode, CommitMetrics metrics, String jobId) {
-        this.settings = context.settings();
-        this.table = context.table();
-        this.columns = context.columns();
-        this.mode = mode;
+    TableCommitter(
+            SinkSettings settings,
+            ColumnFollower columns,
+            WriteCommitter<P> committer,
+            CommitMetrics metrics,
+            String jobId) {
+        this.settings = settings;
+        this.table = columns.table();
+        this.columns = columns;
+        this.committer = committer;
         this.metrics = metrics;
-        this.committer = new RetryingCommitter(table, metrics);
         this.jobId = jobId;
     }
 
     /** A new identity, for a sink that starts without state. */
     Ledger<P> start() {
-        Manifest manifest = new InputSchemas(table, settings, columns).manifest();
-        TableSetup.requireLayout(manifest, table, settings);
-        TableSetup.requireVectorSizes(manifest, settings, columns.vectorSizes());
-        expectsToCreate = manifest == null;
-        return Ledger.fresh(manifest == null ? 0 : manifest.version());
+        TargetVersion newest = new InputSchemas(settings, columns).version();
+        TableChecks.requireLayout(newest, table, settings);
+        TableChecks.requireVectorSizes(newest, settings, columns.vectorSizes());
+        expectsToCreate = newest == null;
+        return Ledger.fresh(newest == null ? 0 : newest.version());
     }
 
     /** Checks that the table continues the state, and commits what the state holds. */
-    Ledger<P> restore(SinkState<P> state, @Nullable StoredNames names) throws InterruptedException {
+    Ledger<P> restore(SinkState<P> state, List<byte[]> names) throws InterruptedException {
         Ledger<P> ledger = Ledger.restored(state);
-        Manifest manifest = TableSetup.load(table, settings);
-        requireSameTable(state.committed(), manifest);
-        if (names != null) {
+        TargetVersion newest = TableChecks.load(table, settings);
+        requireSameTable(state.committed(), newest);
+        if (!names.isEmpty()) {
             columns.restore(
-                    names,
-                    manifest,
-                    state.committed() == null && state.pending().isEmpty());
+                    names, newest, state.committed() == null && state.pending().isEmpty());
         } else {
-            lastWritten(state).ifPresent(written -> columns.restore(written, manifest));
+            lastWritten(state).ifPresent(written -> columns.restore(written, newest));
         }
-        columns.see(manifest);
-        TableSetup.requireVectorSizes(manifest, settings, columns.vectorSizes());
-        if (manifest != null) {
-            Map<String, String> config = manifest.config();
+        table.follow(newest);
+        TableChecks.requireVectorSizes(newest, settings, columns.vectorSizes());
+        if (newest != null) {
+            Map<String, String> config = newest.config();
             Optional<String> divergence = ledger.divergenceOnRestore(config);
             if (divergence.isPresent()) {
                 if (!settings.get(LanceSinkOptions.ALLOW_REPEATS)) {
-                    throw MarkedOperation.movedPast(table.uri(), divergence.get());
+                    throw movedPast(divergence.get());
                 }
                 LOG.warn("Rows of {} may be written again: {}", table.uri(), divergence.get());
-                ledger = ledger.fork(config, manifest.version());
+                ledger = ledger.fork(config, newest.version());
             }
         }
         commitDue(ledger, Long.MAX_VALUE, true);
@@ -94,22 +90,22 @@ final class TableCommitter<P> {
     }
 
     /** Versions only rise, so a lower one belongs to another table. */
-    private void requireSameTable(@Nullable Marker committed, @Nullable Manifest manifest) {
-        if (committed != null && (manifest == null || manifest.version() < committed.version())) {
+    private void requireSameTable(@Nullable Marker committed, @Nullable TargetVersion newest) {
+        if (committed != null && (newest == null || newest.version() < committed.version())) {
             throw new UnrecoverableException("The restored sink has committed version " + committed.version() + ", but "
-                    + table.uri() + (manifest == null ? " holds no table" : " is at version " + manifest.version())
+                    + table.uri() + (newest == null ? " holds no table" : " is at version " + newest.version())
                     + ", so it lacks the earlier rows. Correct the path, or start without the sink's state to write"
                     + " only later rows there.");
         }
     }
 
     /** The state of the first release has no mark of its table, but its marker is in the version that it names. */
-    private Optional<Manifest> lastWritten(SinkState<P> state) {
+    private Optional<TargetVersion> lastWritten(SinkState<P> state) {
         Marker committed = state.committed();
         if (committed == null) {
             return Optional.empty();
         }
-        Optional<Manifest> written = table.history().tryLoad(table.log().expected(committed.version()));
+        Optional<TargetVersion> written = table.find(committed.version());
         if (written.isPresent()
                 && !committed.equals(Markers.STREAMS.find(written.get().config(), state.sinkId()))) {
             throw new TableReplacedException(
@@ -128,148 +124,135 @@ final class TableCommitter<P> {
         for (Optional<PendingCommit<P>> due = ledger.nextDue(checkpointId);
                 due.isPresent();
                 due = ledger.nextDue(checkpointId)) {
-            PendingCommit<P> batch = due.get();
-            MarkedOperation operation = new MarkedOperation(ledger, batch, draft -> {
-                if (restored) {
-                    requireFiles(batch, draft);
-                }
-                Operation edits = plan(batch);
-                return attempt -> {
-                    edits.apply(attempt);
-                    if (restored) {
-                        return;
-                    }
-                    if (attempt.mayBeAnotherTable() || batch.endOfInput()) {
-                        requireFiles(batch, attempt);
-                    } else {
-                        requireFirstRolledFile(batch, attempt);
-                    }
-                };
-            });
-            commit(operation);
-            expectsToCreate &= operation.marker() == null;
-            ledger.settle(operation.marker());
-            metrics.settled(batch.parts().size(), operation.foundCommitted());
-            if (operation.marked() && !batch.parts().isEmpty()) {
-                mode.committed();
-            }
+            PendingCommit<P> pending = due.get();
+            LedgerMarker marker = new LedgerMarker(ledger, pending);
+            long start = System.nanoTime();
+            CommitReport report = committer.commit(pending.parts(), marker, pending.endOfInput(), restored);
+            record(
+                    report,
+                    start,
+                    pending.checkpointId() == PendingCommit.NO_CHECKPOINT
+                            ? "the whole input"
+                            : "checkpoint " + pending.checkpointId(),
+                    pending.parts().stream().mapToLong(WriteResult::rows).sum());
+            expectsToCreate &= marker.inTable == null;
+            ledger.settle(marker.inTable);
+            metrics.settled(pending.parts().size(), marker.foundCommitted);
             any = true;
         }
         return any;
     }
 
-    /** Every attempt is checked against the table that the sink has known so far. */
-    private void commit(Operation operation) throws InterruptedException {
-        CommitResult result = committer.commit(draft -> {
-            columns.see(draft.exists() ? draft.base() : null);
-            draft.followNames(columns.names());
-            operation.apply(draft);
-        });
-        if (result.committed()) {
-            columns.see(result.manifest());
-        }
-    }
-
-    /** Follows the table through a checkpoint without rows. False if the store is not answering. */
-    boolean keepUp() {
-        try {
-            seeNewest();
-            return true;
-        } catch (StorageException e) {
-            LOG.warn("Could not look at {}; the next checkpoint tries again", table.uri(), e);
-            return false;
-        }
-    }
-
-    void seeNewest() {
-        columns.see(table.history().newest().orElse(null));
-    }
-
-    private Operation plan(PendingCommit<P> batch) {
-        Operation edits = batch.parts().isEmpty() ? draft -> {} : mode.plan(batch.parts(), batch.endOfInput());
-        LaterRows laterRows = new LaterRows(table, settings.replacedVersion());
-        return draft -> {
-            if (expectsToCreate && draft.exists()) {
-                TableSetup.requireLayout(draft.base(), table, settings);
-                TableSetup.requireVectorSizes(draft.base(), settings, columns.vectorSizes());
-            }
-            try {
-                if (settings.overwrites() && draft.exists()) {
-                    removeAllRows(draft);
-                    laterRows.keepIn(draft);
-                }
-                edits.apply(draft);
-            } catch (CommitConflictException e) {
-                // The edits met the newest version, and a restart would bring the same files to it.
-                throw UnrecoverableException.of(e);
-            }
-            TableSetup.finishCommit(draft, settings);
-            draft.setProperty("flink.job-id", jobId);
-            if (batch.checkpointId() != PendingCommit.NO_CHECKPOINT) {
-                draft.setProperty("flink.checkpoint-id", Long.toString(batch.checkpointId()));
-            }
-        };
-    }
-
-    private static void removeAllRows(Draft draft) {
-        LanceSchema schema = draft.schema();
-        draft.startAfresh(draft.fileVersion());
-        draft.setSchema(schema);
-    }
-
-    private void requireFiles(PendingCommit<P> batch, Draft draft) {
-        batch.parts().forEach(part -> mode.files(part).forEach(key -> requireFile(key, draft)));
-    }
-
-    /** Only a missing file shows that a copy has taken the table's place, and a request for each would slow commits. */
-    private void requireFirstRolledFile(PendingCommit<P> batch, Draft draft) {
-        batch.parts().stream()
-                .map(mode::files)
-                .max(Comparator.comparingInt(List::size))
-                .flatMap(keys -> keys.stream().findFirst())
-                .ifPresent(key -> requireFile(key, draft));
-    }
-
-    private void requireFile(String key, Draft draft) {
-        if (table.store().head(key).isPresent()) {
-            return;
-        }
-        String file = table.store().describe(key);
-        if (table.log().newestForCommit().map(ManifestLocation::version).orElse(0L) >= draft.version()) {
-            // The job's earlier attempt may just have used it up. On this exception the committer looks again.
-            throw new ObjectNotFoundException(file, null);
-        }
-        throw new UnrecoverableException(
-                "The job holds rows that the table does not show as committed, and their file " + file
-                        + " is gone, as after a cleanup or when the table was dropped. Put the file back, or start the job without the sink's state"
-                        + " from an earlier position of its input.");
-    }
-
     /** Lets the mode do what is due without new parts. */
     void commitIdle(boolean endOfInput) throws InterruptedException {
-        Optional<Operation> due = mode.planIdle(endOfInput);
-        if (due.isPresent()) {
-            commit(due.get());
-            mode.committed();
-        }
+        long start = System.nanoTime();
+        committer
+                .commitDue(endOfInput)
+                .ifPresent(report -> record(
+                        report,
+                        start,
+                        "staged values",
+                        Objects.requireNonNull(report.counts()).published()));
     }
 
     /** Input that had no row still leaves a table to read, if its columns are known. */
     void createIfMissing() throws InterruptedException {
-        RowType columns = settings.fixedColumns().orElse(null);
-        if (columns == null || columns.getFieldCount() == 0 || settings.mode() == LanceSinkOptions.Mode.FILL_COLUMNS) {
+        RowType declared = settings.fixedColumns().orElse(null);
+        if (declared == null
+                || declared.getFieldCount() == 0
+                || settings.mode() == LanceSinkOptions.Mode.FILL_COLUMNS) {
             return;
         }
-        InputSchemas schemas = new InputSchemas(table, settings, this.columns);
-        if (schemas.manifest() == null) {
-            WriteSchema schema = schemas.admit(columns);
-            commit(draft -> {
-                if (!draft.exists()) {
-                    TableSetup.createIfMissing(draft, settings, settings.fileVersionOfNewTable());
-                    schema.bind(draft, true);
-                    TableSetup.finishCommit(draft, settings);
-                }
+        InputSchemas schemas = new InputSchemas(settings, columns);
+        if (schemas.version() == null) {
+            long start = System.nanoTime();
+            record(committer.createIfMissing(schemas.admit(declared)), start, "an empty input", 0);
+        }
+    }
+
+    private void record(CommitReport report, long startNanos, String what, long rows) {
+        metrics.committed(report, (System.nanoTime() - startNanos) / 1_000_000);
+        if (!report.madeVersion()) {
+            return;
+        }
+        List<String> added = report.fieldsAdded();
+        if (!added.isEmpty()) {
+            LOG.info(
+                    "Added {} field(s) to the schema of {} for version {}: {}{}",
+                    added.size(),
+                    settings.table(),
+                    report.version(),
+                    String.join(", ", added.subList(0, Math.min(added.size(), MAX_LOGGED_FIELDS))),
+                    added.size() > MAX_LOGGED_FIELDS ? ", ..." : "");
+        }
+        LOG.info("Committed {} to {} as version {}, with {} row(s)", what, settings.table(), report.version(), rows);
+    }
+
+    /** Keeps a part that could never be committed out of the job's state. */
+    void check(P part) {
+        committer.check(part, this);
+    }
+
+    @Override
+    public boolean isDeclared(String column) {
+        return settings.isDeclared(column);
+    }
+
+    /** When records are skipped, each writer keeps to the limit and the job must go on. */
+    @Override
+    public void requireRoom(String column, long columnCount) {
+        if (columnCount > settings.get(LanceSinkOptions.MAX_COLUMNS) && !settings.skipsRejectedRecords()) {
+            throw InputSchemas.tooManyColumns(column, settings);
+        }
+    }
+
+    private UnrecoverableException movedPast(String reason) {
+        return new UnrecoverableException(
+                "The table " + table.uri() + " has moved past the state of this job: " + reason
+                        + ". Going on could write rows a second time. Restore the newest checkpoint or savepoint, or set '"
+                        + LanceSinkOptions.ALLOW_REPEATS.key() + "' to 'true' to accept the repeats.");
+    }
+
+    /** Compares each attempt's base with the ledger, and remembers what the last attempt found or wrote. */
+    private final class LedgerMarker implements CommitMarker {
+        private final Ledger<P> ledger;
+        private final PendingCommit<P> pending;
+        private @Nullable Marker inTable;
+        private boolean foundCommitted;
+
+        LedgerMarker(Ledger<P> ledger, PendingCommit<P> pending) {
+            this.ledger = ledger;
+            this.pending = pending;
+        }
+
+        @Override
+        public boolean isIn(@Nullable TargetVersion base) {
+            Map<String, String> config = base == null ? Map.of() : base.config();
+            ledger.divergence(config).ifPresent(reason -> {
+                throw movedPast(reason);
             });
+            inTable = ledger.marker(config);
+            foundCommitted = inTable != null && ledger.isCommitted(pending, inTable);
+            if (!foundCommitted && expectsToCreate && base != null) {
+                TableChecks.requireLayout(base, table, settings);
+                TableChecks.requireVectorSizes(base, settings, columns.vectorSizes());
+            }
+            return foundCommitted;
+        }
+
+        @Override
+        public void addTo(Map<String, String> config, long version) {
+            inTable = new Marker(pending.id(), version);
+            ledger.mark(config, inTable);
+        }
+
+        @Override
+        public Map<String, String> properties() {
+            Map<String, String> properties = new LinkedHashMap<>(Map.of("flink.job-id", jobId));
+            if (pending.checkpointId() != PendingCommit.NO_CHECKPOINT) {
+                properties.put("flink.checkpoint-id", Long.toString(pending.checkpointId()));
+            }
+            return properties;
         }
     }
 }

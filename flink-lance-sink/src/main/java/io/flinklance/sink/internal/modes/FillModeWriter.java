@@ -2,12 +2,11 @@ package io.flinklance.sink.internal.modes;
 
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.common.internal.types.LeftOut;
+import io.flinklance.internal.connector.MutationWriter;
+import io.flinklance.internal.connector.TargetVersion;
+import io.flinklance.internal.connector.WriteColumns;
+import io.flinklance.internal.connector.WriteResult.Filled;
 import io.flinklance.internal.schema.LanceField;
-import io.flinklance.internal.table.commit.WriteSchema;
-import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.mutate.InputRows;
-import io.flinklance.internal.table.mutate.fill.FillPart;
-import io.flinklance.internal.table.mutate.fill.FillWriter;
 import io.flinklance.sink.internal.AddressColumns;
 import io.flinklance.sink.internal.PerType;
 import io.flinklance.sink.internal.RejectedRecordException;
@@ -17,21 +16,20 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
-import org.jspecify.annotations.Nullable;
 
 /** Stages each record's values for the row that it names. A retraction by key takes its values back, leaving nulls. */
-final class FillModeWriter implements ModeWriter<FillPart> {
+final class FillModeWriter implements ModeWriter<Filled> {
     private final WriterContext context;
-    private final RowBuffers buffers;
+    private final RowBuffers<Filled> buffers;
     private final PerType<Consumer<RowData>> values = new PerType<>(type -> open(type, false));
     private final PerType<Consumer<RowData>> retractions = new PerType<>(type -> open(type, true));
-    private @Nullable WriteSchema key;
-    private @Nullable FillWriter files;
+
     private boolean declaredColumnsFit;
 
     FillModeWriter(WriterContext context) {
         this.context = context;
-        this.buffers = new RowBuffers(context, this::writeOut);
+        this.buffers = new RowBuffers<>(
+                context, version -> MutationWriter.ofFills(context.table(), version, context.allocator()));
     }
 
     @Override
@@ -55,9 +53,9 @@ final class FillModeWriter implements ModeWriter<FillPart> {
     private Consumer<RowData> open(RowType type, boolean retraction) {
         FillInput input =
                 FillInput.of(type, context.settings()).as(context.schemas().follow(type));
-        Manifest table = context.schemas().manifest();
+        TargetVersion table = context.schemas().version();
         if (table == null) {
-            throw context.table().log().notFound();
+            throw context.table().notFound();
         }
         for (String column : input.key()) {
             if (table.schema().field(column).isEmpty()) {
@@ -69,7 +67,7 @@ final class FillModeWriter implements ModeWriter<FillPart> {
             throw new RejectedRecordException(
                     "The record is a retraction, and a fill by row address takes only values. Filter retractions out.");
         }
-        WriteSchema admitted = context.schemas().admit(input.tableColumns());
+        WriteColumns admitted = context.schemas().admit(input.tableColumns());
         List<String> filled = input.filled().stream()
                 .filter(column ->
                         !retraction || admitted.schema().requireField(column).nullable())
@@ -77,12 +75,12 @@ final class FillModeWriter implements ModeWriter<FillPart> {
         if (filled.isEmpty()) {
             return row -> {};
         }
-        WriteSchema stored = admitted.select(filled);
+        WriteColumns stored = admitted.select(filled);
         stored.schema().fields().forEach(column -> column.forEachField(FillModeWriter::refuseBlob));
         if (input.key().isEmpty()) {
             return byAddress(type, buffers.addressed(input.type(), stored));
         }
-        key = admitted.select(input.key());
+        WriteColumns key = admitted.select(input.key());
         return buffers.keyed(retraction ? withKeyOnly(input) : input.type(), stored, key)::add;
     }
 
@@ -104,7 +102,7 @@ final class FillModeWriter implements ModeWriter<FillPart> {
                         .toList());
     }
 
-    private static Consumer<RowData> byAddress(RowType type, RowBuffers.Buffer buffer) {
+    private static Consumer<RowData> byAddress(RowType type, RowBuffers<Filled>.Buffer buffer) {
         int address = type.getFieldIndex(AddressColumns.ADDRESS);
         int version = type.getFieldIndex(AddressColumns.VERSION);
         return row -> {
@@ -116,26 +114,9 @@ final class FillModeWriter implements ModeWriter<FillPart> {
         };
     }
 
-    private void writeOut(InputRows arrivals) {
-        if (files == null) {
-            long memory = context.settings().memoryBudget() / 2 / (FillWriter.MAX_OPEN_FILES + 1);
-            files = new FillWriter(
-                    context.table().store(),
-                    context.settings().fileOptions(context.schemas().fileVersion(), memory),
-                    context.allocator());
-        }
-        if (key == null) {
-            files.writeByAddress(arrivals);
-        } else {
-            files.writeByKey(arrivals, key);
-        }
-    }
-
     @Override
-    public List<FillPart> prepareCommit() {
-        buffers.flush();
-        List<FillPart> parts = files == null ? List.of() : List.of(files.finish());
-        parts.forEach(part -> context.metrics().getNumBytesSendCounter().inc(part.sizeBytes()));
+    public List<Filled> prepareCommit() {
+        List<Filled> parts = buffers.finish();
         close();
         return parts;
     }
@@ -146,9 +127,5 @@ final class FillModeWriter implements ModeWriter<FillPart> {
         values.clear();
         retractions.clear();
         buffers.close();
-        if (files != null) {
-            files.close();
-            files = null;
-        }
     }
 }

@@ -2,20 +2,19 @@ package io.flinklance.sink.internal.modes;
 
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.common.internal.write.RowBatchWriter;
+import io.flinklance.internal.connector.MutationWriter;
+import io.flinklance.internal.connector.WriteColumns;
+import io.flinklance.internal.connector.WriteResult;
 import io.flinklance.internal.connector.model.RowTargets;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
-import io.flinklance.internal.table.commit.WriteSchema;
-import io.flinklance.internal.table.mutate.InputRows;
-import io.flinklance.internal.table.mutate.key.KeyDigests;
 import io.flinklance.sink.internal.RejectedRecordException;
 import io.flinklance.sink.internal.spi.WriterContext;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.IntStream;
-import org.apache.arrow.vector.FieldVector;
-import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * Gathers rows of any number of types and hands them on together, with their order, once they take a quarter of the
  * writer's memory. Their buffers may take twice that.
  */
-public final class RowBuffers implements AutoCloseable {
+final class RowBuffers<P extends WriteResult> implements AutoCloseable {
     /** Targets, and the arrays that find the last row for each. */
     private static final int BYTES_PER_ROW = 96;
 
@@ -32,47 +31,66 @@ public final class RowBuffers implements AutoCloseable {
 
     private final WriterContext context;
     private final long maxBytes;
-    private final Consumer<InputRows> downstream;
-    private final KeyDigests digests = new KeyDigests();
+    private final Function<FileVersion, MutationWriter<P>> newWriter;
     private final List<Buffer> open = new ArrayList<>();
     private IntStream.Builder order = IntStream.builder();
     private long bytes;
+    private @Nullable WriteColumns primaryKey;
+    private @Nullable MutationWriter<P> files;
 
-    public RowBuffers(WriterContext context, Consumer<InputRows> downstream) {
+    RowBuffers(WriterContext context, Function<FileVersion, MutationWriter<P>> newWriter) {
         this.context = context;
         this.maxBytes = context.settings().memoryBudget() / 4;
-        this.downstream = downstream;
+        this.newWriter = newWriter;
     }
 
     /** For rows that are named by key. The stored columns may include the key's. */
-    public Buffer keyed(RowType type, WriteSchema stored, WriteSchema key) {
+    Buffer keyed(RowType type, WriteColumns stored, WriteColumns key) {
+        primaryKey = key;
         return new Buffer(type, stored, key.schema().fields(), false);
     }
 
     /** For rows of which only the key counts. */
-    public Buffer removals(RowType type, WriteSchema key) {
+    Buffer removals(RowType type, WriteColumns key) {
+        primaryKey = key;
         return new Buffer(type, key, key.schema().fields(), true);
     }
 
-    public Buffer addressed(RowType type, WriteSchema stored) {
+    Buffer addressed(RowType type, WriteColumns stored) {
         return new Buffer(type, stored, List.of(), false);
     }
 
-    public void flush() {
+    /** Makes all rows durable, and returns no part if there were none. The caller then closes this. */
+    List<P> finish() {
+        flush();
+        return files == null ? List.of() : List.of(files.finish());
+    }
+
+    private void flush() {
         int[] batchOfRow = order.build().toArray();
         try {
             if (batchOfRow.length > 0) {
-                downstream.accept(
-                        new InputRows(open.stream().map(Buffer::finish).toList(), batchOfRow));
+                if (files == null) {
+                    files = newWriter.apply(context.schemas().fileVersion());
+                }
+                files.write(open.stream().map(Buffer::finish).toList(), batchOfRow, primaryKey);
             }
         } finally {
-            close();
+            dropRows();
         }
     }
 
-    /** Drops the rows and frees their memory. The buffers can be used again. */
+    /** Drops what is not finished, and frees its memory. The buffers can be used again. */
     @Override
     public void close() {
+        dropRows();
+        if (files != null) {
+            files.close();
+            files = null;
+        }
+    }
+
+    private void dropRows() {
         open.forEach(Buffer::release);
         open.clear();
         order = IntStream.builder();
@@ -80,9 +98,9 @@ public final class RowBuffers implements AutoCloseable {
     }
 
     /** The rows of one type. It takes memory only from its first row until the next flush. */
-    public final class Buffer {
+    final class Buffer {
         private final RowType type;
-        private final WriteSchema stored;
+        private final WriteColumns stored;
         private final List<String> key;
         private final LanceSchema gathered;
         private final boolean removal;
@@ -90,7 +108,7 @@ public final class RowBuffers implements AutoCloseable {
         private RowTargets addresses = new RowTargets();
         private int position;
 
-        private Buffer(RowType type, WriteSchema stored, List<LanceField> keyColumns, boolean removal) {
+        private Buffer(RowType type, WriteColumns stored, List<LanceField> keyColumns, boolean removal) {
             this.type = type;
             this.stored = stored;
             this.key = keyColumns.stream().map(LanceField::name).toList();
@@ -103,12 +121,12 @@ public final class RowBuffers implements AutoCloseable {
         }
 
         /** @throws RejectedRecordException if a value does not fit its column */
-        public void add(RowData row) {
+        void add(RowData row) {
             append(row);
             flushIfFull();
         }
 
-        public void add(RowData row, long address, long version) {
+        void add(RowData row, long address, long version) {
             append(row);
             addresses.add(address, version);
             flushIfFull();
@@ -145,19 +163,8 @@ public final class RowBuffers implements AutoCloseable {
             return rows;
         }
 
-        private InputRows.Batch finish() {
-            VectorSchemaRoot all = writer().finish();
-            List<FieldVector> values = vectors(all, stored.schema().names());
-            return new InputRows.Batch(
-                    stored,
-                    new VectorSchemaRoot(
-                            values.stream().map(FieldVector::getField).toList(), values, all.getRowCount()),
-                    key.isEmpty() ? addresses : digests.ofInput(vectors(all, key), all.getRowCount()),
-                    removal);
-        }
-
-        private static List<FieldVector> vectors(VectorSchemaRoot batch, List<String> columns) {
-            return columns.stream().map(batch::getVector).toList();
+        private MutationWriter.TargetedRows finish() {
+            return new MutationWriter.TargetedRows(stored, writer().finish(), key, addresses, removal);
         }
 
         private void release() {

@@ -2,18 +2,13 @@ package io.flinklance.sink.internal.modes;
 
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.common.internal.write.RowBatchWriter;
-import io.flinklance.internal.table.commit.FragmentWriter;
-import io.flinklance.internal.table.commit.WriteSchema;
-import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.connector.AppendWriter;
+import io.flinklance.internal.connector.WriteColumns;
 import io.flinklance.sink.internal.LanceSinkOptions;
 import io.flinklance.sink.internal.RejectedRecordException;
 import io.flinklance.sink.internal.SinkSettings;
 import io.flinklance.sink.internal.spi.WriterContext;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Optional;
 import java.util.function.Consumer;
-import org.apache.flink.metrics.Counter;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 
@@ -24,30 +19,28 @@ final class SchemaWriter {
 
     private static final long BATCH_BYTES_PER_COLUMN = 8 << 10;
 
-    private final WriteSchema schema;
     private final RowBatchWriter batch;
-    private final FragmentWriter files;
+    private final AppendWriter.RollingFiles files;
     private final Consumer<SchemaWriter> beforeEncoding;
-    private final Counter bytesSent;
+
     private final int maxBatchRows;
-    private final List<Fragment> fragments = new ArrayList<>();
+
     private long maxBatchBytes;
 
-    SchemaWriter(WriterContext context, RowType type, long fileMemory, Consumer<SchemaWriter> beforeEncoding) {
+    SchemaWriter(
+            WriterContext context,
+            AppendWriter out,
+            RowType type,
+            long fileMemory,
+            Consumer<SchemaWriter> beforeEncoding) {
         SinkSettings settings = context.settings();
         RowType stored = context.schemas().follow(type).stored();
-        this.schema = context.schemas().admitWholeRows(stored);
-        this.files = new FragmentWriter(
-                context.table().store(),
-                schema.schema(),
-                settings.fileOptions(context.schemas().fileVersion(), fileMemory),
-                context.allocator(),
-                settings.get(LanceSinkOptions.MAX_ROWS_PER_FILE),
-                settings.get(LanceSinkOptions.MAX_FILE_SIZE).getBytes());
+        WriteColumns columns = context.schemas().admitWholeRows(stored);
+        this.files = out.open(columns, fileMemory);
         this.batch =
-                new RowBatchWriter(schema.schema(), stored, context.schemas().fileVersion(), context.allocator());
+                new RowBatchWriter(columns.schema(), stored, context.schemas().fileVersion(), context.allocator());
         this.beforeEncoding = beforeEncoding;
-        this.bytesSent = context.metrics().getNumBytesSendCounter();
+
         this.maxBatchRows = settings.get(LanceSinkOptions.BATCH_SIZE);
         this.maxBatchBytes = Math.min(
                 Math.max(BATCH_BYTES, BATCH_BYTES_PER_COLUMN * type.getFieldCount()),
@@ -83,17 +76,12 @@ final class SchemaWriter {
 
     /** Completes the open file, which frees its memory. Later rows go to a new one. */
     void finishFile() {
-        for (Fragment fragment : files.finish()) {
-            bytesSent.inc(PendingFiles.file(fragment).sizeBytes());
-            fragments.add(fragment);
-        }
+        files.roll();
     }
 
-    /** All the files, or nothing if no row was written. */
-    Optional<PendingFiles> finish() {
+    void finish() {
         encodeBatch();
-        finishFile();
-        return fragments.isEmpty() ? Optional.empty() : Optional.of(new PendingFiles(schema, List.copyOf(fragments)));
+        files.finish();
     }
 
     void close() {

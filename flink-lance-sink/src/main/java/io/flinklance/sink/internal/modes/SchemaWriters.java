@@ -1,11 +1,10 @@
 package io.flinklance.sink.internal.modes;
 
-import io.flinklance.internal.table.commit.WriteSchema;
-import io.flinklance.internal.table.manifest.FileLayout;
-import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.connector.AppendWriter;
+import io.flinklance.internal.connector.WriteResult.Appended;
 import io.flinklance.sink.internal.RejectedRecordException;
+import io.flinklance.sink.internal.spi.ModeWriter;
 import io.flinklance.sink.internal.spi.WriterContext;
-import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -14,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * file of the first type has half. The other types take turns at four open files of a sixteenth each.
  * When too many columns are open, the rows of further types wait until they fill an eighth.
  */
-public final class SchemaWriters implements AutoCloseable {
+final class SchemaWriters implements ModeWriter<Appended> {
     private static final int SMALL_FILES = 4;
     /** Each column of each type has buffers of its own, however few rows they hold. */
     private static final int BYTES_PER_OPEN_COLUMN = 2048;
@@ -38,19 +38,24 @@ public final class SchemaWriters implements AutoCloseable {
 
     private final Set<SchemaWriter> withSmallFile = new LinkedHashSet<>();
     private final WaitingRows waiting = new WaitingRows();
-    private final Map<WriteSchema, List<Fragment>> finished = new LinkedHashMap<>();
+    private final AppendWriter files;
     private int openColumns;
     private @Nullable RowType lastType;
     private @Nullable SchemaWriter lastWriter;
 
-    public SchemaWriters(WriterContext context) {
+    SchemaWriters(WriterContext context) {
+        this.files = new AppendWriter(context.table(), context.allocator());
         this.context = context;
         this.budget = context.settings().memoryBudget();
     }
 
-    /** @throws RejectedRecordException if the row does not fit the table */
+    @Override
     @SuppressWarnings("ReferenceEquality") // The same instance is the fast path, and find compares.
     public void write(RowType type, RowData row) {
+        if (row.getRowKind() != RowKind.INSERT) {
+            throw new RejectedRecordException("The record is a change of kind " + row.getRowKind()
+                    + ", and the sink only appends. Give the sink a primary key to upsert.");
+        }
         SchemaWriter writer = type == lastType ? lastWriter : find(type);
         if (writer != null) {
             writer.write(row);
@@ -103,8 +108,8 @@ public final class SchemaWriters implements AutoCloseable {
     /** A type whose first row is rejected leaves no trace, or its columns' types would bind later records. */
     private void writeFirst(RowType type, RowData row) {
         SchemaWriter writer = writers.isEmpty()
-                ? new SchemaWriter(context, type, budget / 2, first -> {})
-                : new SchemaWriter(context, type, budget / 16, this::takeSmallFile);
+                ? new SchemaWriter(context, files, type, budget / 2, first -> {})
+                : new SchemaWriter(context, files, type, budget / 16, this::takeSmallFile);
         try {
             writer.write(row);
         } catch (RuntimeException e) {
@@ -128,29 +133,16 @@ public final class SchemaWriters implements AutoCloseable {
         withSmallFile.add(writer);
     }
 
-    /** Completes all files. */
-    public List<PendingFiles> finish() {
+    @Override
+    public List<Appended> prepareCommit() {
         writeWaiting();
         finishOpenWriters();
-        List<PendingFiles> all = new ArrayList<>();
-        finished.forEach((schema, fragments) -> all.add(new PendingFiles(schema, List.copyOf(fragments))));
-        finished.clear();
-        return all;
+        return files.takeResults();
     }
 
     private void finishOpenWriters() {
-        writers.values().forEach(writer -> writer.finish().ifPresent(this::keep));
+        writers.values().forEach(SchemaWriter::finish);
         close();
-    }
-
-    /** The files of one schema share one layout object, which for a wide type is most of their size. */
-    private void keep(PendingFiles files) {
-        List<Fragment> kept = finished.computeIfAbsent(files.schema(), schema -> new ArrayList<>());
-        FileLayout layout =
-                kept.isEmpty() ? files.layout() : PendingFiles.file(kept.get(0)).layout();
-        for (Fragment fragment : files.fragments()) {
-            kept.add(fragment.withRootFiles(List.of(PendingFiles.file(fragment).withLayout(layout))));
-        }
     }
 
     @Override

@@ -1,20 +1,24 @@
 package io.flinklance.sink.internal.modes;
 
-import io.flinklance.internal.table.mutate.upsert.UpsertPart;
+import io.flinklance.internal.connector.CommitReport;
+import io.flinklance.internal.connector.WriteCommitter;
+import io.flinklance.internal.connector.WriteResult.Upserted;
 import io.flinklance.sink.internal.SinkSettings;
 import io.flinklance.sink.internal.spi.CommitterContext;
-import io.flinklance.sink.internal.spi.ModeCommitter;
 import io.flinklance.sink.internal.spi.ModeWriter;
+import io.flinklance.sink.internal.spi.PartSerializer;
 import io.flinklance.sink.internal.spi.Router;
 import io.flinklance.sink.internal.spi.SinkMode;
 import io.flinklance.sink.internal.spi.WriterContext;
-import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
-import org.apache.flink.core.io.SimpleVersionedSerializer;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.MetricGroup;
 
 /** {@code sink.mode = 'upsert'}: the last change of each primary key decides its row. */
-public final class UpsertMode implements SinkMode<UpsertPart> {
+public final class UpsertMode implements SinkMode<Upserted> {
     private static final long serialVersionUID = 1L;
 
     private final List<String> key;
@@ -36,35 +40,28 @@ public final class UpsertMode implements SinkMode<UpsertPart> {
     }
 
     @Override
-    public ModeWriter<UpsertPart> createWriter(WriterContext context) {
+    public ModeWriter<Upserted> createWriter(WriterContext context) {
         return new UpsertModeWriter(context);
     }
 
     @Override
-    public ModeCommitter<UpsertPart> createCommitter(CommitterContext context) {
-        return new UpsertModeCommitter(context);
+    public WriteCommitter<Upserted> createCommitter(CommitterContext context) {
+        return WriteCommitter.ofUpserts(context.table(), context.tempDirectory(), context.allocator());
     }
 
     @Override
-    public SimpleVersionedSerializer<UpsertPart> partSerializer() {
-        return new PartSerializer();
+    public Consumer<CommitReport.RowCounts> registerMetrics(MetricGroup group) {
+        Counter replaced = group.counter("upsertRowsReplaced");
+        AtomicLong indexBytes = new AtomicLong();
+        group.gauge("keyIndexBytes", indexBytes::get);
+        return counts -> {
+            replaced.inc(counts.replaced());
+            indexBytes.set(counts.keyIndexBytes());
+        };
     }
 
-    /** A part carries its own format number, and checks it. */
-    private static final class PartSerializer implements SimpleVersionedSerializer<UpsertPart> {
-        @Override
-        public int getVersion() {
-            return UpsertPart.FORMAT;
-        }
-
-        @Override
-        public byte[] serialize(UpsertPart part) {
-            return part.encode();
-        }
-
-        @Override
-        public UpsertPart deserialize(int version, byte[] bytes) throws IOException {
-            return UpsertPart.decode(bytes);
-        }
+    @Override
+    public PartSerializer<Upserted> partSerializer() {
+        return new PartSerializer<>(Upserted::decode);
     }
 }

@@ -4,7 +4,6 @@ import io.flinklance.SchemaMismatchException;
 import io.flinklance.common.internal.TableRead;
 import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.schema.LanceField;
-import io.flinklance.internal.table.TableContext;
 import io.flinklance.sink.RowMapper;
 import io.flinklance.sink.internal.PerType;
 import java.io.Serializable;
@@ -40,9 +39,9 @@ record BlobDescriptors(List<TableRead> upstream) implements Serializable {
 
     private static void refuseBlobsOf(TableRead read, String column) {
         List<LanceField> fields = new ArrayList<>();
-        try (TableContext table = read.location().openContext()) {
-            if (table.history().newest().isPresent()) {
-                read.columns(new OpenTable(table)).fields().forEach(stored -> stored.forEachField(fields::add));
+        try (OpenTable table = read.location().open()) {
+            if (table.exists()) {
+                read.columns(table).fields().forEach(stored -> stored.forEachField(fields::add));
             }
         }
         fields.stream().filter(LanceField::isBlob).findFirst().ifPresent(blob -> {

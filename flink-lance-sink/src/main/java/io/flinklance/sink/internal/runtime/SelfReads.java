@@ -3,10 +3,7 @@ package io.flinklance.sink.internal.runtime;
 import io.flinklance.StorageException;
 import io.flinklance.common.internal.TableRead;
 import io.flinklance.internal.connector.OpenTable;
-import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.lineage.SameTable;
-import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.overwrite.ReplacedVersion;
+import io.flinklance.internal.connector.OverwriteBase;
 import io.flinklance.sink.internal.SinkSettings;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +25,7 @@ final class SelfReads {
     SelfReads(DataStream<?> input, SinkSettings settings) {
         this.settings = settings;
         this.reads = TableRead.upstreamOf(input.getTransformation()).stream()
-                .filter(read -> SameTable.byPath(
+                .filter(read -> OpenTable.samePath(
                         read.location().path(), settings.location().path()))
                 .toList();
         if (!reads.isEmpty()) {
@@ -45,36 +42,36 @@ final class SelfReads {
      * Fixes the version that an overwrite replaces, and makes the sources read no later one. If they chose for
      * themselves when they start, or start again, rows committed in between would be both copied and kept.
      */
-    ReplacedVersion pinForOverwrite() {
-        try (TableContext table = settings.openTable()) {
-            Manifest newest = table.history().newest().orElse(null);
-            if (newest == null) {
-                return ReplacedVersion.none(!reads.isEmpty());
+    OverwriteBase pinForOverwrite() {
+        try (OpenTable table = settings.location().open()) {
+            if (!table.exists()) {
+                return OverwriteBase.none(!reads.isEmpty());
             }
+            long newest = table.snapshots().latest().version();
             List<TableRead> own =
                     reads.stream().filter(read -> isOf(read, table)).toList();
             // Another overwrite in this job may have pinned a shared source already.
             long pin = own.stream()
                     .flatMapToLong(read -> read.pinnedAt().stream())
                     .findAny()
-                    .orElse(newest.version());
+                    .orElse(newest);
             long last = 0;
             for (TableRead read : own) {
-                last = Math.max(last, read.pin(new OpenTable(table), pin));
+                last = Math.max(last, read.pin(table, pin));
             }
-            return own.isEmpty() ? ReplacedVersion.unread(newest) : ReplacedVersion.read(table.manifest(last));
+            return OverwriteBase.at(table, own.isEmpty() ? newest : last, !own.isEmpty());
         } catch (StorageException e) {
             if (!reads.isEmpty()) {
                 throw e;
             }
             LOG.warn("{} cannot be read from here, so its overwrite will act when it commits", settings.table(), e);
-            return ReplacedVersion.none(false);
+            return OverwriteBase.none(false);
         }
     }
 
-    private static boolean isOf(TableRead read, TableContext table) {
-        try (TableContext source = read.location().openContext()) {
-            return SameTable.test(table, source);
+    private static boolean isOf(TableRead read, OpenTable table) {
+        try (OpenTable source = read.location().open()) {
+            return table.isSameTable(source);
         }
     }
 

@@ -1,8 +1,8 @@
 package io.flinklance.sink.internal.runtime;
 
 import io.flinklance.common.internal.TableRead;
-import io.flinklance.internal.table.lineage.StoredNames;
-import io.flinklance.internal.table.overwrite.ReplacedVersion;
+import io.flinklance.internal.connector.OverwriteBase;
+import io.flinklance.internal.connector.WriteResult;
 import io.flinklance.sink.LanceSink;
 import io.flinklance.sink.RowMapper;
 import io.flinklance.sink.internal.LanceSinkOptions;
@@ -39,12 +39,12 @@ import org.jspecify.annotations.Nullable;
  * no state for an identity, hears of no idle checkpoint, and numbers the end of input differently
  * from one Flink release to the next. Flink chains it to the writers, so it costs no task.
  */
-public final class SinkTopology<T, P> extends SinkBase<T>
+public final class SinkTopology<T, P extends WriteResult> extends SinkBase<T>
         implements LanceSink<T>,
                 SupportsPreWriteTopology<T>,
                 SupportsPreCommitTopology<P, P>,
                 SupportsCommitter<P>,
-                SupportsWriterState<T, StoredNames> {
+                SupportsWriterState<T, byte[]> {
     private static final long serialVersionUID = 1L;
     private static final String COMMIT_UID = "commit";
 
@@ -53,7 +53,7 @@ public final class SinkTopology<T, P> extends SinkBase<T>
     private final SinkMode<P> mode;
     private BlobDescriptors blobDescriptors = new BlobDescriptors(List.of());
     /** Passes from the first step of Flink's translation of this sink to the second. */
-    private transient @Nullable ReplacedVersion replacedVersion;
+    private transient @Nullable OverwriteBase overwriteBase;
 
     private transient @Nullable FormerUid formerUid;
     private transient boolean translated;
@@ -72,7 +72,7 @@ public final class SinkTopology<T, P> extends SinkBase<T>
         blobDescriptors = new BlobDescriptors(TableRead.upstreamOf(input.getTransformation()));
         settings.fixedType().ifPresent(blobDescriptors::refuseIn);
         if (settings.overwrites()) {
-            replacedVersion = new SelfReads(input, settings).pinForOverwrite();
+            overwriteBase = new SelfReads(input, settings).pinForOverwrite();
         } else if (settings.mode() == LanceSinkOptions.Mode.FILL_COLUMNS) {
             new SelfReads(input, settings).reportReplacedRows();
         }
@@ -97,7 +97,7 @@ public final class SinkTopology<T, P> extends SinkBase<T>
     }
 
     @Override
-    public StatefulSinkWriter<T, StoredNames> restoreWriter(WriterInitContext context, Collection<StoredNames> state) {
+    public StatefulSinkWriter<T, byte[]> restoreWriter(WriterInitContext context, Collection<byte[]> state) {
         TaskInfo task = context.getTaskInfo();
         return writer(
                 context.metricGroup(),
@@ -106,11 +106,11 @@ public final class SinkTopology<T, P> extends SinkBase<T>
     }
 
     @Override
-    public SimpleVersionedSerializer<StoredNames> getWriterStateSerializer() {
+    public SimpleVersionedSerializer<byte[]> getWriterStateSerializer() {
         return new NamesState();
     }
 
-    public LanceSinkWriter<T, P> writer(SinkWriterMetricGroup metrics, Collection<StoredNames> state, int stateCopies) {
+    public LanceSinkWriter<T, P> writer(SinkWriterMetricGroup metrics, Collection<byte[]> state, int stateCopies) {
         RowMapper<T> checked = settings.fixedType().isPresent() ? mapper : blobDescriptors.checking(mapper);
         return new LanceSinkWriter<>(settings, checked, mode, metrics, state, stateCopies);
     }
@@ -137,7 +137,7 @@ public final class SinkTopology<T, P> extends SinkBase<T>
 
     /** @param graphId tells this job graph from any other that is built for the same job id */
     public CommitOperator<P> commitOperator(boolean checkpointed, UUID graphId) {
-        SinkSettings ofJob = replacedVersion == null ? settings : settings.replacing(replacedVersion);
+        SinkSettings ofJob = overwriteBase == null ? settings : settings.replacing(overwriteBase);
         return new CommitOperator<>(ofJob, mode, checkpointed, graphId);
     }
 

@@ -1,8 +1,12 @@
 package io.flinklance.sink.internal.spi;
 
+import io.flinklance.internal.connector.CommitReport;
+import io.flinklance.internal.connector.WriteCommitter;
+import io.flinklance.internal.connector.WriteResult;
 import java.io.Serializable;
 import java.util.Optional;
-import org.apache.flink.core.io.SimpleVersionedSerializer;
+import java.util.function.Consumer;
+import org.apache.flink.metrics.MetricGroup;
 
 /**
  * What differs between append, upsert and fill. The topology, the sink's identity, its markers,
@@ -10,7 +14,7 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
  *
  * @param <P> a part: what a writer tells the committer
  */
-public interface SinkMode<P> extends Serializable {
+public interface SinkMode<P extends WriteResult> extends Serializable {
     /** Present if it matters which writer gets a row. */
     default Optional<Router> router() {
         return Optional.empty();
@@ -19,7 +23,15 @@ public interface SinkMode<P> extends Serializable {
     ModeWriter<P> createWriter(WriterContext context);
 
     /** Parts are kept in checkpoints, so every version ever written must stay readable. */
-    SimpleVersionedSerializer<P> partSerializer();
+    PartSerializer<P> partSerializer();
 
-    ModeCommitter<P> createCommitter(CommitterContext context);
+    WriteCommitter<P> createCommitter(CommitterContext context);
+
+    /** Registers the metrics that only this mode has, and returns what updates them after a commit. */
+    default Consumer<CommitReport.RowCounts> registerMetrics(MetricGroup group) {
+        return counts -> {};
+    }
+
+    /** Is called at the start of a job without checkpoints, whose earlier stages may have ended long before. */
+    default void startsLate(CommitterContext context) {}
 }

@@ -3,10 +3,10 @@ package io.flinklance.sink.internal.write;
 import io.flinklance.LanceException;
 import io.flinklance.StorageException;
 import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.connector.OpenTable;
+import io.flinklance.internal.connector.TargetTable;
+import io.flinklance.internal.connector.WriteResult;
 import io.flinklance.internal.connector.model.TableReplacedException;
-import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.lineage.StoredNames;
-import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.sink.RowMapper;
 import io.flinklance.sink.internal.LanceSinkOptions;
 import io.flinklance.sink.internal.RejectedRecordException;
@@ -15,7 +15,6 @@ import io.flinklance.sink.internal.SinkFailures;
 import io.flinklance.sink.internal.SinkSettings;
 import io.flinklance.sink.internal.columns.ColumnFollower;
 import io.flinklance.sink.internal.columns.InputSchemas;
-import io.flinklance.sink.internal.columns.NamesState;
 import io.flinklance.sink.internal.spi.ModeWriter;
 import io.flinklance.sink.internal.spi.SinkMode;
 import io.flinklance.sink.internal.spi.WriterContext;
@@ -27,24 +26,26 @@ import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.groups.SinkWriterMetricGroup;
 import org.apache.flink.util.IOUtils;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One writer subtask. At each checkpoint all its rows are in files that parts name, and its state is what it knows of the table's columns. */
-public final class LanceSinkWriter<T, P> implements CommittingSinkWriter<T, P>, StatefulSinkWriter<T, StoredNames> {
+public final class LanceSinkWriter<T, P extends WriteResult>
+        implements CommittingSinkWriter<T, P>, StatefulSinkWriter<T, byte[]> {
     private static final Logger LOG = LoggerFactory.getLogger(LanceSinkWriter.class);
 
     private final SinkSettings settings;
     private final RowMapper<T> mapper;
     private final BufferAllocator allocator;
-    private final TableContext table;
+    private final OpenTable opened;
+    private final TargetTable table;
     private final ColumnFollower follower;
     private final int stateCopies;
     private final InputSchemas schemas;
     private final Rejections rejections;
     private final ModeWriter<P> writer;
     private final Counter recordsSent;
+    private final Counter bytesSent;
     private volatile long lastFlushMillis;
 
     public LanceSinkWriter(
@@ -52,23 +53,27 @@ public final class LanceSinkWriter<T, P> implements CommittingSinkWriter<T, P>, 
             RowMapper<T> mapper,
             SinkMode<P> mode,
             SinkWriterMetricGroup metrics,
-            Collection<StoredNames> restored,
+            Collection<byte[]> restored,
             int stateCopies) {
         this.settings = settings;
         this.mapper = mapper;
         this.allocator = Allocators.create();
-        this.table = settings.openTable();
-        this.follower = new ColumnFollower(table, settings);
+        this.opened = settings.location().open();
+        this.follower = new ColumnFollower(opened, settings);
+        this.table = follower.table();
         this.stateCopies = stateCopies;
-        this.schemas = new InputSchemas(table, settings, follower);
+        this.schemas = new InputSchemas(settings, follower);
         this.rejections = new Rejections(settings, metrics);
         this.recordsSent = metrics.getNumRecordsSendCounter();
+        this.bytesSent = metrics.getNumBytesSendCounter();
         metrics.setCurrentSendTimeGauge(() -> lastFlushMillis);
         try {
             // Only the commit operator knows whether the state has rows that another table would lack.
-            NamesState.best(restored).ifPresent(names -> follower.restore(names, newest(), true));
+            if (!restored.isEmpty()) {
+                follower.restore(restored, table.newest(), true);
+            }
             ModeWriter<P> ofMode =
-                    mode.createWriter(new WriterContext(settings, table, schemas, rejections, metrics, allocator));
+                    mode.createWriter(new WriterContext(settings, table, schemas, rejections, allocator));
             if (settings.find(LanceSinkOptions.EXPAND_COLUMN).isEmpty()) {
                 this.writer = ofMode;
             } else if (settings.mode() == LanceSinkOptions.Mode.FILL_COLUMNS) {
@@ -77,7 +82,7 @@ public final class LanceSinkWriter<T, P> implements CommittingSinkWriter<T, P>, 
                 this.writer = new MapExpander<>(settings, schemas, rejections, ofMode);
             }
         } catch (RuntimeException e) {
-            IOUtils.closeAllQuietly(table, allocator);
+            IOUtils.closeAllQuietly(opened, allocator);
             throw e instanceof LanceException failure ? SinkFailures.classify(failure, settings) : e;
         }
     }
@@ -103,8 +108,9 @@ public final class LanceSinkWriter<T, P> implements CommittingSinkWriter<T, P>, 
         long start = System.nanoTime();
         try {
             List<P> parts = writer.prepareCommit();
+            parts.forEach(part -> bytesSent.inc(part.sizeBytes()));
             if (!schemas.isLoaded() && follower.isDueForALook()) {
-                keepUp();
+                follower.tryCatchUp();
             }
             schemas.forget();
             lastFlushMillis = (System.nanoTime() - start) / 1_000_000;
@@ -118,7 +124,7 @@ public final class LanceSinkWriter<T, P> implements CommittingSinkWriter<T, P>, 
     private LanceException explained(LanceException failure) {
         if (failure instanceof StorageException) {
             try {
-                follower.see(newest());
+                table.follow(table.newest());
             } catch (TableReplacedException replaced) {
                 replaced.addSuppressed(failure);
                 return SinkFailures.classify(replaced, settings);
@@ -129,25 +135,13 @@ public final class LanceSinkWriter<T, P> implements CommittingSinkWriter<T, P>, 
         return SinkFailures.classify(failure, settings);
     }
 
-    private void keepUp() {
-        try {
-            follower.see(newest());
-        } catch (StorageException e) {
-            LOG.warn("Could not look at {}; the next checkpoint tries again", table.uri(), e);
-        }
-    }
-
-    private @Nullable Manifest newest() {
-        return table.history().newest().orElse(null);
-    }
-
     @Override
-    public List<StoredNames> snapshotState(long checkpointId) {
-        return NamesState.entries(follower.state(), stateCopies);
+    public List<byte[]> snapshotState(long checkpointId) {
+        return table.saveNames(stateCopies);
     }
 
     @Override
     public void close() throws Exception {
-        IOUtils.closeAll(writer, table, allocator);
+        IOUtils.closeAll(writer, opened, allocator);
     }
 }

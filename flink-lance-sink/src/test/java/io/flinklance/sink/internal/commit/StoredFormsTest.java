@@ -4,14 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.common.internal.UnrecoverableException;
+import io.flinklance.internal.connector.WriteResult.Appended;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.commit.WriteSchema;
-import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileLayout;
-import io.flinklance.internal.table.manifest.Fragment;
-import io.flinklance.sink.internal.modes.PendingFiles;
-import io.flinklance.sink.internal.modes.PendingFilesSerializer;
+import io.flinklance.internal.table.mutate.LooseFile;
+import io.flinklance.internal.table.mutate.append.AppendPart;
+import io.flinklance.sink.internal.modes.AppendMode;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -22,19 +22,20 @@ import org.junit.jupiter.api.Test;
 
 /** The frozen samples must stay readable for ever. A new form gets a new version and a sample of its own. */
 class StoredFormsTest {
-    private static final SinkStateSerializer<PendingFiles> SERIALIZER =
-            new SinkStateSerializer<>("append", new PendingFilesSerializer());
+    private static final SinkStateSerializer<Appended> SERIALIZER =
+            new SinkStateSerializer<>("append", new AppendMode().partSerializer());
 
-    private static SinkState<PendingFiles> state() {
+    private static SinkState<Appended> state() throws IOException {
         LanceSchema schema = new LanceSchema(List.of(
                 LanceField.of(3, "id", "int64", false),
                 LanceField.of(7, "tags", "list", true, LanceField.of(8, "item", "string", true))));
         FileLayout layout = new FileLayout(new int[] {3, 8}, new int[] {0, 1}, 2, 2);
-        PendingFiles files = new PendingFiles(
+        AppendPart part = new AppendPart(
                 new WriteSchema(41, schema, 7),
                 List.of(
-                        Fragment.unassigned(1000, new DataFile("a.lance", layout, 4096, DataFile.NO_BASE)),
-                        Fragment.unassigned(5, new DataFile("b.lance", layout, 512, DataFile.NO_BASE))));
+                        new LooseFile("data/a.lance", 4096, 1000, layout),
+                        new LooseFile("data/b.lance", 512, 5, layout)));
+        Appended files = Appended.decode(1, part.encode());
         return new SinkState<>(
                 "sink",
                 12,
@@ -58,14 +59,14 @@ class StoredFormsTest {
     @Test
     void stateOfANewerReleaseIsRefused() {
         assertThatThrownBy(() -> SERIALIZER.deserialize(2, sample())).hasMessageContaining("has version 2");
-        assertThatThrownBy(() -> new PendingFilesSerializer().deserialize(2, sample()))
+        assertThatThrownBy(() -> new AppendMode().partSerializer().deserialize(2, sample()))
                 .hasMessageContaining("version 2");
     }
 
     @Test
     void theModeCanChangeOnlyWithNothingPending() throws IOException {
-        var upsert = new SinkStateSerializer<>("upsert", new PendingFilesSerializer());
-        SinkState<PendingFiles> settled = new SinkState<>("sink", 0, null, 1, List.of());
+        var upsert = new SinkStateSerializer<>("upsert", new AppendMode().partSerializer());
+        SinkState<Appended> settled = new SinkState<>("sink", 0, null, 1, List.of());
 
         assertThat(upsert.deserialize(1, SERIALIZER.serialize(settled))).isEqualTo(settled);
         assertThatThrownBy(() -> upsert.deserialize(1, sample()))
@@ -81,7 +82,7 @@ class StoredFormsTest {
     }
 
     @Test
-    void markerOfRevision1() {
+    void markerOfRevision1() throws IOException {
         Map<String, String> config = Map.of("flink-lance.stream.sink", "1:fffffffffffffffe:9:41");
         assertThat(Markers.STREAMS.find(config, "sink")).isEqualTo(state().committed());
     }

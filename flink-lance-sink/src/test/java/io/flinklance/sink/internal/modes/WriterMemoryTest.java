@@ -6,7 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.management.ThreadMXBean;
 import io.flinklance.internal.arrow.Allocators;
-import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.connector.OpenTable;
+import io.flinklance.internal.connector.WriteResult.Appended;
 import io.flinklance.sink.internal.Rejections;
 import io.flinklance.sink.internal.SinkSettings;
 import io.flinklance.sink.internal.columns.ColumnFollower;
@@ -98,8 +99,7 @@ class WriterMemoryTest {
                 heap = i % (count / SAMPLES) == 0 ? Math.max(heap, liveHeap() - before) : heap;
             }
             long written = writer.prepareCommit().stream()
-                    .flatMap(part -> part.fragments().stream())
-                    .mapToLong(fragment -> fragment.rootFiles().get(0).sizeBytes())
+                    .mapToLong(Appended::sizeBytes)
                     .sum();
             assertThat(written).isGreaterThan(2 * BUDGET);
             peak.set(heap + allocator.getPeakMemoryAllocation());
@@ -107,7 +107,7 @@ class WriterMemoryTest {
         return peak.get();
     }
 
-    private void withWriter(BiConsumer<ModeWriter<PendingFiles>, BufferAllocator> test) {
+    private void withWriter(BiConsumer<ModeWriter<Appended>, BufferAllocator> test) {
         SinkSettings settings = new SinkSettings(
                 Map.of(
                         "path",
@@ -123,16 +123,17 @@ class WriterMemoryTest {
         var metrics =
                 InternalSinkWriterMetricGroup.wrap(UnregisteredMetricGroups.createUnregisteredOperatorMetricGroup());
         try (BufferAllocator allocator = Allocators.create();
-                TableContext table = settings.openTable();
-                ModeWriter<PendingFiles> writer = new AppendMode()
-                        .createWriter(new WriterContext(
-                                settings,
-                                table,
-                                new InputSchemas(table, settings, new ColumnFollower(table, settings)),
-                                new Rejections(settings, metrics),
-                                metrics,
-                                allocator))) {
-            test.accept(writer, allocator);
+                OpenTable table = settings.location().open()) {
+            ColumnFollower columns = new ColumnFollower(table, settings);
+            WriterContext context = new WriterContext(
+                    settings,
+                    columns.table(),
+                    new InputSchemas(settings, columns),
+                    new Rejections(settings, metrics),
+                    allocator);
+            try (ModeWriter<Appended> writer = new AppendMode().createWriter(context)) {
+                test.accept(writer, allocator);
+            }
         }
     }
 

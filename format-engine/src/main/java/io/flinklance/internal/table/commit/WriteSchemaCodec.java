@@ -3,6 +3,7 @@ package io.flinklance.internal.table.commit;
 import io.flinklance.internal.proto.TableProto;
 import io.flinklance.internal.schema.SchemaCodec;
 import io.flinklance.internal.table.lineage.TableMark;
+import io.flinklance.internal.table.lineage.TableMarkCodec;
 import java.io.IOException;
 
 /** Codes a {@link WriteSchema} as checkpoints and staged fills keep it. */
@@ -16,7 +17,7 @@ final class WriteSchemaCodec {
                 .addAllFields(SchemaCodec.encode(written.schema()))
                 .putAllMetadata(SchemaCodec.encodeMetadata(written.schema().metadata()));
         TableMark seen = written.seen();
-        return (seen == null ? message : message.setSeen(seen.toProto()))
+        return (seen == null ? message : message.setSeen(TableMarkCodec.encode(seen)))
                 .build()
                 .toByteArray();
     }
@@ -27,6 +28,6 @@ final class WriteSchemaCodec {
                 parsed.getVersion(),
                 SchemaCodec.decode(parsed.getFieldsList(), parsed.getMetadataMap()),
                 parsed.getFirstNewId(),
-                parsed.hasSeen() ? TableMark.fromProto(parsed.getSeen()) : null);
+                parsed.hasSeen() ? TableMarkCodec.decode(parsed.getSeen()) : null);
     }
 }

@@ -1,5 +1,6 @@
 package io.flinklance.internal.table.lineage;
 
+import io.flinklance.internal.connector.model.ColumnNames;
 import io.flinklance.internal.connector.model.Fate;
 import io.flinklance.internal.connector.model.FieldName;
 import io.flinklance.internal.connector.model.WriterInput;
@@ -30,7 +31,8 @@ import org.jspecify.annotations.Nullable;
  * @param former the names that were renamed away or dropped, under the field ids of that version
  */
 public record FollowedNames(
-        @Nullable TableMark seen, LanceSchema schema, List<String> dataFiles, Map<FieldName, Fate> former) {
+        @Nullable TableMark seen, LanceSchema schema, List<String> dataFiles, Map<FieldName, Fate> former)
+        implements ColumnNames {
     public static final FollowedNames NO_TABLE =
             new FollowedNames(null, new LanceSchema(List.of()), List.of(), Map.of());
 
@@ -134,11 +136,12 @@ public record FollowedNames(
         return fate;
     }
 
-    /** The field that has this name now. */
+    @Override
     public @Nullable LanceField field(FieldName name) {
         return fieldIn(schema, name);
     }
 
+    @Override
     public String nameOf(Fate.Kept kept) {
         return schema.fieldById(kept.fieldId()).orElseThrow().name();
     }

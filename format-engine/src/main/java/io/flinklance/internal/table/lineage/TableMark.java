@@ -1,7 +1,6 @@
 package io.flinklance.internal.table.lineage;
 
 import io.flinklance.internal.connector.model.TableReplacedException;
-import io.flinklance.internal.proto.TableProto;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Manifest;
 import java.io.Serializable;
@@ -55,15 +54,5 @@ public record TableMark(
                     table.uri(), "it does not continue version " + version + " as that was seen");
         }
         return time.isPresent() || (tableId != null && !tableId.isEmpty());
-    }
-
-    public TableProto.TableMark toProto() {
-        TableProto.TableMark.Builder proto =
-                TableProto.TableMark.newBuilder().setVersion(version).setTimeMillis(timeMillis);
-        return (tableId == null ? proto : proto.setTableId(tableId)).build();
-    }
-
-    public static TableMark fromProto(TableProto.TableMark proto) {
-        return new TableMark(proto.getVersion(), proto.getTimeMillis(), proto.hasTableId() ? proto.getTableId() : null);
     }
 }

@@ -40,10 +40,6 @@ public final class InputRows {
         this.earlier = all.earlierRows();
     }
 
-    public static InputRows of(Batch batch) {
-        return new InputRows(List.of(batch), new int[batch.targets().size()]);
-    }
-
     /** The last row for each target. */
     public List<Selection> lastPerTarget() {
         int[] round = new int[batchOf.length];

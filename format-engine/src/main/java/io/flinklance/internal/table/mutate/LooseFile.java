@@ -1,10 +1,8 @@
 package io.flinklance.internal.table.mutate;
 
-import io.flinklance.internal.proto.MutationProto;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.manifest.Fragment;
-import java.util.stream.IntStream;
 
 /**
  * A data file that no manifest names yet.
@@ -31,28 +29,5 @@ public record LooseFile(String key, long sizeBytes, long rows, FileLayout layout
 
     public DataFile toDataFile() {
         return new DataFile(key.substring(DATA.length()), layout, sizeBytes, DataFile.NO_BASE);
-    }
-
-    public MutationProto.LooseFile toProto() {
-        return MutationProto.LooseFile.newBuilder()
-                .setKey(key)
-                .setSizeBytes(sizeBytes)
-                .setRows(rows)
-                .addAllFieldIds(layout.fieldIds().boxed().toList())
-                .addAllColumns(IntStream.range(0, layout.size())
-                        .mapToObj(layout::column)
-                        .toList())
-                .setMajor(layout.major())
-                .setMinor(layout.minor())
-                .build();
-    }
-
-    public static LooseFile fromProto(MutationProto.LooseFile file) {
-        FileLayout layout = new FileLayout(
-                file.getFieldIdsList().stream().mapToInt(id -> id).toArray(),
-                file.getColumnsList().stream().mapToInt(column -> column).toArray(),
-                file.getMajor(),
-                file.getMinor());
-        return new LooseFile(file.getKey(), file.getSizeBytes(), file.getRows(), layout);
     }
 }

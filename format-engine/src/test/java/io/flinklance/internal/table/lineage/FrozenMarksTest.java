@@ -16,6 +16,7 @@ import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -45,14 +46,14 @@ class FrozenMarksTest {
         try (TableHandle table = Tables.handle(frozen("grouped-revision-1"))) {
             Manifest newest = table.context().latest();
 
-            assertThat(StoredNames.decode(sample(name)).restore(table.context(), newest, INPUT))
+            assertThat(StoredNamesCodec.restore(List.of(sample(name)), table.context(), newest, INPUT))
                     .isEqualTo(FollowedNames.at(newest, FORMER));
         }
     }
 
     @Test
     void namesOfANewerFormatAreRefused() {
-        assertThatThrownBy(() -> StoredNames.decode(new byte[] {8, 2})).hasMessageContaining("format 2");
+        assertThatThrownBy(() -> StoredNamesCodec.decode(new byte[] {8, 2})).hasMessageContaining("format 2");
     }
 
     @Test

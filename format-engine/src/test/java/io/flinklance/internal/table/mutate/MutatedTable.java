@@ -2,6 +2,7 @@ package io.flinklance.internal.table.mutate;
 
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.connector.model.FileWriteOptions;
+import io.flinklance.internal.connector.model.FillSettings;
 import io.flinklance.internal.connector.model.RowTargets;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
@@ -14,11 +15,12 @@ import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.mutate.fill.FillCounts;
 import io.flinklance.internal.table.mutate.fill.FillPart;
-import io.flinklance.internal.table.mutate.fill.FillSettings;
+import io.flinklance.internal.table.mutate.fill.FillPartCodec;
 import io.flinklance.internal.table.mutate.fill.FillWriter;
 import io.flinklance.internal.table.mutate.fill.Filler;
 import io.flinklance.internal.table.mutate.key.KeyDigests;
 import io.flinklance.internal.table.mutate.upsert.UpsertPart;
+import io.flinklance.internal.table.mutate.upsert.UpsertPartCodec;
 import io.flinklance.internal.table.mutate.upsert.UpsertWriter;
 import io.flinklance.internal.table.mutate.upsert.Upserter;
 import io.flinklance.testing.ArrowAssert;
@@ -164,10 +166,11 @@ public final class MutatedTable implements AutoCloseable {
                 WriteSchema schema = removal ? key : schema(columns);
                 try (VectorSchemaRoot batch = ArrowAssert.batch(allocator, schema.schema(), rows)) {
                     RowTargets keys = new KeyDigests().ofInput(List.of(batch.getVector("id")), rows.size());
-                    writer.write(InputRows.of(new InputRows.Batch(schema, batch, keys, removal)));
+                    writer.write(new InputRows(
+                            List.of(new InputRows.Batch(schema, batch, keys, removal)), new int[keys.size()]));
                 }
             }
-            return UpsertPart.decode(writer.finish(key).encode());
+            return UpsertPartCodec.decode(writer.finish(key).encode());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -182,6 +185,7 @@ public final class MutatedTable implements AutoCloseable {
                 Set.of(),
                 MAX_DELAY,
                 skipLostRows,
+                "'sink.fill.lost-rows' = 'skip'",
                 true,
                 version -> FileWriteOptions.defaults(version).withMemoryBudget(4 << 20),
                 directory.resolve("index"),
@@ -205,7 +209,7 @@ public final class MutatedTable implements AutoCloseable {
     public FillPart byAddress(String column, Addresses read, List<Long> ids, LongFunction<Object> value) {
         RowTargets targets = new RowTargets();
         ids.forEach(id -> targets.add(read.byId().get(id), read.version()));
-        return stage(column, ids, value, targets, FillWriter::writeByAddress);
+        return stage(column, ids, value, targets, (writer, arrivals) -> writer.write(arrivals, null));
     }
 
     public FillPart byKey(String column, List<Long> ids, LongFunction<Object> value) {
@@ -213,7 +217,7 @@ public final class MutatedTable implements AutoCloseable {
         try (VectorSchemaRoot keys = ArrowAssert.batch(
                 allocator, key.schema(), ids.stream().map(List::of).toList())) {
             RowTargets targets = new KeyDigests().ofInput(keys.getFieldVectors(), ids.size());
-            return stage(column, ids, value, targets, (writer, arrivals) -> writer.writeByKey(arrivals, key));
+            return stage(column, ids, value, targets, (writer, arrivals) -> writer.write(arrivals, key));
         }
     }
 
@@ -229,8 +233,11 @@ public final class MutatedTable implements AutoCloseable {
                 .toList();
         try (FillWriter writer = new FillWriter(store, options(), allocator);
                 VectorSchemaRoot batch = ArrowAssert.batch(allocator, schema.schema(), rows)) {
-            write.accept(writer, InputRows.of(new InputRows.Batch(schema, batch, targets, false)));
-            return FillPart.decode(writer.finish().encode());
+            write.accept(
+                    writer,
+                    new InputRows(
+                            List.of(new InputRows.Batch(schema, batch, targets, false)), new int[targets.size()]));
+            return FillPartCodec.decode(writer.finish().encode());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

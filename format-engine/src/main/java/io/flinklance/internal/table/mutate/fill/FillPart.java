@@ -1,111 +1,30 @@
 package io.flinklance.internal.table.mutate.fill;
 
-import com.google.protobuf.ByteString;
-import io.flinklance.internal.proto.MutationProto;
-import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.commit.WriteSchema;
-import io.flinklance.internal.table.lineage.FragmentMark;
-import io.flinklance.internal.table.lineage.Placement;
 import io.flinklance.internal.table.mutate.LooseFile;
-import java.io.IOException;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import io.flinklance.internal.table.mutate.Part;
 import java.util.List;
-import java.util.Map;
+import java.util.stream.Stream;
 
 /** Staged files, of which a later one wins: those of one writer in one checkpoint, or all that a table has. */
-public final class FillPart {
-    public static final int FORMAT = 1;
-
-    private final List<StagedFile> files;
-
-    FillPart(List<StagedFile> files) {
-        this.files = List.copyOf(files);
+public record FillPart(List<StagedFile> stagedFiles) implements Part {
+    @Override
+    public Stream<WriteSchema> schemas() {
+        return stagedFiles.stream().map(StagedFile::schema).distinct();
     }
 
-    List<StagedFile> stagedFiles() {
-        return files;
+    @Override
+    public Stream<LooseFile> dataFiles() {
+        return stagedFiles.stream().map(StagedFile::file);
     }
 
-    /** The keys of all its files. */
+    @Override
     public List<String> files() {
-        return files.stream().flatMap(file -> file.storeKeys().stream()).toList();
+        return stagedFiles.stream().flatMap(file -> file.storeKeys().stream()).toList();
     }
 
-    public long sizeBytes() {
-        return files.stream().mapToLong(staged -> staged.file().sizeBytes()).sum();
-    }
-
-    public List<WriteSchema> schemas() {
-        return files.stream().map(StagedFile::schema).distinct().toList();
-    }
-
+    @Override
     public byte[] encode() {
-        MutationProto.StagedFiles.Builder message =
-                MutationProto.StagedFiles.newBuilder().setFormat(FORMAT);
-        Map<WriteSchema, Integer> schemas = new LinkedHashMap<>();
-        for (StagedFile staged : files) {
-            MutationProto.StagedFile.Builder file = message.addFilesBuilder()
-                    .setFile(staged.file().toProto())
-                    .setSchema(schemas.computeIfAbsent(staged.schema(), schema -> schemas.size()))
-                    .setDecodedBytes(staged.decodedBytes())
-                    .setStagedAt(staged.stagedAt());
-            staged.placements().forEach(placement -> file.addPlacements(encode(placement)));
-            StagedFile.Keys keys = staged.keys();
-            if (keys != null) {
-                file.setKeyLog(keys.log()).setKey(schemas.computeIfAbsent(keys.columns(), schema -> schemas.size()));
-            }
-        }
-        schemas.keySet().forEach(schema -> message.addSchemas(ByteString.copyFrom(schema.encode())));
-        return message.build().toByteArray();
-    }
-
-    private static MutationProto.Placement encode(Placement placement) {
-        FragmentMark anchor = placement.fragment();
-        return MutationProto.Placement.newBuilder()
-                .setVersion(anchor.version())
-                .setFragmentId(anchor.fragmentId())
-                .setPhysicalRows(anchor.physicalRows())
-                .setWitness(anchor.filePath())
-                .setRows(ByteString.copyFrom(Deletions.encode(placement.rows())))
-                .setOffsets(ByteString.copyFrom(Deletions.encode(placement.offsets())))
-                .build();
-    }
-
-    public static FillPart decode(byte[] bytes) throws IOException {
-        MutationProto.StagedFiles message = MutationProto.StagedFiles.parseFrom(bytes);
-        if (message.getFormat() != FORMAT) {
-            throw new IOException("Staged values have format " + message.getFormat() + ", and this release reads only "
-                    + FORMAT + ". Use the release that wrote them, or a newer one.");
-        }
-        List<WriteSchema> schemas = new ArrayList<>();
-        for (ByteString schema : message.getSchemasList()) {
-            schemas.add(WriteSchema.decode(schema.toByteArray()));
-        }
-        List<StagedFile> files = new ArrayList<>();
-        for (MutationProto.StagedFile file : message.getFilesList()) {
-            List<Placement> placements = new ArrayList<>();
-            for (MutationProto.Placement placement : file.getPlacementsList()) {
-                placements.add(decode(placement));
-            }
-            files.add(new StagedFile(
-                    schemas.get(file.getSchema()),
-                    LooseFile.fromProto(file.getFile()),
-                    file.getDecodedBytes(),
-                    file.getStagedAt(),
-                    placements,
-                    file.getKeyLog().isEmpty()
-                            ? null
-                            : new StagedFile.Keys(schemas.get(file.getKey()), file.getKeyLog())));
-        }
-        return new FillPart(files);
-    }
-
-    private static Placement decode(MutationProto.Placement message) throws IOException {
-        Placement placement = Placement.empty(new FragmentMark(
-                message.getVersion(), message.getFragmentId(), message.getPhysicalRows(), message.getWitness()));
-        placement.rows().deserialize(message.getRows().asReadOnlyByteBuffer());
-        placement.offsets().deserialize(message.getOffsets().asReadOnlyByteBuffer());
-        return placement;
+        return FillPartCodec.encode(stagedFiles);
     }
 }

@@ -18,6 +18,7 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.apache.arrow.memory.BufferAllocator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Stages the values of one {@link FillPart}, sorted by row address so that publishing can merge them in one pass.
@@ -46,9 +47,15 @@ public final class FillWriter implements AutoCloseable {
         this.allocator = allocator;
     }
 
-    /** Takes rows whose targets are a row address and the version in which it was read. */
-    public void writeByAddress(InputRows arrivals) {
-        arrivals.lastPerTargetAndSchema().forEach(this::writeByAddress);
+    /** Takes rows whose targets are digests of the key or, without a key, an address and the version that it was read in. */
+    public void write(InputRows input, @Nullable WriteSchema key) {
+        for (InputRows.Selection selection : input.lastPerTargetAndSchema()) {
+            if (key == null) {
+                writeByAddress(selection);
+            } else {
+                writeByKey(selection, key);
+            }
+        }
     }
 
     private void writeByAddress(InputRows.Selection selection) {
@@ -124,21 +131,18 @@ public final class FillWriter implements AutoCloseable {
         }
     }
 
-    /** Takes rows whose targets are digests of the given key. */
-    public void writeByKey(InputRows arrivals, WriteSchema key) {
-        for (InputRows.Selection selection : arrivals.lastPerTargetAndSchema()) {
-            InputRows.Batch batch = selection.batch();
-            try (ValueWriter writer = newWriter(Staging.newKey(".lance"), batch.schema())) {
-                writer.write(batch.rows(), selection.rows());
-                String log = KeyLog.write(store, batch.targets(), selection.rows());
-                finished.add(writer.finishStaged(batch.schema(), List.of(), new StagedFile.Keys(key, log)));
-            }
+    private void writeByKey(InputRows.Selection selection, WriteSchema key) {
+        InputRows.Batch batch = selection.batch();
+        try (ValueWriter writer = newWriter(Staging.newKey(".lance"), batch.schema())) {
+            writer.write(batch.rows(), selection.rows());
+            String log = KeyLog.write(store, batch.targets(), selection.rows());
+            finished.add(writer.finishStaged(batch.schema(), List.of(), new StagedFile.Keys(key, log)));
         }
     }
 
     public FillPart finish() {
         List.copyOf(open.keySet()).forEach(this::finishPrefix);
-        return new FillPart(finished);
+        return new FillPart(List.copyOf(finished));
     }
 
     private ValueWriter newWriter(String key, WriteSchema schema) {

@@ -2,6 +2,7 @@ package io.flinklance.internal.table.mutate.fill;
 
 import io.flinklance.LanceException;
 import io.flinklance.SchemaMismatchException;
+import io.flinklance.internal.connector.model.FillSettings;
 import io.flinklance.internal.file.write.layout.DictionaryFullException;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
@@ -63,7 +64,7 @@ public final class Filler implements AutoCloseable {
         this.allocator = allocator;
         this.tracker = new RowTracker(table);
         this.keyLookup = new KeyLookup(table, settings, allocator);
-        this.lostRows = new LostRows(table.uri(), settings.skipLostRows());
+        this.lostRows = new LostRows(table.uri(), settings);
         this.ownColumns = new HashSet<>(settings.columns());
     }
 

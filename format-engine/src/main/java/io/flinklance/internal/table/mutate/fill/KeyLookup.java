@@ -1,6 +1,7 @@
 package io.flinklance.internal.table.mutate.fill;
 
 import io.flinklance.internal.arrow.BatchMemory;
+import io.flinklance.internal.connector.model.FillSettings;
 import io.flinklance.internal.connector.model.RowTargets;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.table.TableContext;

@@ -1,12 +1,13 @@
 package io.flinklance.internal.table.mutate.fill;
 
+import io.flinklance.internal.connector.model.FillSettings;
 import io.flinklance.internal.table.lineage.FragmentMark;
 import io.flinklance.internal.table.lineage.RowTracker;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The rule for values that cannot be placed: fail, or drop them with a warning. */
-record LostRows(String table, boolean skip) {
+record LostRows(String table, FillSettings settings) {
     private static final Logger LOG = LoggerFactory.getLogger(LostRows.class);
 
     /** Returns the number of rows. */
@@ -19,9 +20,9 @@ record LostRows(String table, boolean skip) {
     }
 
     void accept(String cause) {
-        if (!skip) {
-            throw new RowsLostException("Cannot fill " + table + ": " + cause + ". Nothing was committed. Set"
-                    + " 'sink.fill.lost-rows' = 'skip' to drop these values and go on, and fill those rows again.");
+        if (!settings.skipLostRows()) {
+            throw new RowsLostException("Cannot fill " + table + ": " + cause + ". Nothing was committed. Set "
+                    + settings.skipSetting() + " to drop these values and go on, and fill those rows again.");
         }
         LOG.warn("Dropping values for {}: {}", table, cause);
     }

@@ -1,5 +1,6 @@
 package io.flinklance.internal.table.mutate.fill;
 
+import io.flinklance.internal.connector.model.FillSettings;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;

@@ -81,7 +81,7 @@ public final class StagedFills {
                 throw new IOException(
                         "Its checksum is wrong. Restore it from a copy, or delete it to give up those values.");
             }
-            return new StagedFills(key, FillPart.decode(list).stagedFiles());
+            return new StagedFills(key, FillPartCodec.decode(list).stagedFiles());
         } catch (IOException e) {
             throw new CorruptDataException(
                     "The list of staged values " + store.describe(key) + " cannot be read. " + e.getMessage(), e);
@@ -93,7 +93,7 @@ public final class StagedFills {
             return none();
         }
         String key = Staging.newKey(".fills");
-        store.put(key, withChecksum(new FillPart(files).encode()));
+        store.put(key, withChecksum(FillPartCodec.encode(files)));
         return new StagedFills(key, files);
     }
 

@@ -107,8 +107,10 @@ public final class Upserter implements AutoCloseable {
             WriteSchema key = commonKey(draft);
             index.follow(draft, key);
             if (claimed == null) {
-                index.expectClaims(
-                        parts.stream().mapToLong(UpsertPart::rowCount).sum());
+                index.expectClaims(parts.stream()
+                        .flatMap(UpsertPart::dataFiles)
+                        .mapToLong(LooseFile::rows)
+                        .sum());
                 List<NewRows> all = new ArrayList<>();
                 parts.forEach(part -> all.addAll(claim(part, draft.hasStableRowIds())));
                 claimed = all;

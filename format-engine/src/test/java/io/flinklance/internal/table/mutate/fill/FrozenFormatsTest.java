@@ -9,7 +9,7 @@ import io.flinklance.CorruptDataException;
 import io.flinklance.internal.proto.MutationProto;
 import io.flinklance.internal.table.mutate.MutatedTable;
 import io.flinklance.internal.table.mutate.MutationTestBase;
-import io.flinklance.internal.table.mutate.upsert.UpsertPart;
+import io.flinklance.internal.table.mutate.upsert.UpsertPartCodec;
 import io.flinklance.testing.Tables;
 import java.io.IOException;
 import java.net.URISyntaxException;
@@ -37,9 +37,9 @@ class FrozenFormatsTest extends MutationTestBase {
 
     @Test
     void stagedValuesAndPendingPartsOfTheFirstFormatCommit() throws IOException {
-        table.upsert(table.upserter(), UpsertPart.decode(Files.readAllBytes(sample.resolve("upsert.part"))));
+        table.upsert(table.upserter(), UpsertPartCodec.decode(Files.readAllBytes(sample.resolve("upsert.part"))));
         Filler filler = table.filler(false);
-        table.fill(filler, FillPart.decode(Files.readAllBytes(sample.resolve("fill.part"))));
+        table.fill(filler, FillPartCodec.decode(Files.readAllBytes(sample.resolve("fill.part"))));
         table.publishAll(filler);
 
         assertThat(table.stock.query("id >= 99 AND id <= 105"))
@@ -66,12 +66,12 @@ class FrozenFormatsTest extends MutationTestBase {
 
     @Test
     void laterFormatsAreRefused() {
-        assertThatThrownBy(() -> FillPart.decode(MutationProto.StagedFiles.newBuilder()
+        assertThatThrownBy(() -> FillPartCodec.decode(MutationProto.StagedFiles.newBuilder()
                         .setFormat(2)
                         .build()
                         .toByteArray()))
                 .hasMessageContaining("format 2");
-        assertThatThrownBy(() -> UpsertPart.decode(
+        assertThatThrownBy(() -> UpsertPartCodec.decode(
                         MutationProto.Upserts.newBuilder().setFormat(2).build().toByteArray()))
                 .hasMessageContaining("format 2");
     }

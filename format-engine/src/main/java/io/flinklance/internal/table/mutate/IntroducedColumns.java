@@ -1,20 +1,19 @@
-package io.flinklance.sink.internal.modes;
+package io.flinklance.internal.table.mutate;
 
 import io.flinklance.CommitConflictException;
 import io.flinklance.SchemaMismatchException;
+import io.flinklance.internal.connector.model.ColumnNames;
 import io.flinklance.internal.connector.model.Fate;
 import io.flinklance.internal.connector.model.FieldName;
+import io.flinklance.internal.connector.model.NewColumnRules;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.schema.LetterCase;
 import io.flinklance.internal.schema.StructGrowth;
+import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.sink.internal.LanceSinkOptions;
-import io.flinklance.sink.internal.columns.FollowedType;
-import io.flinklance.sink.internal.columns.InputSchemas;
-import io.flinklance.sink.internal.spi.CommitterContext;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -30,36 +29,37 @@ import java.util.stream.Collectors;
  * Compares the columns that different writers introduce. The commit would refuse a clash too, but by
  * then a completed checkpoint holds it, and the job could never be restored from that checkpoint.
  */
-public final class NewColumns {
-    private final CommitterContext context;
+public final class IntroducedColumns {
+    private final TableContext table;
+    private final FileVersion versionOfNewTable;
     /** For each name, its variants, and how many parts that are not yet planned have each. */
     private final Map<String, Map<LanceField, Integer>> introduced = new HashMap<>();
 
-    public NewColumns(CommitterContext context) {
-        this.context = context;
+    public IntroducedColumns(TableContext table, FileVersion versionOfNewTable) {
+        this.table = table;
+        this.versionOfNewTable = versionOfNewTable;
     }
 
-    public void check(WriteSchema written) {
+    /** Refuses new columns that clash with the table's or with those of other parts, and remembers the others. */
+    public void check(WriteSchema written, ColumnNames names, NewColumnRules rules) {
         List<LanceField> columns = newColumnsOf(written);
         if (columns.isEmpty()) {
             return;
         }
-        Optional<Manifest> newest = context.table().history().newest();
-        LanceSchema table = newest.map(Manifest::schema).orElse(new LanceSchema(List.of()));
-        FileVersion version = newest.map(Manifest::fileVersion).orElseGet(context.settings()::fileVersionOfNewTable);
-        refuseCaseTwins(written.schema(), columns, table);
+        Optional<Manifest> newest = table.history().newest();
+        LanceSchema existing = newest.map(Manifest::schema).orElse(new LanceSchema(List.of()));
+        FileVersion version = newest.map(Manifest::fileVersion).orElse(versionOfNewTable);
+        refuseCaseTwins(written.schema(), columns, existing, rules);
         for (LanceField column : columns) {
-            if (context.columns().names().former().get(new FieldName(FieldName.TABLE, column.name()))
-                    instanceof Fate.Untraceable lost) {
-                throw FollowedType.cannotFollow(column.name(), lost);
+            if (names.fate(FieldName.TABLE, column.name()) instanceof Fate.Untraceable lost) {
+                throw lost.cannotFollow(column.name());
             }
             // After a restart the writer knows the column, and widens its input or rejects it.
-            table.field(column.name())
+            existing.field(column.name())
                     .flatMap(other -> clash(column, other, version))
                     .ifPresent(clash -> {
-                        throw new CommitConflictException(
-                                clash + " in " + context.table().uri()
-                                        + ", which gained it while the rows were being written. They must be written again.");
+                        throw new CommitConflictException(clash + " in " + table.uri()
+                                + ", which gained it while the rows were being written. They must be written again.");
                     });
             Map<LanceField, Integer> variants =
                     introduced.computeIfAbsent(column.name(), name -> new LinkedHashMap<>());
@@ -70,17 +70,24 @@ public final class NewColumns {
             }
             variants.merge(column, 1, Integer::sum);
         }
-        requireRoom(table, columns);
+        long added = introduced.keySet().stream()
+                .filter(name -> existing.indexOf(name) < 0)
+                .count();
+        if (added > 0) {
+            rules.requireRoom(
+                    columns.get(columns.size() - 1).name(), existing.fields().size() + added);
+        }
     }
 
     /** A writer cannot know the spellings of the other writers, nor of a table that has changed since it looked. */
-    private void refuseCaseTwins(LanceSchema written, List<LanceField> columns, LanceSchema table) {
-        List<LanceField> others = new ArrayList<>(table.fields());
+    private void refuseCaseTwins(
+            LanceSchema written, List<LanceField> columns, LanceSchema existing, NewColumnRules rules) {
+        List<LanceField> others = new ArrayList<>(existing.fields());
         introduced.values().forEach(variants -> others.addAll(variants.keySet()));
         for (LanceField column : columns) {
-            if (table.indexOf(column.name()) < 0
+            if (existing.indexOf(column.name()) < 0
                     && !introduced.containsKey(column.name())
-                    && context.settings().isDeclared(column.name())) {
+                    && rules.isDeclared(column.name())) {
                 LetterCase.refuseTwin("", column.name(), others, twin -> written.indexOf(twin) >= 0);
             }
         }
@@ -91,18 +98,6 @@ public final class NewColumns {
                 .filter(column -> Arrays.stream(column.allIds()).anyMatch(id -> id >= written.firstNewId()))
                 .map(column -> column.withNewIds(() -> 0))
                 .toList();
-    }
-
-    /** When records are skipped, each writer keeps to the limit and the job must go on. */
-    private void requireRoom(LanceSchema table, List<LanceField> columns) {
-        long added = introduced.keySet().stream()
-                .filter(name -> table.indexOf(name) < 0)
-                .count();
-        if (added > 0
-                && table.fields().size() + added > context.settings().get(LanceSinkOptions.MAX_COLUMNS)
-                && !context.settings().skipsRejectedRecords()) {
-            throw InputSchemas.tooManyColumns(columns.get(columns.size() - 1).name(), context.settings());
-        }
     }
 
     private static Optional<String> clash(LanceField column, LanceField other, FileVersion version) {

@@ -1,24 +1,23 @@
-package io.flinklance.sink.internal.commit;
+package io.flinklance.internal.connector;
 
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.maintenance.BackgroundMaintenance;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.maintenance.Retention;
-import io.flinklance.sink.internal.LanceSinkOptions;
-import io.flinklance.sink.internal.SinkSettings;
-import io.flinklance.sink.internal.spi.CommitterContext;
 import java.time.Duration;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.ToLongFunction;
-import org.apache.flink.metrics.Gauge;
+import org.apache.arrow.memory.BufferAllocator;
 import org.jspecify.annotations.Nullable;
 
-/** Drives compaction, expiry and the published view as the options say, once there is a table. */
-final class Upkeep implements AutoCloseable {
-    private final CommitterContext context;
+/** Drives compaction, expiry and the published view beside a sink's commits, once there is a table. */
+public final class TableUpkeep implements AutoCloseable {
+    private final TargetTable table;
+    private final BufferAllocator allocator;
+    private final Duration viewInterval;
     private final Optional<Boolean> compaction;
     private final @Nullable Retention retention;
     private final @Nullable String view;
@@ -27,45 +26,57 @@ final class Upkeep implements AutoCloseable {
 
     private volatile @Nullable BackgroundMaintenance background;
 
-    Upkeep(CommitterContext context) {
-        SinkSettings settings = context.settings();
-        Integer versions = settings.find(LanceSinkOptions.RETENTION_VERSIONS).orElse(null);
-        Duration time = settings.find(LanceSinkOptions.RETENTION_TIME).orElse(null);
-        this.context = context;
-        this.compaction = settings.find(LanceSinkOptions.COMPACTION);
-        this.retention = versions == null && time == null ? null : Retention.of(versions, time);
-        this.view = settings.find(LanceSinkOptions.PUBLISH_PATH).orElse(null);
-        gauge("compactions", BackgroundMaintenance::compactions);
-        gauge("expiredVersions", BackgroundMaintenance::expiredVersions);
-        gauge("maintenanceFailures", BackgroundMaintenance::failures);
+    /**
+     * @param compaction is empty to leave the choice to the table
+     * @param retention is null to expire nothing
+     * @param view the directory of the published view, or null for none
+     */
+    public TableUpkeep(
+            TargetTable table,
+            Optional<Boolean> compaction,
+            @Nullable Retention retention,
+            @Nullable String view,
+            Duration viewInterval,
+            BufferAllocator allocator) {
+        this.table = table;
+        this.compaction = compaction;
+        this.retention = retention;
+        this.view = view;
+        this.viewInterval = viewInterval;
+        this.allocator = allocator;
     }
 
-    private void gauge(String name, ToLongFunction<BackgroundMaintenance> value) {
-        Gauge<Long> gauge = () -> {
-            BackgroundMaintenance running = background;
-            return running == null ? 0 : value.applyAsLong(running);
-        };
-        context.metrics().gauge(name, gauge);
+    public long compactions() {
+        return count(BackgroundMaintenance::compactions);
     }
 
-    void checkpointTaken(long checkpointId) {
+    public long expiredVersions() {
+        return count(BackgroundMaintenance::expiredVersions);
+    }
+
+    public long failures() {
+        return count(BackgroundMaintenance::failures);
+    }
+
+    private long count(ToLongFunction<BackgroundMaintenance> value) {
+        BackgroundMaintenance running = background;
+        return running == null ? 0 : value.applyAsLong(running);
+    }
+
+    public void checkpointTaken(long checkpointId) {
         if (retention != null) {
             versionAtCheckpoint.put(
                     checkpointId,
-                    context.table()
-                            .log()
-                            .newest()
-                            .map(ManifestLocation::version)
-                            .orElse(0L));
+                    table.context.log().newest().map(ManifestLocation::version).orElse(0L));
         }
     }
 
     /**
      * Uncommitted files must keep the history since the version whose schema they used. A writer may
-     * have looked at the table just before this operator took the checkpoint, so the history is kept
+     * have looked at the table just before the committer took the checkpoint, so the history is kept
      * from the checkpoint before.
      */
-    void checkpointCommitted(long checkpointId) {
+    public void checkpointCommitted(long checkpointId) {
         Long before = versionAtCheckpoint.lowerKey(checkpointId);
         long keepFrom = 0;
         if (before != null) {
@@ -79,20 +90,20 @@ final class Upkeep implements AutoCloseable {
     }
 
     /** Waits for a last round, so that the view shows every row. */
-    void finish() {
+    public void finish() {
         BackgroundMaintenance running = started();
         if (running != null) {
             running.finish();
         }
     }
 
-    boolean isWanted() {
+    public boolean isWanted() {
         return compaction.orElse(true) || retention != null || view != null;
     }
 
     private @Nullable BackgroundMaintenance started() {
         if (background == null && isWanted()) {
-            context.table().history().newest().ifPresent(this::start);
+            table.context.history().newest().ifPresent(this::start);
         }
         return background;
     }
@@ -102,13 +113,12 @@ final class Upkeep implements AutoCloseable {
                 compaction.orElse(Boolean.parseBoolean(manifest.config().get(Draft.COMPACTION_KEY))),
                 retention,
                 view,
-                context.settings().get(LanceSinkOptions.PUBLISH_INTERVAL));
+                viewInterval);
         background = new BackgroundMaintenance(
-                context.table(),
+                table.context,
                 settings,
-                version -> context.settings()
-                        .fileOptions(version, context.settings().memoryBudget() / 2),
-                context.allocator());
+                version -> table.options.fileOptions(version, table.options.memoryBudget() / 2),
+                allocator);
     }
 
     @Override

@@ -1,6 +1,8 @@
 package io.flinklance.internal.table.lineage;
 
+import io.flinklance.CorruptDataException;
 import io.flinklance.SchemaMismatchException;
+import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.connector.model.Fate;
 import io.flinklance.internal.connector.model.FieldName;
 import io.flinklance.internal.connector.model.WriterInput;
@@ -11,24 +13,28 @@ import io.flinklance.internal.schema.SchemaCodec;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Manifest;
 import java.io.IOException;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** {@link FollowedNames} as a checkpoint holds them. */
-public final class StoredNames {
-    public static final int FORMAT = 1;
+public final class StoredNamesCodec {
+    private static final int FORMAT = 1;
 
     private final NamesProto.FollowedNames message;
 
-    private StoredNames(NamesProto.FollowedNames message) {
+    private StoredNamesCodec(NamesProto.FollowedNames message) {
         this.message = message;
     }
 
-    public static StoredNames of(FollowedNames names, WriterInput input) {
+    /** Only the first copy has the schema, so that the others stay small. For them the table's history stands in. */
+    public static List<byte[]> encode(FollowedNames names, WriterInput input, int copies) {
         LanceSchema schema = names.schema();
         NamesProto.FollowedNames.Builder message = NamesProto.FollowedNames.newBuilder()
                 .setFormat(FORMAT)
@@ -39,7 +45,7 @@ public final class StoredNames {
                 .setDeclarationDigest(input.digest());
         TableMark seen = names.seen();
         if (seen != null) {
-            message.setSeen(seen.toProto());
+            message.setSeen(TableMarkCodec.encode(seen));
         }
         names.former().forEach((name, fate) -> {
             NamesProto.FormerName.Builder entry =
@@ -54,34 +60,38 @@ public final class StoredNames {
                 entry.setUntraceable(untraceable.reason());
             }
         });
-        return new StoredNames(message.build());
+        byte[] first = message.build().toByteArray();
+        byte[] other = message.clearFields().clearDataFiles().build().toByteArray();
+        return IntStream.range(0, copies)
+                .mapToObj(copy -> copy == 0 ? first : other)
+                .toList();
     }
 
-    /** A copy whose size does not grow with the table's width. The table's history stands in for its schema. */
-    public StoredNames shortened() {
-        return new StoredNames(
-                message.toBuilder().clearFields().clearDataFiles().build());
-    }
-
-    public boolean isShort() {
+    private boolean isShort() {
         return message.hasSeen() && message.getFieldsCount() == 0;
     }
 
     /**
-     * The names in the newest version, for the input of the restored job.
+     * Returns the names in the newest version, for the input of the restored job. Any entry would do, since all follow
+     * the same history, but one with the schema does not need that history.
      *
      * @throws io.flinklance.internal.connector.model.TableReplacedException if that is a version of another table
      */
-    public FollowedNames restore(TableContext table, @Nullable Manifest newest, WriterInput input) {
-        FollowedNames names = asStored(table, newest).in(table, newest, input, true);
-        return input.digest() == message.getDeclarationDigest() ? names : names.redeclared(input);
+    public static FollowedNames restore(
+            Collection<byte[]> entries, TableContext table, @Nullable Manifest newest, WriterInput input) {
+        StoredNamesCodec best = entries.stream()
+                .map(StoredNamesCodec::decode)
+                .min(Comparator.comparing(StoredNamesCodec::isShort))
+                .orElseThrow();
+        FollowedNames names = best.asStored(table, newest).in(table, newest, input, true);
+        return input.digest() == best.message.getDeclarationDigest() ? names : names.redeclared(input);
     }
 
     private FollowedNames asStored(TableContext table, @Nullable Manifest newest) {
         if (!message.hasSeen()) {
             return FollowedNames.NO_TABLE;
         }
-        TableMark seen = TableMark.fromProto(message.getSeen());
+        TableMark seen = TableMarkCodec.decode(message.getSeen());
         seen.requireSameTable(table, newest);
         LanceSchema schema = isShort()
                 ? schemaOf(seen, table, Objects.requireNonNull(newest))
@@ -132,16 +142,18 @@ public final class StoredNames {
         return digest.get();
     }
 
-    public byte[] encode() {
-        return message.toByteArray();
-    }
-
-    public static StoredNames decode(byte[] bytes) throws IOException {
-        NamesProto.FollowedNames message = NamesProto.FollowedNames.parseFrom(bytes);
+    static StoredNamesCodec decode(byte[] bytes) {
+        NamesProto.FollowedNames message;
+        try {
+            message = NamesProto.FollowedNames.parseFrom(bytes);
+        } catch (IOException e) {
+            throw new CorruptDataException(
+                    "The Lance sink's stored columns are damaged. Restore another checkpoint.", e);
+        }
         if (message.getFormat() != FORMAT) {
-            throw new IOException("The Lance sink's columns are stored in format " + message.getFormat()
+            throw new UnsupportedFeatureException("The Lance sink's columns are stored in format " + message.getFormat()
                     + ", and this release reads only " + FORMAT + ". Use the release that wrote them, or a newer one.");
         }
-        return new StoredNames(message);
+        return new StoredNamesCodec(message);
     }
 }

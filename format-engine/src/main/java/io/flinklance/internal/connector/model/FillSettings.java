@@ -1,6 +1,5 @@
-package io.flinklance.internal.table.mutate.fill;
+package io.flinklance.internal.connector.model;
 
-import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.FileVersion;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -9,17 +8,19 @@ import java.util.Set;
 import java.util.function.Function;
 
 /**
- * How a {@link Filler} works.
+ * How the committer of a fill works.
  *
  * @param columns those that the job is known to fill, besides the ones that its input shows
  * @param maxDelay how long a staged value may stay unpublished
  * @param skipLostRows whether to count rows that can no longer be identified, rather than fail
+ * @param skipSetting how the user turns {@code skipLostRows} on, for the advice in an error
  * @param indexDirectory on local disk, for the key index
  */
 public record FillSettings(
         Set<String> columns,
         Duration maxDelay,
         boolean skipLostRows,
+        String skipSetting,
         boolean mayAddColumns,
         Function<FileVersion, FileWriteOptions> fileOptions,
         Path indexDirectory,

@@ -1,0 +1,75 @@
+package io.flinklance.internal.connector;
+
+import io.flinklance.internal.table.commit.FragmentWriter;
+import io.flinklance.internal.table.commit.WriteSchema;
+import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.mutate.LooseFile;
+import io.flinklance.internal.table.mutate.append.AppendPart;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.VectorSchemaRoot;
+
+/** Writes Arrow batches of any number of schemas to new data files. It is for one thread. */
+public final class AppendWriter {
+    private final TargetTable table;
+    private final BufferAllocator allocator;
+    private final Map<WriteSchema, List<LooseFile>> finished = new LinkedHashMap<>();
+
+    public AppendWriter(TargetTable table, BufferAllocator allocator) {
+        this.table = table;
+        this.allocator = allocator;
+    }
+
+    /** @param memory the bytes in which the open file may buffer its pages */
+    public RollingFiles open(WriteColumns columns, long memory) {
+        return new RollingFiles(columns, memory);
+    }
+
+    /** Returns one result for each schema that has had files finished since the last call. */
+    public List<WriteResult.Appended> takeResults() {
+        List<WriteResult.Appended> results = new ArrayList<>();
+        finished.forEach((schema, files) -> results.add(new WriteResult.Appended(new AppendPart(schema, files))));
+        finished.clear();
+        return results;
+    }
+
+    /** Takes the rows of one schema, and starts a new file at the limits of the options. */
+    public final class RollingFiles implements AutoCloseable {
+        private final WriteSchema schema;
+        private final FragmentWriter out;
+        private final List<Fragment> complete = new ArrayList<>();
+
+        private RollingFiles(WriteColumns columns, long memory) {
+            this.schema = columns.written;
+            this.out = table.newFiles(schema, columns.fileVersion, memory, allocator);
+        }
+
+        public void write(VectorSchemaRoot batch) {
+            out.write(batch);
+        }
+
+        /** Completes the open file, which frees its memory. Later rows go to a new one. */
+        public void roll() {
+            complete.addAll(out.finish());
+        }
+
+        /** Adds all files to the writer's results. They share one layout object, which is large for a wide schema. */
+        public void finish() {
+            roll();
+            for (Fragment fragment : complete) {
+                List<LooseFile> files = finished.computeIfAbsent(schema, first -> new ArrayList<>());
+                LooseFile file = LooseFile.of(fragment);
+                files.add(files.isEmpty() ? file : file.withLayout(files.get(0).layout()));
+            }
+            complete.clear();
+        }
+
+        @Override
+        public void close() {
+            out.close();
+        }
+    }
+}

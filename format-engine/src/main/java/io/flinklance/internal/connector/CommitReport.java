@@ -1,0 +1,25 @@
+package io.flinklance.internal.connector;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a commit did.
+ *
+ * @param madeVersion is false if there was nothing to do, or the marker was there already
+ * @param retries the races that were lost and the faults of the store that were overcome
+ * @param columnsAdded counts top-level columns, and none for a table that the commit created
+ * @param fieldsAdded the paths of the new columns and nested fields
+ * @param counts is null unless this very call got results or staged values into the table
+ */
+public record CommitReport(
+        boolean madeVersion,
+        long version,
+        int retries,
+        long metadataBytes,
+        int columnsAdded,
+        List<String> fieldsAdded,
+        @Nullable RowCounts counts) {
+    /** Rows that an upsert replaced or removed, what became of a fill's values, and the size of the key index. */
+    public record RowCounts(long replaced, long published, long skipped, long lost, long staged, long keyIndexBytes) {}
+}

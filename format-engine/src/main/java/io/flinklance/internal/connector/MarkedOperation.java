@@ -1,0 +1,131 @@
+package io.flinklance.internal.connector;
+
+import io.flinklance.CommitConflictException;
+import io.flinklance.internal.connector.model.UncommittableException;
+import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.store.ObjectNotFoundException;
+import io.flinklance.internal.table.commit.Draft;
+import io.flinklance.internal.table.commit.Operation;
+import io.flinklance.internal.table.overwrite.LaterRows;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Applies the results of one checkpoint together with their {@link CommitMarker}, unless the table has that already. */
+final class MarkedOperation<R extends WriteResult> implements Operation {
+    private final TargetTable table;
+    private final List<R> results;
+    private final CommitMarker marker;
+    private final boolean endOfInput;
+    private final boolean restored;
+    private final Supplier<Operation> planner;
+    private final @Nullable LaterRows laterRows;
+    private @Nullable Operation edits;
+    private boolean marked;
+
+    /** @param planner is called until it returns, and not at all if the first attempt finds the marker */
+    MarkedOperation(
+            TargetTable table,
+            List<R> results,
+            CommitMarker marker,
+            boolean endOfInput,
+            boolean restored,
+            Supplier<Operation> planner) {
+        this.table = table;
+        this.results = results;
+        this.marker = marker;
+        this.endOfInput = endOfInput;
+        this.restored = restored;
+        this.planner = planner;
+        OverwriteBase overwrite = table.options.overwrite();
+        this.laterRows = overwrite == null ? null : new LaterRows(table.context, overwrite.replaced);
+    }
+
+    /** Whether the last attempt wrote the marker. */
+    boolean marked() {
+        return marked;
+    }
+
+    @Override
+    public void apply(Draft draft) {
+        marked = false;
+        if (marker.isIn(draft.exists() ? new TargetVersion(draft.base()) : null)) {
+            return;
+        }
+        if (edits == null) {
+            if (restored) {
+                requireFiles(draft);
+            }
+            edits = planner.get();
+        }
+        edit(draft, edits);
+        if (!restored) {
+            if (draft.mayBeAnotherTable() || endOfInput) {
+                requireFiles(draft);
+            } else {
+                requireFirstRolledFile(draft);
+            }
+        }
+        // Results that change no row are marked too, or a restore would need the files that they have used up.
+        if (draft.isEdited() || (draft.exists() && !results.isEmpty())) {
+            Map<String, String> config = new LinkedHashMap<>(draft.config());
+            marker.addTo(config, draft.version());
+            List.copyOf(draft.config().keySet()).forEach(key -> draft.setConfig(key, config.get(key)));
+            config.forEach(draft::setConfig);
+            marked = true;
+        }
+    }
+
+    private void edit(Draft draft, Operation planned) {
+        try {
+            if (laterRows != null && draft.exists()) {
+                LanceSchema schema = draft.schema();
+                draft.startAfresh(draft.fileVersion());
+                draft.setSchema(schema);
+                laterRows.keepIn(draft);
+            }
+            planned.apply(draft);
+        } catch (CommitConflictException e) {
+            // The edits met the newest version, and a restart would bring the same files to it.
+            throw new UncommittableException(String.valueOf(e.getMessage()), e);
+        }
+        TableSetup.finishCommit(draft, table.options);
+        marker.properties().forEach(draft::setProperty);
+    }
+
+    private void requireFiles(Draft draft) {
+        results.forEach(result -> result.part.files().forEach(key -> requireFile(key, draft)));
+    }
+
+    /** Only a missing file shows that a copy has taken the table's place, and a request for each would slow commits. */
+    private void requireFirstRolledFile(Draft draft) {
+        results.stream()
+                .map(result -> result.part.files())
+                .max(Comparator.comparingInt(List::size))
+                .flatMap(keys -> keys.stream().findFirst())
+                .ifPresent(key -> requireFile(key, draft));
+    }
+
+    private void requireFile(String key, Draft draft) {
+        if (table.context.store().head(key).isPresent()) {
+            return;
+        }
+        String file = table.context.store().describe(key);
+        if (table.context
+                .log()
+                .newestForCommit()
+                .filter(newest -> newest.version() >= draft.version())
+                .isPresent()) {
+            // The job's earlier attempt may just have used the file up. On this exception the committer looks again.
+            throw new ObjectNotFoundException(file, null);
+        }
+        throw new UncommittableException(
+                "The job holds rows that the table does not show as committed, and their file " + file
+                        + " is gone, as after a cleanup or when the table was dropped. Put the file back, or start the job"
+                        + " without the sink's state from an earlier position of its input.",
+                null);
+    }
+}

@@ -1,0 +1,164 @@
+package io.flinklance.internal.connector;
+
+import io.flinklance.StorageException;
+import io.flinklance.internal.connector.model.FillSettings;
+import io.flinklance.internal.connector.model.NewColumnRules;
+import io.flinklance.internal.connector.model.UncommittableException;
+import io.flinklance.internal.schema.LanceField;
+import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.table.commit.CommitResult;
+import io.flinklance.internal.table.commit.Committer;
+import io.flinklance.internal.table.commit.Operation;
+import io.flinklance.internal.table.mutate.IntroducedColumns;
+import io.flinklance.internal.table.mutate.fill.Filler;
+import io.flinklance.internal.table.mutate.fill.RowsLostException;
+import io.flinklance.internal.table.mutate.upsert.Upserter;
+import java.nio.file.Path;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import org.apache.arrow.memory.BufferAllocator;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Commits the results of all writers of a sink, one checkpoint at a time. It assumes that it is the sink's only
+ * committer, that one thread calls it, and that checkpoints come in order, as do the results of each writer.
+ *
+ * <p>Every attempt is checked against the table that the sink has followed so far. A short fault of the store is ridden
+ * out, which is cheaper than a restart of the job and safe because each operation notices when it has already landed.
+ */
+public final class WriteCommitter<R extends WriteResult> implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(WriteCommitter.class);
+    private static final int TRIES = 3;
+    private static final long FIRST_PAUSE_MILLIS = 20;
+
+    private final TargetTable table;
+    private final ModeEdits<R> mode;
+    private final IntroducedColumns introduced;
+
+    private WriteCommitter(TargetTable table, ModeEdits<R> mode) {
+        this.table = table;
+        this.mode = mode;
+        this.introduced = new IntroducedColumns(table.context, table.options.fileVersion());
+    }
+
+    public static WriteCommitter<WriteResult.Appended> ofAppends(TargetTable table) {
+        return new WriteCommitter<>(table, new ModeEdits.OfAppends(table.options));
+    }
+
+    /** @param indexDirectory on local disk, for the key index */
+    public static WriteCommitter<WriteResult.Upserted> ofUpserts(
+            TargetTable table, Path indexDirectory, BufferAllocator allocator) {
+        Upserter upserter = new Upserter(table.context, indexDirectory, allocator);
+        return new WriteCommitter<>(table, new ModeEdits.OfUpserts(table.options, upserter));
+    }
+
+    public static WriteCommitter<WriteResult.Filled> ofFills(
+            TargetTable table, FillSettings settings, BufferAllocator allocator) {
+        Filler filler = new Filler(table.context, settings, allocator);
+        return new WriteCommitter<>(table, new ModeEdits.OfFills(table, settings, filler));
+    }
+
+    /** Call it before a result's checkpoint is taken. It throws for a result whose new columns could never be committed. */
+    public void check(R result, NewColumnRules rules) {
+        result.part.schemas().forEach(schema -> introduced.check(schema, table.names(), rules));
+    }
+
+    /**
+     * Makes one version of the results and the marker, unless the table has that marker already.
+     *
+     * @param restored whether the results come from a checkpoint, so that their files may have been removed since
+     * @throws UncommittableException if these results can never be committed
+     */
+    public CommitReport commit(List<R> results, CommitMarker marker, boolean endOfInput, boolean restored)
+            throws InterruptedException {
+        MarkedOperation<R> operation = new MarkedOperation<>(table, results, marker, endOfInput, restored, () -> {
+            results.forEach(result -> result.part.schemas().forEach(introduced::planned));
+            return results.isEmpty() ? draft -> {} : mode.plan(results, endOfInput);
+        });
+        return run(operation, () -> operation.marked() && !results.isEmpty());
+    }
+
+    /** Commits what is due without new results, such as values that a fill has staged for too long. */
+    public Optional<CommitReport> commitDue(boolean endOfInput) throws InterruptedException {
+        Optional<Operation> due = mode.planDue(endOfInput);
+        return due.isEmpty() ? Optional.empty() : Optional.of(run(due.get(), () -> true));
+    }
+
+    /** Commits a table with these columns and no rows, unless there is one. */
+    public CommitReport createIfMissing(WriteColumns columns) throws InterruptedException {
+        Operation create = draft -> {
+            if (!draft.exists()) {
+                TableSetup.createIfMissing(draft, table.options, table.options.fileVersion());
+                columns.written.bind(draft, true);
+                TableSetup.finishCommit(draft, table.options);
+            }
+        };
+        return run(create, () -> false);
+    }
+
+    private CommitReport run(Operation operation, BooleanSupplier appliedPlan) throws InterruptedException {
+        // New columns may land in a version before the one that holds their values, so all attempts count.
+        AtomicInteger columnsAdded = new AtomicInteger();
+        Set<String> fieldsAdded = new LinkedHashSet<>();
+        Operation attempt = draft -> {
+            table.follow(draft.exists() ? new TargetVersion(draft.base()) : null);
+            draft.followNames(table.followedNames());
+            LanceSchema before = draft.schema();
+            operation.apply(draft);
+            if (draft.exists()) {
+                columnsAdded.accumulateAndGet(
+                        draft.schema().fields().size() - before.fields().size(), Math::max);
+            }
+            if (draft.schema().maxFieldId() > before.maxFieldId()) {
+                collectNew(draft.schema().fields(), "", before, fieldsAdded);
+            }
+        };
+        for (int tries = 1; ; tries++) {
+            CommitResult result;
+            try {
+                result = new Committer(table.context).commit(attempt);
+            } catch (RowsLostException e) {
+                throw new UncommittableException(String.valueOf(e.getMessage()), e);
+            } catch (StorageException e) {
+                if (tries == TRIES) {
+                    throw e;
+                }
+                LOG.warn("A commit to {} failed and is tried again", table.uri(), e);
+                Thread.sleep(FIRST_PAUSE_MILLIS * tries * tries);
+                continue;
+            }
+            if (result.committed()) {
+                table.follow(new TargetVersion(Objects.requireNonNull(result.manifest())));
+            }
+            return new CommitReport(
+                    result.committed(),
+                    result.version(),
+                    result.retries() + tries - 1,
+                    result.metadataBytes(),
+                    columnsAdded.get(),
+                    List.copyOf(fieldsAdded),
+                    appliedPlan.getAsBoolean() ? mode.committed() : null);
+        }
+    }
+
+    private static void collectNew(List<LanceField> fields, String parent, LanceSchema before, Set<String> paths) {
+        for (LanceField field : fields) {
+            if (field.id() > before.maxFieldId()) {
+                paths.add(parent + field.name());
+            } else {
+                collectNew(field.children(), parent + field.name() + ".", before, paths);
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        mode.close();
+    }
+}

@@ -1,0 +1,74 @@
+package io.flinklance.internal.table.mutate.append;
+
+import io.flinklance.internal.table.commit.WriteSchema;
+import io.flinklance.internal.table.manifest.DataFile;
+import io.flinklance.internal.table.manifest.FileLayout;
+import io.flinklance.internal.table.mutate.LooseFile;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The stored form of an {@link AppendPart}: the schema and the layout once, then each file. */
+public final class AppendPartCodec {
+    private static final int VERSION = 1;
+
+    private AppendPartCodec() {}
+
+    static byte[] encode(AppendPart part) {
+        byte[] schema = part.schema().encode();
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream(schema.length + 256);
+        try (DataOutputStream out = new DataOutputStream(bytes)) {
+            out.writeInt(schema.length);
+            out.write(schema);
+            FileLayout layout = part.layout();
+            out.writeByte(layout.major());
+            out.writeByte(layout.minor());
+            out.writeInt(layout.size());
+            for (int i = 0; i < layout.size(); i++) {
+                out.writeInt(layout.fieldId(i));
+                out.writeInt(layout.column(i));
+            }
+            out.writeInt(part.written().size());
+            for (LooseFile file : part.written()) {
+                out.writeLong(file.rows());
+                out.writeUTF(file.toDataFile().path());
+                out.writeLong(file.sizeBytes());
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return bytes.toByteArray();
+    }
+
+    /** @param version is stored beside the bytes, which do not carry it */
+    public static AppendPart decode(int version, byte[] bytes) throws IOException {
+        if (version != VERSION) {
+            throw new IOException("The Lance sink's pending files are stored in version " + version
+                    + ", and this release reads version " + VERSION
+                    + ". Use the release that wrote them, or a newer one.");
+        }
+        DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes));
+        byte[] schema = new byte[in.readInt()];
+        in.readFully(schema);
+        int major = in.readByte();
+        int minor = in.readByte();
+        int[] fieldIds = new int[in.readInt()];
+        int[] columns = new int[fieldIds.length];
+        for (int i = 0; i < fieldIds.length; i++) {
+            fieldIds[i] = in.readInt();
+            columns[i] = in.readInt();
+        }
+        FileLayout layout = new FileLayout(fieldIds, columns, major, minor);
+        List<LooseFile> files = new ArrayList<>();
+        for (int left = in.readInt(); left > 0; left--) {
+            long rows = in.readLong();
+            files.add(new LooseFile(DataFile.DIRECTORY + "/" + in.readUTF(), in.readLong(), rows, layout));
+        }
+        return new AppendPart(WriteSchema.decode(schema), files);
+    }
+}
