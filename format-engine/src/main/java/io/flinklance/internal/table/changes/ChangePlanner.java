@@ -10,7 +10,10 @@ import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.lineage.ColumnFinder;
+import io.flinklance.internal.table.lineage.FollowedColumns;
 import io.flinklance.internal.table.lineage.TableMark;
+import io.flinklance.internal.table.lineage.Transition;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.SystemIndices;
 import io.flinklance.table.Snapshot;
@@ -64,7 +67,7 @@ public final class ChangePlanner {
 
     private PlanPosition at(Manifest manifest, long end) {
         SystemIndices.requireNoLoggedRows(manifest, table.uri());
-        BoundColumns binding = Binder.bind(table, request.columns(), manifest, end);
+        BoundColumns binding = ColumnFinder.bind(table, request.columns(), manifest, end);
         if (request.columns() instanceof ColumnChoice.Evolving
                 && !manifest.schema().names().containsAll(request.key())) {
             requireKeyArrives(end);
@@ -160,28 +163,29 @@ public final class ChangePlanner {
         if (position.isFullScan()) {
             return new Comparison(base, base, StepPlan.ofWhole(table, request, base, binding.columns()), binding);
         }
-        Step step = new Step(table, base, table.manifest(target));
-        SystemIndices.requireNoLoggedRows(step.after, table.uri());
+        Transition transition = new Transition(table, base, table.manifest(target));
+        SystemIndices.requireNoLoggedRows(transition.after(), table.uri());
         LanceSchema was = binding.columns();
         if (request.columns() instanceof ColumnChoice.Named) {
-            binding = Binder.follow(binding, step);
-        } else if (!was.equals(step.after.schema())) {
-            LanceSchema all = step.after.schema();
+            binding = FollowedColumns.forward(transition, binding);
+        } else if (!was.equals(transition.after().schema())) {
+            LanceSchema all = transition.after().schema();
             binding = new BoundColumns(all, List.of());
-            was = FieldTrail.schemaOf(FieldTrail.backwardLeniently(step, all.fields()), all);
-            requireKeyIsKept(step, was);
+            was = FollowedColumns.allBefore(transition);
+            requireKeyIsKept(transition, was);
         }
-        StepPlan plan = StepPlan.of(table, request, step, was, binding.columns(), position.offset() > 0);
-        return new Comparison(base, step.after, plan, binding);
+        StepPlan plan = StepPlan.of(table, request, transition, was, binding.columns(), position.offset() > 0);
+        return new Comparison(base, transition.after(), plan, binding);
     }
 
     /** The older rows would be retracted with a null key, which removes nothing downstream. */
-    private void requireKeyIsKept(Step step, LanceSchema was) {
+    private void requireKeyIsKept(Transition transition, LanceSchema was) {
         for (String column : request.mode() == ChangeMode.FULL ? request.key() : List.<String>of()) {
-            if (step.before.schema().indexOf(column) >= 0
-                    && was.field(column).filter(FieldTrail::isAbsent).isPresent()) {
-                throw new SchemaMismatchException(step.describe() + " retyped or replaced the key column '" + column
-                        + "', so older rows cannot be retracted. Start again without state, with a full scan.");
+            if (transition.before().schema().indexOf(column) >= 0
+                    && was.field(column).filter(FollowedColumns::isAbsent).isPresent()) {
+                throw new SchemaMismatchException(
+                        transition.describe() + " retyped or replaced the key column '" + column
+                                + "', so older rows cannot be retracted. Start again without state, with a full scan.");
             }
         }
     }

@@ -8,6 +8,7 @@ import io.flinklance.internal.connector.model.ChangeRequest;
 import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.lineage.ColumnFinder;
 import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.manifest.Manifest;
 import java.util.List;
@@ -70,7 +71,7 @@ public final class Reprojector {
 
     private Version load(long version) {
         Manifest manifest = table.manifest(version);
-        LanceSchema columns = Binder.bind(table, request.columns(), manifest, PlanPosition.NO_END)
+        LanceSchema columns = ColumnFinder.bind(table, request.columns(), manifest, PlanPosition.NO_END)
                 .columns();
         return new Version(manifest, new FragmentViews(table, manifest, columns));
     }

@@ -10,6 +10,10 @@ import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.FileResolver;
+import io.flinklance.internal.table.lineage.CommitEffect;
+import io.flinklance.internal.table.lineage.FollowedColumns;
+import io.flinklance.internal.table.lineage.FragmentDiff;
+import io.flinklance.internal.table.lineage.Transition;
 import io.flinklance.internal.table.manifest.ColumnGroups;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.RowIdCodec;
@@ -61,30 +65,38 @@ final class StepPlan {
 
     static StepPlan ofWhole(TableContext table, ChangeRequest request, Manifest manifest, LanceSchema columns) {
         StepPlan plan = new StepPlan(request, 0, manifest);
-        plan.addRows(Phase.ADDED, FragmentDiff.ofWhole(manifest).added, new FragmentViews(table, manifest, columns), 0);
+        plan.addRows(
+                Phase.ADDED, FragmentDiff.ofFullScan(manifest).added, new FragmentViews(table, manifest, columns), 0);
         return plan;
     }
 
     /** @param resumed part of the step is out already, so its rows cannot be matched as a whole */
     static StepPlan of(
-            TableContext table, ChangeRequest request, Step step, LanceSchema was, LanceSchema is, boolean resumed) {
-        StepPlan plan = new StepPlan(request, step.before.version(), step.after);
-        FragmentDiff diff = FragmentDiff.of(step);
-        FragmentViews before = new FragmentViews(table, step.before, was);
-        FragmentViews after = new FragmentViews(table, step.after, is);
+            TableContext table,
+            ChangeRequest request,
+            Transition transition,
+            LanceSchema was,
+            LanceSchema is,
+            boolean resumed) {
+        StepPlan plan = new StepPlan(request, transition.before().version(), transition.after());
+        FragmentDiff diff = FragmentDiff.of(transition);
+        FragmentViews before = new FragmentViews(table, transition.before(), was);
+        FragmentViews after = new FragmentViews(table, transition.after(), is);
         if (request.mode() == ChangeMode.APPEND_IGNORE_CHANGES) {
             plan.addRows(
                     Phase.ADDED,
                     diff.added,
                     after,
-                    firstNewRowId(step, diff, request.settingNames().mode()));
+                    firstNewRowId(transition, diff, request.settingNames().mode()));
             return plan;
         }
-        List<FragmentDiff.Kept> rewritten = rewritten(table, request, step, diff, was, is);
+        List<FragmentDiff.KeptFragment> rewritten = rewritten(table, request, transition, diff, was, is);
         List<String> key = is.names().containsAll(request.key()) ? request.key() : List.of();
         plan.addRewritten(Phase.OLD_KEYS, rewritten, before, after, key);
         boolean identified = request.matchesMovedRows()
-                && (!key.isEmpty() || (step.before.hasStableRowIds() && step.after.hasStableRowIds()));
+                && (!key.isEmpty()
+                        || (transition.before().hasStableRowIds()
+                                && transition.after().hasStableRowIds()));
         plan.indivisible = identified && !resumed && plan.units.isEmpty() && isMatchable(diff, rewritten.size());
         if (plan.indivisible) {
             plan.addMoved(diff, before, after, key);
@@ -96,7 +108,7 @@ final class StepPlan {
             plan.addRows(Phase.ADDED, diff.added, after, 0);
         }
         if (request.mode() == ChangeMode.APPEND) {
-            plan.requireOnlyInsertions(table, step);
+            plan.requireOnlyInsertions(table, transition);
         }
         return plan;
     }
@@ -109,34 +121,35 @@ final class StepPlan {
     }
 
     /** Rows with lower stable ids are old ones that moved. 0 where nothing tells old rows from new. */
-    private static long firstNewRowId(Step step, FragmentDiff diff, String modeName) {
-        if (!step.before.hasStableRowIds() || !step.after.hasStableRowIds()) {
-            if (step.isGap()
+    private static long firstNewRowId(Transition transition, FragmentDiff diff, String modeName) {
+        if (!transition.before().hasStableRowIds() || !transition.after().hasStableRowIds()) {
+            if (transition.isGap()
                     && !diff.added.isEmpty()
                     && diff.removed.stream().anyMatch(rows -> rows.listedIn() == null)) {
-                throw new VersionNotFoundException(step.describe() + " replaced fragments, so new rows cannot be told"
-                        + " from compacted ones. Set " + modeName + " = 'full', or start again without state.");
+                throw new VersionNotFoundException(
+                        transition.describe() + " replaced fragments, so new rows cannot be told"
+                                + " from compacted ones. Set " + modeName + " = 'full', or start again without state.");
             }
             return 0;
         }
-        long next = step.before.header().nextRowId();
-        boolean allNew =
-                diff.removed.isEmpty() && step.after.header().nextRowId() - next == FragmentDiff.maxRows(diff.added);
-        if (allNew || step.isOverwrite()) {
+        long next = transition.before().header().nextRowId();
+        boolean allNew = diff.removed.isEmpty()
+                && transition.after().header().nextRowId() - next == FragmentDiff.maxRows(diff.added);
+        if (allNew || transition.effect() == CommitEffect.OVERWRITE) {
             return 0;
         }
-        return step.isGap() ? firstRowIdCreatedIn(step, diff, next, modeName) : next;
+        return transition.isGap() ? firstRowIdCreatedIn(transition, diff, next, modeName) : next;
     }
 
     /** A restore by Lance 7 winds the row ids back, which across a gap shows only in the rows' creation versions. */
-    private static long firstRowIdCreatedIn(Step gap, FragmentDiff diff, long next, String modeName) {
+    private static long firstRowIdCreatedIn(Transition gap, FragmentDiff diff, long next, String modeName) {
         long firstNew = next;
         long lastOld = -1;
-        for (FragmentDiff.Listed rows : diff.added) {
+        for (FragmentDiff.FragmentRows rows : diff.added) {
             long[] ids = RowIdCodec.rowIds(rows.fragment());
             long[] createdAt = RowIdCodec.createdAt(rows.fragment());
             for (int row = 0; row < ids.length; row++) {
-                if (createdAt[row] > gap.before.version()) {
+                if (createdAt[row] > gap.before().version()) {
                     firstNew = Math.min(firstNew, ids[row]);
                 } else if (ids[row] < next) {
                     lastOld = Math.max(lastOld, ids[row]);
@@ -151,17 +164,22 @@ final class StepPlan {
     }
 
     /** The kept fragments in which a projected column has another file. */
-    private static List<FragmentDiff.Kept> rewritten(
-            TableContext table, ChangeRequest request, Step step, FragmentDiff diff, LanceSchema was, LanceSchema is) {
+    private static List<FragmentDiff.KeptFragment> rewritten(
+            TableContext table,
+            ChangeRequest request,
+            Transition transition,
+            FragmentDiff diff,
+            LanceSchema was,
+            LanceSchema is) {
         boolean newColumnsCount = request.mode() == ChangeMode.FULL || request.columns() instanceof ColumnChoice.Named;
         Set<LanceField> inChangedGroup = Collections.newSetFromMap(new IdentityHashMap<>());
-        inChangedGroup.addAll(FileResolver.columnsThatMayDiffer(step.before, step.after, is));
+        inChangedGroup.addAll(FileResolver.columnsThatMayDiffer(transition.before(), transition.after(), is));
         List<String> suspects = is.fields().stream()
                 .filter(column -> {
                     LanceField older = was.requireField(column.name());
                     return Arrays.equals(older.allIds(), column.allIds())
                             ? inChangedGroup.contains(column)
-                            : newColumnsCount || !FieldTrail.isAbsent(older);
+                            : newColumnsCount || !FollowedColumns.isAbsent(older);
                 })
                 .map(LanceField::name)
                 .toList();
@@ -172,9 +190,10 @@ final class StepPlan {
         boolean sameIds = suspects.stream()
                 .allMatch(name -> Arrays.equals(
                         was.requireField(name).allIds(), is.requireField(name).allIds()));
-        FragmentViews before = new FragmentViews(table, step.before, sameIds ? newer : was.select(suspects));
-        FragmentViews after = new FragmentViews(table, step.after, newer);
-        boolean rootTells = sameIds && Stream.of(step.before, step.after).noneMatch(side -> anyGrouped(side, newer));
+        FragmentViews before = new FragmentViews(table, transition.before(), sameIds ? newer : was.select(suspects));
+        FragmentViews after = new FragmentViews(table, transition.after(), newer);
+        boolean rootTells = sameIds
+                && Stream.of(transition.before(), transition.after()).noneMatch(side -> anyGrouped(side, newer));
         return diff.kept.stream()
                 .filter(pair -> !rootTells
                         || !pair.before().rootFiles().equals(pair.after().rootFiles()))
@@ -190,28 +209,32 @@ final class StepPlan {
                         columns.fields().stream().map(LanceField::id).toList());
     }
 
-    private void addRows(Phase phase, List<FragmentDiff.Listed> listed, FragmentViews views, long minRowId) {
+    private void addRows(Phase phase, List<FragmentDiff.FragmentRows> listed, FragmentViews views, long minRowId) {
         boolean rowIds = request.rowIds() || minRowId > 0;
-        for (FragmentDiff.Listed rows : listed) {
+        for (FragmentDiff.FragmentRows rows : listed) {
             Supplier<Change> change =
                     () -> new Change.Rows(commit, phase == Phase.ADDED, range(views, rows, rowIds), minRowId);
             if (rows.maxRows() > 0) {
-                units.add(new Unit(rank(phase, rows.index()), rows.fragment().physicalRows(), change));
+                units.add(new Unit(rank(phase, rows.position()), rows.fragment().physicalRows(), change));
             }
         }
     }
 
     private void addRewritten(
-            Phase phase, List<FragmentDiff.Kept> pairs, FragmentViews before, FragmentViews after, List<String> key) {
+            Phase phase,
+            List<FragmentDiff.KeptFragment> pairs,
+            FragmentViews before,
+            FragmentViews after,
+            List<String> key) {
         boolean oldKeysOnly = phase == Phase.OLD_KEYS;
-        for (FragmentDiff.Kept pair : pairs) {
+        for (FragmentDiff.KeptFragment pair : pairs) {
             Supplier<RowRange> older = () -> RowRange.whole(before.of(pair.before(), request.rowIds()), null);
             Supplier<RowRange> newer = () -> RowRange.whole(after.of(pair.after(), request.rowIds()), null);
             if (!oldKeysOnly
                     || (!key.isEmpty()
                             && !older.get().view().hasSameFiles(newer.get().view(), key))) {
                 units.add(new Unit(
-                        rank(phase, pair.index()),
+                        rank(phase, pair.position()),
                         pair.after().physicalRows(),
                         () -> new Change.Rewritten(commit, older.get(), newer.get(), key, oldKeysOnly)));
             }
@@ -228,7 +251,7 @@ final class StepPlan {
         units.add(new Unit(rank(Phase.REMOVED, 0), 1, () -> moved));
     }
 
-    private static RowRange range(FragmentViews views, FragmentDiff.Listed rows, boolean rowIds) {
+    private static RowRange range(FragmentViews views, FragmentDiff.FragmentRows rows, boolean rowIds) {
         return RowRange.whole(views.of(rows.fragment(), rowIds), rows.listedIn());
     }
 
@@ -237,11 +260,11 @@ final class StepPlan {
     }
 
     /** Files and deletion vectors can change while the projected values stay, so this looks at the rows. */
-    private void requireOnlyInsertions(TableContext table, Step step) {
+    private void requireOnlyInsertions(TableContext table, Transition transition) {
         for (Unit unit : units) {
             if (unit.rank() < rank(Phase.ADDED, 0)
                     && ChangeReader.retractsAny(table, unit.change().get())) {
-                throw new UnsupportedFeatureException(step.describe() + " changed or removed rows, which "
+                throw new UnsupportedFeatureException(transition.describe() + " changed or removed rows, which "
                         + request.settingNames().mode()
                         + " = 'append' cannot emit. Use 'full' to emit such changes, or 'append-ignore-changes' to pass"
                         + " over them.");

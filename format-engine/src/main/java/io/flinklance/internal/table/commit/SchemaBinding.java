@@ -6,6 +6,7 @@ import io.flinklance.internal.connector.model.FieldName;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.schema.StructGrowth;
+import io.flinklance.internal.table.lineage.WrittenFields;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.manifest.Fragment;
@@ -39,7 +40,7 @@ public final class SchemaBinding {
         this.firstNewId = written.firstNewId();
         this.traced = draft.startsAfresh() && (first || !draft.exists())
                 ? new HashMap<>()
-                : SchemaTrace.follow(draft.table(), written, draft.base());
+                : WrittenFields.follow(draft.table(), written.version(), written.schema(), firstNewId, draft.base());
         traceNewFields(FieldName.TABLE, written.schema().fields());
         LanceSchema current = draft.schema();
         List<LanceField> columns = new ArrayList<>(current.fields());
@@ -97,9 +98,7 @@ public final class SchemaBinding {
             if (field.id() >= firstNewId) {
                 Fate fate = draft.names().fateOfNew(field, parentId, siblings);
                 if (fate instanceof Fate.Untraceable untraceable) {
-                    throw new SchemaMismatchException("Rows were written for column '" + field.name() + "' of "
-                            + draft.table().uri() + ", and cannot be placed: " + untraceable.reason()
-                            + ". Write them again.");
+                    throw WrittenFields.cannotPlace(draft.table(), field, untraceable);
                 }
                 if (fate != null) {
                     traced.put(field.id(), fate instanceof Fate.Kept kept ? kept.fieldId() : FileLayout.UNUSED);

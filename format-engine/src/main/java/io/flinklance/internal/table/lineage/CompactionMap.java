@@ -5,7 +5,6 @@ import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.RowIdCodec;
-import io.flinklance.internal.table.manifest.Transaction;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -21,7 +20,7 @@ import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Where one compaction moved rows. Within each of its groups, the n-th live row of the old fragments is the n-th live
- * row of the new ones. A group whose row counts, or stable row ids, contradict that is left out.
+ * row of the new ones. A group whose stable row ids contradict that is left out.
  */
 public final class CompactionMap {
     private final TableContext table;
@@ -32,43 +31,19 @@ public final class CompactionMap {
     /** An old fragment, the number of live rows before it in its group, and that group's new fragments. */
     private record Origin(Fragment fragment, long liveRowsBefore, List<Fragment> successors) {}
 
-    public CompactionMap(TableContext table, Manifest before, Manifest after, List<Transaction.RewriteGroup> groups) {
+    public CompactionMap(TableContext table, Transition transition) {
         this.table = table;
-        this.before = before;
-        this.after = after;
-        for (Transaction.RewriteGroup group : groups) {
-            List<Fragment> old = group.before().stream()
-                    .map(listed -> before.fragment(listed.id()))
-                    .filter(Objects::nonNull)
-                    .toList();
-            List<Fragment> successors = group.after().stream()
-                    .map(this::inManifest)
-                    .filter(Objects::nonNull)
-                    .toList();
-            if (liveRows(old) == liveRows(successors) && rowIdsAgree(old, successors)) {
+        this.before = transition.before();
+        this.after = transition.after();
+        for (Transition.Compaction compaction : transition.compactions()) {
+            if (rowIdsAgree(compaction.sources(), compaction.results())) {
                 long liveRowsBefore = 0;
-                for (Fragment fragment : old) {
-                    origins.put(fragment.id(), new Origin(fragment, liveRowsBefore, successors));
+                for (Fragment fragment : compaction.sources()) {
+                    origins.put(fragment.id(), new Origin(fragment, liveRowsBefore, compaction.results()));
                     liveRowsBefore += fragment.liveRows();
                 }
             }
         }
-    }
-
-    /** Some writers list new fragments before they have ids, as 0. */
-    private @Nullable Fragment inManifest(Fragment listed) {
-        if (listed.id() != 0 || listed.rootFiles().isEmpty()) {
-            return after.fragment(listed.id());
-        }
-        return after.fragments().stream()
-                .filter(fragment -> fragment.rootFiles().stream()
-                        .anyMatch(listed.rootFiles().get(0)::isSameFileAs))
-                .findFirst()
-                .orElse(null);
-    }
-
-    private static long liveRows(List<Fragment> fragments) {
-        return fragments.stream().mapToLong(Fragment::liveRows).sum();
     }
 
     private boolean rowIdsAgree(List<Fragment> old, List<Fragment> successors) {
@@ -97,12 +72,12 @@ public final class CompactionMap {
     List<Placement> move(Placement placement) {
         Origin origin = Objects.requireNonNull(origins.get(placement.fragment().fragmentId()));
         RoaringBitmap deleted = deleted(before, origin.fragment());
-        Cursor cursor = new Cursor(origin.successors());
+        Placer placer = new Placer(origin.successors());
         placement
                 .without(deleted)
                 .forEach((row, offset) ->
-                        cursor.place(row, origin.liveRowsBefore() + offset - deleted.rankLong(offset)));
-        return cursor.placements;
+                        placer.place(row, origin.liveRowsBefore() + offset - deleted.rankLong(offset)));
+        return placer.placements;
     }
 
     /** The offsets that live rows of an old fragment have now, by new fragment. Empty if it was not compacted. */
@@ -119,14 +94,14 @@ public final class CompactionMap {
     }
 
     /** Walks forward through the live rows of a group's new fragments. */
-    private final class Cursor {
+    private final class Placer {
         private final List<Placement> placements = new ArrayList<>();
         private final List<Fragment> fragments;
         private int position;
         private long liveRowsBefore;
         private @Nullable RoaringBitmap live;
 
-        Cursor(List<Fragment> fragments) {
+        Placer(List<Fragment> fragments) {
             this.fragments = fragments;
         }
 

@@ -92,7 +92,7 @@ public record FollowedNames(
         if (seen != null) {
             seen.requireSameTable(table, newest);
         }
-        return newest == null ? this : at(newest, new NameTrace(table, this, newest, input, mayGain).run());
+        return newest == null ? this : at(newest, new FormerNames(table, this, newest, input, mayGain).follow());
     }
 
     /** The names for a job whose declaration has changed, and may have been written for the table as it is now. */

@@ -1,6 +1,5 @@
 package io.flinklance.internal.table.lineage;
 
-import io.flinklance.internal.table.manifest.ColumnGroups;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 
@@ -12,7 +11,7 @@ import io.flinklance.internal.table.manifest.Manifest;
  * @param filePath the path of one of its data files; empty on a grouped table, where no id is used twice
  */
 public record FragmentMark(long version, long fragmentId, long physicalRows, String filePath) {
-    /** All that an input row says of its fragment. */
+    /** An input row says no more of its fragment than this. */
     public static FragmentMark named(long version, long fragmentId) {
         return new FragmentMark(version, fragmentId, 0, "");
     }
@@ -36,7 +35,6 @@ public record FragmentMark(long version, long fragmentId, long physicalRows, Str
         if (!filePath.isEmpty()) {
             return fragment.rootFiles().stream().anyMatch(file -> file.path().equals(filePath));
         }
-        ColumnGroups groups = manifest.groups();
-        return manifest.version() == version || (groups != null && groups.stableIdsSince() <= version);
+        return manifest.version() == version || manifest.hasStableIdsSince(version);
     }
 }

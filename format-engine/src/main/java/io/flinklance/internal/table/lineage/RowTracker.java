@@ -5,10 +5,12 @@ import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.Transaction;
+import io.flinklance.internal.table.manifest.TransactionKind;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -17,16 +19,15 @@ import org.jspecify.annotations.Nullable;
  * no history. For one that has gone, a binary search finds the commit that removed it.
  */
 public final class RowTracker {
-    private static final int KEPT_REWRITES = 2;
-    /** After these, an equal fragment id says nothing about the rows. */
-    private static final Set<String> REPLACING = Set.of("Overwrite", "Restore", "Unknown");
+    private static final int KEPT_COMPACTIONS = 2;
 
     /** A fragment that one of these removed has lost its last row. An upsert that adds a column is a Merge. */
-    private static final Set<String> DELETING = Set.of("Delete", "Update", "Merge");
+    private static final Set<TransactionKind> DELETING =
+            Set.of(TransactionKind.DELETE, TransactionKind.UPDATE, TransactionKind.MERGE);
 
     private final TableContext table;
-    private final Deque<CompactionMap> recentRewrites = new ArrayDeque<>();
-    /** A backfill names one version for hours. */
+    private final Deque<CompactionMap> recentCompactions = new ArrayDeque<>();
+    /** It is kept because a backfill names one version for hours. */
     private @Nullable Manifest lastReadVersion;
 
     /** Rows that can no longer be identified, and why. */
@@ -51,33 +52,33 @@ public final class RowTracker {
                 continue;
             }
             try {
-                List<Placement> next = mark.isLookedUp() ? step(placement, target) : lookUp(placement, target);
+                List<Placement> next = mark.isLookedUp() ? advance(placement, target) : lookUp(placement, target);
                 for (int i = next.size() - 1; i >= 0; i--) {
                     open.addFirst(next.get(i));
                 }
-            } catch (TrailEnds e) {
+            } catch (LostRowsException e) {
                 followed.losses().add(new Loss(placement, e.reason));
             }
         }
         return followed;
     }
 
-    private List<Placement> lookUp(Placement placement, Manifest target) throws TrailEnds {
+    private List<Placement> lookUp(Placement placement, Manifest target) throws LostRowsException {
         FragmentMark named = placement.fragment();
         if (named.version() < 1 || named.version() > target.version()) {
-            throw new TrailEnds("the table has no version " + named.version());
+            throw new LostRowsException("the table has no version " + named.version());
         }
         Manifest read = lastReadVersion;
         if (read == null || read.version() != named.version()) {
             read = load(named.version());
         }
         if (read == null) {
-            throw new TrailEnds("version " + named.version() + " has expired");
+            throw new LostRowsException("version " + named.version() + " has expired");
         }
         lastReadVersion = read;
         Fragment fragment = read.fragment(named.fragmentId());
         if (fragment == null) {
-            throw new TrailEnds("version " + named.version() + " has no fragment " + named.fragmentId());
+            throw new LostRowsException("version " + named.version() + " has no fragment " + named.fragmentId());
         }
         if (placement.offsets().nextValue((int) fragment.physicalRows()) < 0) {
             return List.of(placement.at(FragmentMark.of(read, fragment)));
@@ -88,54 +89,57 @@ public final class RowTracker {
         placement.forEach((row, offset) ->
                 (Integer.toUnsignedLong(offset) < fragment.physicalRows() ? inside : outside).add(row, offset));
         if (inside.rows().isEmpty()) {
-            throw new TrailEnds("that fragment has only " + fragment.physicalRows() + " rows");
+            throw new LostRowsException("that fragment has only " + fragment.physicalRows() + " rows");
         }
         return List.of(inside, outside);
     }
 
     /** Takes the rows across the commit after which their mark no longer holds. */
-    private List<Placement> step(Placement placement, Manifest target) throws TrailEnds {
+    private List<Placement> advance(Placement placement, Manifest target) throws LostRowsException {
         FragmentMark mark = placement.fragment();
         try {
-            for (CompactionMap rewrite : recentRewrites) {
-                if (rewrite.moves(mark)) {
-                    return rewrite.move(placement);
+            for (CompactionMap compaction : recentCompactions) {
+                if (compaction.moves(mark)) {
+                    return compaction.move(placement);
                 }
             }
             Manifest after = firstVersionWithout(mark, target);
             Manifest before = load(after.version() - 1);
             if (before == null || !mark.isIn(before)) {
-                throw new TrailEnds("their fragment is gone, and the versions that tell why have expired");
+                throw new LostRowsException("their fragment is gone, and the versions that tell why have expired");
             }
-            return cross(placement, before, after);
+            return cross(placement, new Transition(table, before, after));
         } catch (ObjectNotFoundException e) {
-            throw new TrailEnds("a file that tells where they moved has expired (" + e.getMessage() + ")");
+            throw new LostRowsException("a file that tells where they moved has expired (" + e.getMessage() + ")");
         }
     }
 
-    private List<Placement> cross(Placement placement, Manifest before, Manifest after) throws TrailEnds {
+    private List<Placement> cross(Placement placement, Transition transition) throws LostRowsException {
         FragmentMark mark = placement.fragment();
-        Transaction transaction = table.history().transaction(after).orElse(null);
-        String operation = transaction == null ? "Unknown" : transaction.operation();
-        if (transaction == null || REPLACING.contains(operation)) {
-            throw new TrailEnds("version " + after.version() + " (" + operation + ") replaced their fragment");
+        Manifest after = transition.after();
+        String operation = transition.transaction().map(Transaction::operation).orElse("Unknown");
+        String commit = "version " + after.version() + " (" + operation + ")";
+        Fragment older = Objects.requireNonNull(transition.before().fragment(mark.fragmentId()));
+        Fragment newer = after.fragment(mark.fragmentId());
+        if (newer != null && transition.isSameFragment(older, newer)) {
+            return List.of(placement.at(FragmentMark.of(after, newer)));
         }
-        Fragment fragment = after.fragment(mark.fragmentId());
-        if (fragment != null && fragment.physicalRows() == mark.physicalRows()) {
-            return List.of(placement.at(FragmentMark.of(after, fragment)));
+        if (!transition.effect().isEdit()) {
+            throw new LostRowsException(commit + " replaced their fragment");
         }
-        if (fragment == null && DELETING.contains(operation)) {
+        if (newer == null
+                && DELETING.contains(transition.transaction().orElseThrow().kind())) {
             return List.of();
         }
-        CompactionMap rewrite = new CompactionMap(table, before, after, transaction.rewriteGroups());
-        if (!rewrite.moves(mark)) {
-            throw new TrailEnds("version " + after.version() + " (" + operation + ") does not say where they went");
+        CompactionMap compaction = new CompactionMap(table, transition);
+        if (!compaction.moves(mark)) {
+            throw new LostRowsException(commit + " does not say where they went");
         }
-        recentRewrites.addFirst(rewrite);
-        if (recentRewrites.size() > KEPT_REWRITES) {
-            recentRewrites.removeLast();
+        recentCompactions.addFirst(compaction);
+        if (recentCompactions.size() > KEPT_COMPACTIONS) {
+            recentCompactions.removeLast();
         }
-        return rewrite.move(placement);
+        return compaction.move(placement);
     }
 
     /** Expiry removes the oldest versions first, so a missing one counts as early. */
@@ -155,15 +159,15 @@ public final class RowTracker {
     }
 
     private @Nullable Manifest load(long version) {
-        return table.history().tryLoad(table.log().expected(version)).orElse(null);
+        return table.history().tryLoad(version).orElse(null);
     }
 
-    private static final class TrailEnds extends Exception {
+    private static final class LostRowsException extends Exception {
         private static final long serialVersionUID = 1L;
 
         private final String reason;
 
-        TrailEnds(String reason) {
+        LostRowsException(String reason) {
             super(reason, null, false, false);
             this.reason = reason;
         }

@@ -1,4 +1,8 @@
-/** What the names in a writer's input mean while the table's columns are renamed and dropped. */
+/**
+ * Answers whether a table, column, fragment or row is the same one as in an earlier version. Paths and ids alone do not
+ * tell, since a table can be made anew and stock Lance uses ids again. {@code TableMark} answers for tables,
+ * {@code SchemaTransition} for columns, {@code Transition} for fragments and {@code RowTracker} for rows.
+ */
 @NullMarked
 package io.flinklance.internal.table.lineage;
 

@@ -28,7 +28,7 @@ public final class History {
     private final ManifestCodec codec = new ManifestCodec();
     private final Map<Long, Manifest> recent = new LinkedHashMap<>(16, 0.75f, true);
     private final Map<Long, Long> commitTimes = new LinkedHashMap<>(16, 0.75f, true);
-    private final SchemaRuns schemas = new SchemaRuns();
+    private final SeenSchemas schemas = new SeenSchemas();
 
     /** Rises whenever all that is kept is forgotten, so that a manifest read before is not kept afterwards. */
     private long generation;
@@ -46,13 +46,18 @@ public final class History {
         return codec;
     }
 
-    public SchemaRuns schemas() {
+    public SeenSchemas schemas() {
         return schemas;
     }
 
     /** @throws VersionNotFoundException if it has expired since it was found */
     public Manifest load(ManifestLocation location) {
         return tryLoad(location).orElseThrow(() -> log.missing(location.version()));
+    }
+
+    /** It is empty if the version has expired or is yet to come. */
+    public Optional<Manifest> tryLoad(long version) {
+        return tryLoad(log.expected(version));
     }
 
     /** A version that was loaded lately may still be returned after it has expired. */
@@ -126,8 +131,7 @@ public final class History {
                 return Optional.of(known);
             }
         }
-        return tryLoad(log.expected(version))
-                .map(manifest -> manifest.timestamp().toEpochMilli());
+        return tryLoad(version).map(manifest -> manifest.timestamp().toEpochMilli());
     }
 
     /** To be taken before a manifest is made, for {@link #remember}. */

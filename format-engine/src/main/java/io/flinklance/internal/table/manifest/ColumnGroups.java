@@ -8,7 +8,7 @@ import java.util.Map;
  * What a grouped root adds to a flat manifest.
  *
  * @param maxFieldId the highest field id ever used, since grouped tables never reuse one
- * @param stableIdsSince from this version on, a field id has always meant the same column
+ * @param stableIdsSince from this version on, a field id has always meant the same column, and a fragment id the same rows
  */
 public record ColumnGroups(List<GroupRef> refs, int maxFieldId, int nextGroupId, long stableIdsSince) {
 

@@ -95,6 +95,11 @@ public final class Manifest {
         return groups;
     }
 
+    /** Whether no field id or fragment id has been used twice since that version, which only a grouped table records. */
+    public boolean hasStableIdsSince(long earlierVersion) {
+        return groups != null && groups.stableIdsSince() <= earlierVersion;
+    }
+
     public Map<String, String> config() {
         return header.config();
     }

@@ -104,7 +104,7 @@ public final class LaterRows {
                 throw new LaterChange("the table did not exist when the overwrite began");
             }
             Manifest start = table.history()
-                    .tryLoad(table.log().expected(replaced.version()))
+                    .tryLoad(replaced.version())
                     .orElseThrow(() -> new LaterChange("that version has expired, so later rows cannot be told apart"));
             if (!replaced.is(start)) {
                 throw new LaterChange("the table has been made anew");

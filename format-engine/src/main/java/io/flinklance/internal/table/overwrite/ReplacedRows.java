@@ -1,38 +1,39 @@
 package io.flinklance.internal.table.overwrite;
 
 import io.flinklance.internal.schema.LanceField;
-import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.lineage.CompactionMap;
+import io.flinklance.internal.table.lineage.Transition;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.Transaction;
+import io.flinklance.internal.table.manifest.TransactionKind;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
  * The rows of one version, followed through later ones for as long as nothing but compaction touches them. It compares
- * manifests, so it does not matter who made a change. A step that fails on the store can be taken again.
+ * manifests, so it does not matter who made a change. If the store fails, advancing can be tried again.
  */
 final class ReplacedRows {
     /** After these, the table's rows are not those of the version before, whatever the fragments' ids say. */
-    private static final Set<String> REPLACING = Set.of("Overwrite", "Restore");
+    private static final Set<TransactionKind> REPLACING = Set.of(TransactionKind.OVERWRITE, TransactionKind.RESTORE);
 
     /** The followed rows in one fragment, which may include deleted ones, and the files that it had when they came. */
-    private record Place(RoaringBitmap offsets, List<DataFile> files) {}
+    private record RowsInFragment(RoaringBitmap offsets, List<DataFile> files) {}
 
     private final TableContext table;
-    private final Map<Long, Place> places = new HashMap<>();
+    private final Map<Long, RowsInFragment> places = new HashMap<>();
     private Manifest current;
 
     ReplacedRows(TableContext table, Manifest start) {
@@ -42,13 +43,14 @@ final class ReplacedRows {
         for (Fragment fragment : start.fragments()) {
             places.put(
                     fragment.id(),
-                    new Place(RoaringBitmap.bitmapOfRange(0, fragment.physicalRows()), files.filesOf(fragment)));
+                    new RowsInFragment(
+                            RoaringBitmap.bitmapOfRange(0, fragment.physicalRows()), files.filesOf(fragment)));
         }
     }
 
     /** The offsets of the rows in a fragment of the version last advanced to. */
     RoaringBitmap offsetsIn(long fragmentId) {
-        Place place = places.get(fragmentId);
+        RowsInFragment place = places.get(fragmentId);
         return place == null ? new RoaringBitmap() : place.offsets();
     }
 
@@ -59,55 +61,42 @@ final class ReplacedRows {
         for (long version = current.version() + 1; version <= target.version(); version++) {
             Manifest next = version == target.version()
                     ? target
-                    : table.history().tryLoad(table.log().expected(version)).orElse(null);
+                    : table.history().tryLoad(version).orElse(null);
             if (next != null) {
-                step(next);
+                cross(new Transition(table, current, next));
                 current = next;
             }
         }
         requireSameValues(places.keySet());
     }
 
-    private void step(Manifest next) throws LaterChange {
-        Transaction transaction = table.history().transaction(next).orElse(null);
-        boolean isGap = next.version() > current.version() + 1;
-        String commit = isGap
+    private void cross(Transition transition) throws LaterChange {
+        Manifest next = transition.after();
+        Optional<Transaction> last = table.history().transaction(next);
+        String commit = transition.isGap()
                 ? "versions " + (current.version() + 1) + " to " + next.version() + ", which have partly expired,"
-                : "version " + next.version() + (transaction == null ? "" : " (" + transaction.operation() + ")");
-        if (transaction != null && REPLACING.contains(transaction.operation())) {
+                : "version " + next.version()
+                        + last.map(known -> " (" + known.operation() + ")").orElse("");
+        if (last.map(Transaction::kind).filter(REPLACING::contains).isPresent()) {
             throw new LaterChange(commit + " replaced the table's rows");
         }
-        requireSameColumns(next.schema(), commit);
+        Optional<LanceField> changed = transition.firstChangedColumn();
+        if (changed.isPresent()) {
+            throw new LaterChange(commit + " dropped, renamed or retyped the column '"
+                    + changed.get().name() + "'");
+        }
         List<Long> gone = new ArrayList<>();
         for (long id : places.keySet()) {
             Fragment after = next.fragment(id);
-            if (after == null) {
+            if (after == null || !transition.isSameFragment(fragment(id), after)) {
                 gone.add(id);
             } else if (losesRows(fragment(id), next, after)) {
                 throw new LaterChange(commit + " deleted or updated some of those rows");
             }
         }
         if (!gone.isEmpty()) {
-            followCompaction(gone, next, isGap ? null : transaction, commit);
+            followCompaction(gone, transition, commit);
         }
-    }
-
-    private void requireSameColumns(LanceSchema next, String commit) throws LaterChange {
-        if (!next.equals(current.schema())) {
-            for (LanceField column : current.schema().fields()) {
-                if (!isIn(column, next)) {
-                    throw new LaterChange(commit + " dropped, renamed or retyped the column '" + column.name() + "'");
-                }
-            }
-        }
-    }
-
-    private static boolean isIn(LanceField field, LanceSchema schema) {
-        return schema.fieldById(field.id())
-                        .filter(now ->
-                                now.name().equals(field.name()) && now.type().equals(field.type()))
-                        .isPresent()
-                && field.children().stream().allMatch(child -> isIn(child, schema));
     }
 
     private boolean losesRows(Fragment before, Manifest next, Fragment after) {
@@ -119,25 +108,25 @@ final class ReplacedRows {
         return RoaringBitmap.intersects(changed, offsetsIn(before.id()));
     }
 
-    private void followCompaction(List<Long> gone, Manifest next, @Nullable Transaction transaction, String commit)
-            throws LaterChange {
-        CompactionMap rewrite =
-                new CompactionMap(table, current, next, transaction == null ? List.of() : transaction.rewriteGroups());
+    private void followCompaction(List<Long> gone, Transition transition, String commit) throws LaterChange {
+        Manifest next = transition.after();
+        CompactionMap compaction = new CompactionMap(table, transition);
         Map<Long, RoaringBitmap> moved = new HashMap<>();
         for (long id : gone) {
             RoaringBitmap live =
                     RoaringBitmap.andNot(offsetsIn(id), Deletions.read(table, current.basePaths(), fragment(id)));
             if (!live.isEmpty()) {
-                rewrite.move(fragment(id), live)
+                compaction
+                        .move(fragment(id), live)
                         .orElseThrow(() -> new LaterChange(commit + " deleted or updated some of those rows"))
                         .forEach((to, offsets) -> moved.merge(to, offsets, (a, b) -> RoaringBitmap.or(a, b)));
             }
         }
         requireSameValues(gone);
         FileResolver files = table.resolver(next, next.schema());
-        Map<Long, Place> arrived = new HashMap<>();
+        Map<Long, RowsInFragment> arrived = new HashMap<>();
         moved.forEach((id, offsets) ->
-                arrived.put(id, new Place(offsets, files.filesOf(Objects.requireNonNull(next.fragment(id))))));
+                arrived.put(id, new RowsInFragment(offsets, files.filesOf(Objects.requireNonNull(next.fragment(id))))));
         gone.forEach(places::remove);
         places.putAll(arrived);
     }

@@ -12,6 +12,8 @@ import io.flinklance.internal.connector.model.ChangeMode;
 import io.flinklance.internal.connector.model.ChangeRequest;
 import io.flinklance.internal.connector.model.ColumnChoice;
 import io.flinklance.internal.table.api.TableHandle;
+import io.flinklance.internal.table.lineage.FragmentDiff;
+import io.flinklance.internal.table.lineage.Transition;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.Fragment;
@@ -288,9 +290,9 @@ class ChangelogTest {
                 null,
                 compacted.inlineTransaction());
 
-        assertThat(FragmentDiff.of(new Step(table.context(), before, compacted)).removed)
+        assertThat(FragmentDiff.of(new Transition(table.context(), before, compacted)).removed)
                 .isEmpty();
-        assertThat(FragmentDiff.of(new Step(table.context(), before, faulty)).removed)
+        assertThat(FragmentDiff.of(new Transition(table.context(), before, faulty)).removed)
                 .hasSize(2);
     }
 

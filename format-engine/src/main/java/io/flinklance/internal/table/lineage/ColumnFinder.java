@@ -1,0 +1,165 @@
+package io.flinklance.internal.table.lineage;
+
+import static java.util.Objects.requireNonNull;
+
+import io.flinklance.SchemaMismatchException;
+import io.flinklance.internal.connector.model.BoundColumns;
+import io.flinklance.internal.connector.model.ColumnChoice;
+import io.flinklance.internal.connector.model.PlanPosition;
+import io.flinklance.internal.schema.LanceField;
+import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.manifest.Manifest;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
+/** Finds named columns for the version where a read starts, though they may have been added or renamed since. */
+public final class ColumnFinder {
+    private final TableContext table;
+    private final List<BoundColumns.Arrival> arrivals = new ArrayList<>();
+
+    private ColumnFinder(TableContext table) {
+        this.table = table;
+    }
+
+    /**
+     * A name means what it means in the last version read; failing that in the newest, or else in the first. A name
+     * that has since gone to another column means that one, if its earlier column is declared under its new name.
+     */
+    public static BoundColumns bind(TableContext table, ColumnChoice choice, Manifest start, long lastVersion) {
+        if (!(choice instanceof ColumnChoice.Named named)) {
+            return new BoundColumns(start.schema(), List.of());
+        }
+        List<Supplier<Manifest>> candidates = new ArrayList<>(List.of(table::latest, () -> start));
+        if (lastVersion == start.version()) {
+            candidates.add(0, () -> start);
+        } else if (lastVersion != PlanPosition.NO_END && lastVersion > start.version()) {
+            table.log()
+                    .find(lastVersion)
+                    .ifPresent(last -> candidates.add(0, () -> table.history().load(last)));
+        }
+        return new ColumnFinder(table).bind(named, start, candidates);
+    }
+
+    private BoundColumns bind(ColumnChoice.Named named, Manifest start, List<Supplier<Manifest>> candidates) {
+        Map<String, LanceField> bound = new HashMap<>();
+        Map<String, SchemaMismatchException> misfits = new HashMap<>();
+        Set<String> reused = candidates.size() > 2
+                ? reusedNames(named, candidates.get(0).get(), candidates.get(1).get())
+                : Set.of();
+        for (int i = 0; i < candidates.size() && bound.size() < named.names().size(); i++) {
+            Manifest candidate = candidates.get(i).get();
+            List<LanceField> found = new ArrayList<>();
+            for (String name : named.names()) {
+                try {
+                    if (!bound.containsKey(name) && (i == 1 || !reused.contains(name))) {
+                        found.add(named.narrow().apply(candidate.schema().requireField(name)));
+                    }
+                } catch (SchemaMismatchException misfit) {
+                    misfits.putIfAbsent(name, misfit);
+                }
+            }
+            traceBack(found, start, candidate).forEach(column -> bound.put(column.name(), column));
+        }
+        List<LanceField> columns = new ArrayList<>();
+        Map<Integer, String> nameById = new HashMap<>();
+        for (String name : named.names()) {
+            LanceField column = bound.get(name);
+            if (column == null) {
+                SchemaMismatchException misfit = requireNonNull(misfits.get(name));
+                throw new SchemaMismatchException("Cannot read " + table.uri() + ": " + misfit.getMessage(), misfit);
+            }
+            String other = FollowedColumns.isAbsent(column) ? null : nameById.put(column.id(), name);
+            if (other != null) {
+                throw new SchemaMismatchException("Cannot read " + table.uri() + ": '" + other + "' and '" + name
+                        + "' are one column, before and after a rename. Declare only one of the two.");
+            }
+            columns.add(column);
+        }
+        return new BoundColumns(FollowedColumns.schemaOf(columns, start.schema()), List.copyOf(arrivals));
+    }
+
+    /** The names that must take their meaning from the newest version, or two names would mean one column. */
+    private Set<String> reusedNames(ColumnChoice.Named named, Manifest last, Manifest newest) {
+        Set<String> reused = new HashSet<>();
+        if (named.names().stream()
+                .flatMap(name -> last.schema().field(name).stream())
+                .allMatch(column -> between(last, newest).leavesAlone(column.id()))) {
+            return reused;
+        }
+        Set<String> declared = new HashSet<>(named.declared());
+        Deque<String> ofNewest = new ArrayDeque<>(named.declared());
+        ofNewest.removeIf(
+                name -> last.schema().indexOf(name) >= 0 || newest.schema().indexOf(name) < 0);
+        while (!ofNewest.isEmpty()) {
+            earlierName(newest.schema().requireField(ofNewest.remove()), last, newest)
+                    .filter(name -> declared.contains(name) && newest.schema().indexOf(name) >= 0)
+                    .ifPresent(name -> {
+                        if (reused.add(name)) {
+                            ofNewest.add(name);
+                        }
+                    });
+        }
+        return reused;
+    }
+
+    private Optional<String> earlierName(LanceField column, Manifest older, Manifest newer) {
+        try {
+            // This column may not be read, so its arrivals are noted in a finder of their own.
+            LanceField was = new ColumnFinder(table)
+                    .traceBack(List.of(column.withChildren(List.of())), older, newer)
+                    .get(0);
+            return older.schema().fieldById(was.id()).map(LanceField::name);
+        } catch (SchemaMismatchException retyped) {
+            return Optional.empty();
+        }
+    }
+
+    /** Returns the columns as the older version has them, and notes when the fields that it lacks arrived. */
+    private List<LanceField> traceBack(List<LanceField> columns, Manifest older, Manifest newer) {
+        List<LanceField> traced = new ArrayList<>(columns);
+        Predicate<SchemaTransition> touches =
+                part -> part.older().version() < part.newer().version()
+                        && !traced.stream().allMatch(column -> isAbsentOrLeftAlone(column, part));
+        between(older, newer).forEachPart(true, touches, part -> {
+            if (touches.test(part)) {
+                List<LanceField> earlier = FollowedColumns.backward(part, traced);
+                for (int i = 0; i < earlier.size(); i++) {
+                    noteArrivals(earlier.get(i), traced.get(i), part.newer().version());
+                    traced.set(i, earlier.get(i));
+                }
+            }
+        });
+        return traced;
+    }
+
+    private SchemaTransition between(Manifest older, Manifest newer) {
+        return new SchemaTransition(table, VersionSchema.of(older), VersionSchema.of(newer), newer);
+    }
+
+    private static boolean isAbsentOrLeftAlone(LanceField field, SchemaTransition transition) {
+        return FollowedColumns.isAbsent(field)
+                || (transition.leavesAlone(field.id())
+                        && field.children().stream().allMatch(child -> isAbsentOrLeftAlone(child, transition)));
+    }
+
+    private void noteArrivals(LanceField before, LanceField after, long version) {
+        List<LanceField> was = new ArrayList<>();
+        before.forEachField(was::add);
+        int[] ids = after.allIds();
+        // Children first, since an arrival does not look inside the field that it names.
+        for (int position = ids.length - 1; position >= 0; position--) {
+            if (FollowedColumns.isAbsent(was.get(position)) && was.get(position).id() != ids[position]) {
+                arrivals.add(new BoundColumns.Arrival(version, after.name(), position, ids[position]));
+            }
+        }
+    }
+}
