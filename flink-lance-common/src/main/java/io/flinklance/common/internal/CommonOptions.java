@@ -33,7 +33,7 @@ public final class CommonOptions {
         return key.startsWith(STORAGE_PREFIX) || key.endsWith(VECTOR_SIZE_SUFFIX);
     }
 
-    /** The store's settings, without their prefix. */
+    /** Returns the store's settings, without their prefix. */
     public static Map<String, String> storageOptions(Map<String, String> options) {
         Map<String, String> storage = new TreeMap<>();
         options.forEach((key, value) -> {
@@ -44,7 +44,7 @@ public final class CommonOptions {
         return storage;
     }
 
-    /** Vector lengths by column; a struct's child is named {@code column.child}. */
+    /** Returns the vector lengths by column, where a struct's child is named {@code column.child}. */
     public static Map<String, Integer> vectorSizes(Map<String, String> options) {
         Map<String, Integer> sizes = new TreeMap<>();
         options.forEach((key, value) -> {

@@ -11,7 +11,7 @@ public final class Allocators {
 
     private Allocators() {}
 
-    /** A new allocator, which the caller closes. All of them share the {@link NativeLimit}. */
+    /** Returns a new allocator, which the caller closes. All of them share the {@link NativeLimit}. */
     public static BufferAllocator create() {
         checkJvm();
         return new RootAllocator(NativeLimit.configured(), Long.MAX_VALUE);

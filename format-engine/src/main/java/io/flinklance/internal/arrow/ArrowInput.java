@@ -30,7 +30,7 @@ import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.arrow.vector.util.DictionaryUtility;
 import org.apache.arrow.vector.util.OversizedAllocationException;
 
-/** Batches of Arrow IPC data, compressed or not, with dictionaries and views decoded as the writer wants them. */
+/** Reads batches of Arrow IPC data, compressed or not, with dictionaries and views decoded as the writer wants them. */
 public final class ArrowInput implements AutoCloseable {
     /** A batch whose dictionaries and views decode to more than this comes in parts. */
     private static final long PART_BYTES = BatchMemory.BATCH_BYTES / 4;
@@ -85,7 +85,7 @@ public final class ArrowInput implements AutoCloseable {
         return schema;
     }
 
-    /** The rows that {@link #next} loaded last. */
+    /** Returns the rows that {@link #next} loaded last. */
     public VectorSchemaRoot batch() {
         return batch;
     }

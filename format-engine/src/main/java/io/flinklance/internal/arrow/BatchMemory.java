@@ -7,7 +7,7 @@ import org.apache.arrow.memory.BufferAllocator;
 /**
  * The memory of the batch that is being decoded. A file's metadata does not tell what its rows decode to, so a batch that
  * outgrows its room is given up and tried again with fewer rows. Decoders are checked only when a buffer grows or a large
- * value comes, which costs ordinary values nothing. For one thread.
+ * value comes, which costs ordinary values nothing. It is not thread-safe.
  */
 public final class BatchMemory {
     /** Batches aim at a quarter of this, since a buffer may be twice as large as its contents. */
@@ -32,7 +32,7 @@ public final class BatchMemory {
     /** The rows up to here did not fit one batch, so batches do not grow before they have passed them. */
     private long crowdedEnd;
 
-    /** For reads that are not made through {@link #fit}, and so have no limit. */
+    /** Creates memory without a limit, for reads that are not made through {@link #fit}. */
     public BatchMemory(BufferAllocator allocator) {
         this(allocator, BATCH_BYTES, Integer.MAX_VALUE);
     }
@@ -52,7 +52,7 @@ public final class BatchMemory {
         rowBytes = Math.max(bytes, batchBytes);
     }
 
-    /** The most rows that the next batch is tried with. */
+    /** Returns the most rows that the next batch is tried with. */
     public int trustedRows() {
         return trustedRows;
     }

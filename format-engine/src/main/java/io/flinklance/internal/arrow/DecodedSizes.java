@@ -33,7 +33,7 @@ final class DecodedSizes {
         return to;
     }
 
-    /** The bytes by row, or null if the vectors have nothing to decode. */
+    /** Returns the bytes by row, or null if the vectors have nothing to decode. */
     private static @Nullable IntToLongFunction ofAll(List<FieldVector> vectors, DictionaryProvider dictionaries) {
         IntToLongFunction[] parts = vectors.stream()
                 .map(vector -> of(vector, dictionaries))

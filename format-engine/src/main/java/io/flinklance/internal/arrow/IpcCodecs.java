@@ -85,7 +85,7 @@ public enum IpcCodecs implements CompressionCodec.Factory {
         }
     }
 
-    /** What follows the stated length in a compressed buffer, which may be larger than any array. */
+    /** Streams what follows the stated length in a compressed buffer, which may be larger than any array. */
     private static final class BufferInput extends InputStream {
         private final ArrowBuf buffer;
         private long position = Long.BYTES;

@@ -19,7 +19,7 @@ final class Lz4FrameStream extends InputStream {
     private static final int CONTENT_SIZE = 0x08;
     private static final int CONTENT_CHECKSUM = 0x04;
 
-    /** How far back a match can reach, into earlier blocks too. */
+    /** A match can reach this far back, into earlier blocks too. */
     private static final int HISTORY_BYTES = 64 << 10;
 
     private static final int SHORTEST_MATCH = 4;

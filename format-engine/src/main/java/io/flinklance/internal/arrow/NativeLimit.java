@@ -16,7 +16,7 @@ record NativeLimit(long bytes) implements AllocationListener {
     private static final int MIB = 1 << 20;
     private static final AtomicLong USED = new AtomicLong();
 
-    /** What the machine or container has beside the heap, or half of it, since a heap may be allowed more than it uses. */
+    /** The default is the memory beside the heap, but at least half of all, since a heap may not use its maximum. */
     private static final class DefaultLimit {
         static final long TOTAL =
                 ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();

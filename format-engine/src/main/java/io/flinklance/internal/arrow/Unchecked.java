@@ -13,7 +13,7 @@ import java.lang.reflect.Field;
  * each access is checked after all.
  */
 public final class Unchecked {
-    // Handles, because the compiler warns of any mention of the class. Arrow needs it too.
+    // Method handles reach sun.misc.Unsafe, because the compiler warns of any mention of it. Arrow needs it too.
     private static final Object UNSAFE = unsafe();
     private static final MethodHandle GET_LONG = method("getLong", methodType(long.class, Object.class, long.class));
     private static final MethodHandle PUT_LONG =
@@ -32,7 +32,7 @@ public final class Unchecked {
         }
     }
 
-    /** In the machine's byte order, as Arrow has it. */
+    /** Reads in the machine's byte order, as Arrow does. */
     public static long getLong(byte[] bytes, long at) {
         assert at >= 0 && at <= bytes.length - Long.BYTES;
         try {
@@ -42,7 +42,7 @@ public final class Unchecked {
         }
     }
 
-    /** In the machine's byte order, as Arrow has it. */
+    /** Writes in the machine's byte order, as Arrow does. */
     public static void setLong(byte[] bytes, long at, long value) {
         assert at >= 0 && at <= bytes.length - Long.BYTES;
         try {

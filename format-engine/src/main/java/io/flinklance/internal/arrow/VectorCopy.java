@@ -34,7 +34,7 @@ public final class VectorCopy {
         }
     }
 
-    /** A new batch of the given rows, in the given order. The caller closes it. */
+    /** Creates a new batch of the given rows, in the given order. The caller closes it. */
     public static VectorSchemaRoot take(VectorSchemaRoot batch, int[] rows, BufferAllocator allocator) {
         VectorSchemaRoot taken = VectorSchemaRoot.create(batch.getSchema(), allocator);
         try {

@@ -1,4 +1,4 @@
-/** Arrow's memory, copies between vectors, and Arrow's own file formats. */
+/** Manages Arrow's memory, copies rows between vectors, and reads Arrow's own file formats. */
 @NullMarked
 package io.flinklance.internal.arrow;
 

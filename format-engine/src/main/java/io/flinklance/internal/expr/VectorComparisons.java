@@ -155,7 +155,7 @@ final class VectorComparisons {
 
     private static boolean isFloat(FieldVector vector) {
         return vector.getField().getType() instanceof ArrowType.FloatingPoint
-                || LanceType.BFLOAT16
+                || LanceType.Scalar.BFLOAT16
                         .toString()
                         .equals(vector.getField().getMetadata().get(LanceField.EXTENSION_NAME));
     }

@@ -2,7 +2,7 @@ package io.flinklance.internal.file;
 
 /** Fixed values of the data file container. */
 public final class FileFormat {
-    /** "LANC" as a little-endian number: a file's last four bytes. */
+    /** Every data file ends in "LANC", which is this little-endian number. */
     public static final int MAGIC = 0x434E414C;
 
     public static final int FOOTER_BYTES = 40;

@@ -1,4 +1,4 @@
-/** What the reader and the writer of Lance data files have in common. */
+/** Holds what the reader and the writer of Lance data files have in common. */
 @NullMarked
 package io.flinklance.internal.file;
 

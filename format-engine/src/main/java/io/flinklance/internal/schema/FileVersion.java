@@ -26,7 +26,7 @@ public enum FileVersion {
         };
     }
 
-    /** The version that a manifest's file entry or a file's footer names. */
+    /** Returns the version that a manifest's file entry or a file's footer names. */
     public static FileVersion of(int major, int minor) {
         if (isLegacy(major, minor)) {
             throw legacyRefusal();
@@ -43,27 +43,27 @@ public enum FileVersion {
         return "2." + minor;
     }
 
-    /** As in a manifest's file entry. */
+    /** Returns the major version of a manifest's file entry. */
     public int major() {
         return 2;
     }
 
-    /** As in a manifest's file entry. */
+    /** Returns the minor version of a manifest's file entry. */
     public int minor() {
         return minor;
     }
 
-    /** As in a file's footer, where 2.0 is written 0.3. */
+    /** Returns the major version of a file's footer, where 2.0 is written 0.3. */
     public int footerMajor() {
         return this == V2_0 ? 0 : 2;
     }
 
-    /** As in a file's footer, where 2.0 is written 0.3. */
+    /** Returns the minor version of a file's footer, where 2.0 is written 0.3. */
     public int footerMinor() {
         return this == V2_0 ? 3 : minor;
     }
 
-    /** The error for version 0.1, with the way to convert it. */
+    /** Returns the error for version 0.1, with the way to convert it. */
     public static UnsupportedFeatureException legacyRefusal() {
         return new UnsupportedFeatureException("The legacy Lance file version 0.1 is not supported. " + wayOut());
     }

@@ -35,7 +35,7 @@ final class FromArrow {
             }
         }
         Map<String, OpaqueBytes> metadata = bytes(field.getMetadata());
-        if (type.equals(LanceType.JSON)) {
+        if (type.equals(LanceType.Scalar.JSON)) {
             metadata.put(LanceField.EXTENSION_NAME, OpaqueBytes.utf8(LANCE_JSON));
         }
         return SchemaCodec.withDerivedExtra(
@@ -68,7 +68,7 @@ final class FromArrow {
             if (!(type instanceof ArrowType.Utf8 || type instanceof ArrowType.LargeUtf8)) {
                 throw unsupported(path, "JSON held as " + type, "Pass JSON as text.");
             }
-            return LanceType.JSON;
+            return LanceType.Scalar.JSON;
         }
         if (type instanceof ArrowType.FixedSizeList list) {
             return new LanceType.FixedList(fixedListItem(item(field, path), path, depth), list.getListSize());
@@ -85,8 +85,8 @@ final class FromArrow {
             throw unsupported(path, "a decimal of " + decimal.getBitWidth() + " bits", "Cast it to decimal128.");
         }
         LanceType stored = switch (type.getTypeID()) {
-            case Struct -> LanceType.STRUCT;
-            case Map -> LanceType.MAP;
+            case Struct -> new LanceType.Struct();
+            case Map -> new LanceType.MapOf();
             case List, LargeList ->
                 new LanceType.ListOf(type instanceof ArrowType.LargeList, isStruct(item(field, path)));
             default -> LanceType.of(type);
@@ -101,8 +101,8 @@ final class FromArrow {
         if (depth >= Limits.MAX_NESTING) {
             throw new UnsupportedFeatureException(SchemaRules.tooDeep(path));
         }
-        if (LanceType.BFLOAT16.toString().equals(item.getMetadata().get(LanceField.EXTENSION_NAME))) {
-            return LanceType.BFLOAT16;
+        if (LanceType.Scalar.BFLOAT16.name().equals(item.getMetadata().get(LanceField.EXTENSION_NAME))) {
+            return LanceType.Scalar.BFLOAT16;
         }
         LanceType type = lanceType(item, path, depth + 1);
         boolean fits = switch (storageType(item).getTypeID()) {

@@ -38,7 +38,7 @@ public record LanceField(
         children = List.copyOf(children);
     }
 
-    /** A field without metadata. */
+    /** Creates a field without metadata. */
     public static LanceField of(int id, String name, String logicalType, boolean nullable, LanceField... children) {
         return new LanceField(
                 id, name, LanceType.parse(logicalType), nullable, Map.of(), List.of(children), OpaqueBytes.EMPTY);
@@ -49,22 +49,22 @@ public record LanceField(
         return FromArrow.field(field, nextId);
     }
 
-    /** The field as a Lance scan reports it: JSON as text, blobs as descriptors, dictionaries as such. */
+    /** Returns the field as a Lance scan reports it: JSON as text, blobs as descriptors, dictionaries as such. */
     public Field toArrow() {
         return ToArrow.REPORTED.field(this);
     }
 
-    /** The field of the vectors that readers return: as {@link #toArrow}, with dictionaries decoded. */
+    /** Returns the field of the vectors that readers return: as {@link #toArrow}, with dictionaries decoded. */
     public Field toPlainArrow() {
         return ToArrow.PLAIN.field(this);
     }
 
-    /** The field of the vectors that writers take: as {@link #toPlainArrow}, with blobs as their contents. */
+    /** Returns the field of the vectors that writers take: as {@link #toPlainArrow}, with blobs as their contents. */
     public Field toWritableArrow() {
         return ToArrow.WRITABLE.field(this);
     }
 
-    /** The Arrow type in {@link #toWritableArrow}. */
+    /** Returns the Arrow type in {@link #toWritableArrow}. */
     public ArrowType arrowType() {
         try {
             return type.arrowType();
@@ -100,7 +100,7 @@ public record LanceField(
     }
 
     public boolean isJson() {
-        return type.equals(LanceType.JSON);
+        return type.equals(LanceType.Scalar.JSON);
     }
 
     /** Whether this is a blob column of either generation. */
@@ -153,7 +153,7 @@ public record LanceField(
         }
     }
 
-    /** The ids of this field and its descendants, depth first. */
+    /** Returns the ids of this field and its descendants, depth first. */
     public int[] allIds() {
         if (children.isEmpty()) {
             return new int[] {id};
@@ -163,7 +163,7 @@ public record LanceField(
         return ids.build().toArray();
     }
 
-    /** The type for messages, such as {@code list<struct<a: int32>>}. */
+    /** Returns the type for messages, such as {@code list<struct<a: int32>>}. */
     public String describeType() {
         if (children.isEmpty()) {
             return type.toString();
@@ -178,7 +178,7 @@ public record LanceField(
         return new LanceField(newId, name, type, nullable, metadata, children, extra);
     }
 
-    /** The same field with fresh ids, taken depth first. */
+    /** Returns the same field with fresh ids, taken depth first. */
     public LanceField withNewIds(IntSupplier nextId) {
         return withId(nextId.getAsInt())
                 .withChildren(

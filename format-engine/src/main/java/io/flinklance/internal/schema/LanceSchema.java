@@ -101,32 +101,32 @@ public final class LanceSchema {
         return fields.stream().map(LanceField::name).toList();
     }
 
-    /** The top-level field of exactly this name. */
+    /** Returns the top-level field of exactly this name. */
     public Optional<LanceField> field(String name) {
         return Optional.ofNullable(positions.get(name)).map(fields::get);
     }
 
-    /** The top-level field of this name, or an error that says what there is. */
+    /** Returns the top-level field of this name, or fails with the names that exist. */
     public LanceField requireField(String name) {
         return field(name).orElseThrow(() -> missing(name));
     }
 
-    /** The position of a top-level field, or -1. */
+    /** Returns the position of a top-level field, or -1. */
     public int indexOf(String name) {
         return positions.getOrDefault(name, -1);
     }
 
-    /** The field with this id, at any depth. */
+    /** Returns the field with this id, at any depth. */
     public Optional<LanceField> fieldById(int id) {
         return Optional.ofNullable(byId.get(id));
     }
 
-    /** The highest id, or -1 without fields. */
+    /** Returns the highest id, or -1 without fields. */
     public int maxFieldId() {
         return maxFieldId;
     }
 
-    /** The named top-level fields, in the order given. */
+    /** Returns the named top-level fields, in the order given. */
     public LanceSchema select(List<String> names) {
         return withFields(names.stream().map(this::requireField).toList());
     }
@@ -135,7 +135,7 @@ public final class LanceSchema {
         return new LanceSchema(newFields, metadata);
     }
 
-    /** The fields of the unenforced primary key, which may be nested: by position, then those without one by id. */
+    /** Returns the fields of the unenforced primary key, nested ones too: by position, then those without one by id. */
     public List<LanceField> primaryKey() {
         return byId.values().stream()
                 .filter(field -> SchemaCodec.keyPosition(field).isPresent())

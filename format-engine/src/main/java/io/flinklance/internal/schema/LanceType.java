@@ -9,12 +9,7 @@ import org.jspecify.annotations.Nullable;
  * toString()} returns the logical type string that was parsed, so a type that is unknown here is stored unchanged.
  */
 public sealed interface LanceType {
-    LanceType STRUCT = new Struct();
-    LanceType MAP = new MapOf();
-    LanceType JSON = new Scalar("json", ArrowType.Utf8.INSTANCE);
-    LanceType BFLOAT16 = new Scalar("lance.bfloat16", new ArrowType.FixedSizeBinary(2));
-
-    /** Never fails: text that names no supported type becomes {@link Unknown}. */
+    /** Parses any text: one that names no supported type becomes {@link Unknown}. */
     static LanceType parse(String logicalType) {
         return TypeNames.parse(logicalType, 0);
     }
@@ -57,6 +52,9 @@ public sealed interface LanceType {
 
     /** A type without parts, such as a number, a string or a timestamp. */
     record Scalar(String name, ArrowType arrowType) implements LanceType {
+        public static final Scalar JSON = new Scalar("json", ArrowType.Utf8.INSTANCE);
+        public static final Scalar BFLOAT16 = new Scalar("lance.bfloat16", new ArrowType.FixedSizeBinary(2));
+
         @Override
         public String toString() {
             return name;

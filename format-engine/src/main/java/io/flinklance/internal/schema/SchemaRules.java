@@ -4,7 +4,7 @@ import io.flinklance.SchemaMismatchException;
 import java.util.HashSet;
 import java.util.Set;
 
-/** What a column must satisfy before it is added to a table. */
+/** Checks what a column must satisfy before it is added to a table. */
 public final class SchemaRules {
     private static final Set<String> RESERVED =
             Set.of("_rowid", "_rowaddr", "_rowoffset", "_row_created_at_version", "_row_last_updated_at_version");

@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 public final class StructGrowth {
     private StructGrowth() {}
 
-    /** The rule that fixes the fields of a struct within a column, to follow "Lance allows that only"; empty if none does. */
+    /** Returns the rule that stops a struct from growing, if any, in words that follow "Lance allows that only". */
     public static Optional<String> obstacle(FileVersion version, LanceField column, LanceField struct) {
         if (version.compareTo(FileVersion.V2_2) < 0) {
             return Optional.of("from file version 2.2; the table has " + version.text());

@@ -33,7 +33,7 @@ enum ToArrow {
         Map<String, String> metadata = text(field.metadata());
         if (field.isJson()) {
             metadata.put(LanceField.EXTENSION_NAME, LanceField.ARROW_JSON);
-        } else if (field.type().equals(LanceType.BFLOAT16)) {
+        } else if (field.type().equals(LanceType.Scalar.BFLOAT16)) {
             metadata.put(LanceField.EXTENSION_NAME, field.logicalType());
             metadata.put(EXTENSION_METADATA, "");
         }

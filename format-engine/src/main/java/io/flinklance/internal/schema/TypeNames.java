@@ -39,7 +39,7 @@ final class TypeNames {
             define("time" + bits + ":" + nameOf(unit), new ArrowType.Time(unit, bits));
             define("duration:" + nameOf(unit), new ArrowType.Duration(unit));
         }
-        List.of(LanceType.STRUCT, LanceType.MAP, LanceType.JSON, LanceType.BFLOAT16)
+        List.of(new LanceType.Struct(), new LanceType.MapOf(), LanceType.Scalar.JSON, LanceType.Scalar.BFLOAT16)
                 .forEach(type -> TYPES.put(type.toString(), type));
     }
 

@@ -1,4 +1,4 @@
-/** A table's fields with their ids and logical types, and their Arrow forms. */
+/** Describes a table's fields, with their ids and types, and converts them to and from Arrow. */
 @NullMarked
 package io.flinklance.internal.schema;
 

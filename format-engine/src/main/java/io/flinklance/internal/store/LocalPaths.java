@@ -13,7 +13,7 @@ import java.nio.file.Path;
 final class LocalPaths {
     private LocalPaths() {}
 
-    /** The absolute, normal form of a plain path. As in Lance, {@code ~} is the user's home. */
+    /** Returns the absolute, normal form of a plain path. As in Lance, {@code ~} is the user's home. */
     static String absolute(String typed) {
         boolean inHome = typed.equals("~") || typed.startsWith("~/");
         String path = inHome ? System.getProperty("user.home") + typed.substring(1) : typed;
@@ -44,7 +44,7 @@ final class LocalPaths {
         }
     }
 
-    /** The last name of a path. */
+    /** Returns the last name of a path. */
     static String name(Path path) {
         String text = text(path);
         return text.substring(text.lastIndexOf('/') + 1);

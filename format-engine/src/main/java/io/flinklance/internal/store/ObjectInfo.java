@@ -8,7 +8,7 @@ import java.time.Instant;
  * @param tag differs between two objects that had this key and different contents
  */
 public record ObjectInfo(String key, long size, Instant modified, String tag) {
-    /** For a store whose times are fine enough to tell objects apart. */
+    /** Derives the tag from the time, for a store whose times are fine enough to tell objects apart. */
     public ObjectInfo(String key, long size, Instant modified) {
         this(key, size, modified, size + "@" + modified);
     }
@@ -17,7 +17,7 @@ public record ObjectInfo(String key, long size, Instant modified, String tag) {
         return new ObjectInfo(newKey, size, modified, tag);
     }
 
-    /** The key without its directory. */
+    /** Returns the key without its directory. */
     public String name() {
         return key.substring(key.lastIndexOf('/') + 1);
     }

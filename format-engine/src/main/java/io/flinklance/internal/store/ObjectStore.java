@@ -8,20 +8,20 @@ import org.jspecify.annotations.Nullable;
 /**
  * The objects below one directory. Keys are relative and separated by {@code /}; the empty string names the root
  * directory. Trouble is a {@link io.flinklance.StorageException}, and a missing object its subclass {@link
- * ObjectNotFoundException}. Safe from several threads.
+ * ObjectNotFoundException}. A store is thread-safe.
  */
 public interface ObjectStore extends AutoCloseable {
-    /** The root, absolute and without secrets or a closing slash. */
+    /** Returns the root, absolute and without secrets or a closing slash. */
     String uri();
 
-    /** The absolute location of a key, for errors and base paths. */
+    /** Returns the absolute location of a key, for errors and base paths. */
     default String describe(String key) {
         return key.isEmpty() ? uri() : uri() + "/" + key;
     }
 
     byte[] get(String key);
 
-    /** The object's bytes, or empty if it does not exist. */
+    /** Returns the object's bytes, or empty if it does not exist. */
     default Optional<byte[]> find(String key) {
         try {
             return Optional.of(get(key));
@@ -32,7 +32,7 @@ public interface ObjectStore extends AutoCloseable {
 
     Optional<ObjectInfo> head(String key);
 
-    /** The size of an object that must exist. Makes a request only if it is not known. */
+    /** Returns the size of an object that must exist. Makes a request only if it is not known. */
     default long sizeOf(String key, long knownSizeOrZero) {
         return knownSizeOrZero > 0
                 ? knownSizeOrZero
@@ -53,20 +53,20 @@ public interface ObjectStore extends AutoCloseable {
     /** Starts an object that appears under its key once it is finished. */
     ObjectWriter create(String key);
 
-    /** Up to {@code limit} objects directly in a directory, sorted by key. An absent directory is empty. */
+    /** Lists up to {@code limit} objects directly in a directory, sorted by key. An absent directory is empty. */
     List<ObjectInfo> list(String dir, @Nullable String startAfterName, int limit);
 
-    /** Every object directly in a directory, sorted by key. */
+    /** Lists every object directly in a directory, sorted by key. */
     default List<ObjectInfo> list(String dir) {
         return list(dir, null, Integer.MAX_VALUE);
     }
 
-    /** The sorted names, without the directory, of the objects directly in it. */
+    /** Lists the sorted names, without the directory, of the objects directly in it. */
     default List<String> listNames(String dir) {
         return list(dir).stream().map(ObjectInfo::name).toList();
     }
 
-    /** The sorted names of the directories directly in a directory. */
+    /** Lists the sorted names of the directories directly in a directory. */
     List<String> listDirectories(String dir);
 
     /** Whether a limited listing costs the same however large the directory is. */
@@ -77,7 +77,7 @@ public interface ObjectStore extends AutoCloseable {
         return false;
     }
 
-    /** A value that changes when an entry of the directory comes or goes; empty if unknown or absent. */
+    /** Returns a value that changes when an entry of the directory comes or goes, if the store has one. */
     default OptionalLong directoryStamp(String dir) {
         return OptionalLong.empty();
     }

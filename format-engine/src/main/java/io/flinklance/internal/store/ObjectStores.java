@@ -55,12 +55,12 @@ public final class ObjectStores {
         }
     }
 
-    /** The location in a form that means the same from any working directory. */
+    /** Returns the location in a form that means the same from any working directory. */
     public static String absolute(String uri) {
         return SCHEME.matcher(uri).lookingAt() ? uri : LocalPaths.absolute(uri);
     }
 
-    /** One spelling of a location, for comparing. Asks no store, so links are not followed. */
+    /** Returns one spelling of a location, for comparing. Asks no store, so links are not followed. */
     public static String canonical(String uri) {
         String scheme = scheme(uri);
         if (scheme.isEmpty() || uri.startsWith("file:")) {
@@ -72,7 +72,7 @@ public final class ObjectStores {
                 .replaceFirst("(?<=[^/])/+$", "");
     }
 
-    /** Every object in a directory and below it. */
+    /** Lists every object in a directory and below it. */
     public static List<ObjectInfo> listTree(ObjectStore store, String dir) {
         List<ObjectInfo> objects = new ArrayList<>(store.list(dir));
         store.listDirectories(dir).forEach(name -> objects.addAll(listTree(store, Keys.join(dir, name))));
@@ -87,7 +87,7 @@ public final class ObjectStores {
         store.delete(dir);
     }
 
-    /** A true-or-false option. */
+    /** Parses an option that is true or false. */
     public static boolean flag(Map<String, String> options, String name, boolean otherwise) {
         String value = options.get(name);
         if (value == null) {

@@ -3,7 +3,7 @@ package io.flinklance.internal.store;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 
-/** An object open for ranged reads. Safe from several threads. */
+/** An object open for ranged reads. It is thread-safe. */
 public interface RandomAccessObject extends AutoCloseable {
     long size();
 

@@ -138,7 +138,7 @@ final class FlinkStore implements ObjectStore {
 
     @Override
     public void delete(String key) {
-        // The proof of the rename writes a file, which a full disk has no room for.
+        // Deleting skips the probe of the rename, which writes a file and so would fail on a full disk.
         requireAtomicRename();
         remove(key);
     }

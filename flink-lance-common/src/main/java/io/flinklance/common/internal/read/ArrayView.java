@@ -16,8 +16,8 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lists and vectors as ARRAY. Numbers become Flink's binary array in one copy, because Flink copies and serializes any
- * other kind of array element by element.
+ * Shows lists and vectors as ARRAY. Numbers become Flink's binary array in one copy, because Flink copies and
+ * serializes any other kind of array element by element.
  */
 final class ArrayView extends ColumnView {
     private final ColumnView items;

@@ -3,7 +3,7 @@ package io.flinklance.common.internal.read;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.RowKind;
 
-/** The rows of one batch. It does not own the vectors, and must be closed before they are freed or refilled. */
+/** Holds the rows of one batch. It does not own the vectors, and must be closed before they are freed or refilled. */
 public final class BatchRows implements AutoCloseable {
     private final ColumnView[] columns;
     private final RowView view;
@@ -14,8 +14,8 @@ public final class BatchRows implements AutoCloseable {
     }
 
     /**
-     * A view that, like the rows and vectors in it, is valid until the next call. That is all that Flink asks with object
-     * reuse on; with it off, Flink copies the row before the next operator sees it.
+     * Returns a view that, like the rows and vectors in it, is valid until the next call. That is all that Flink asks
+     * with object reuse on; with it off, Flink copies the row before the next operator sees it.
      */
     public RowData row(int index, RowKind kind) {
         return view.moveTo(index, kind);

@@ -6,7 +6,7 @@ import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.core.memory.MemorySegmentFactory;
 import org.apache.flink.table.data.binary.BinaryStringData;
 
-/** Views of strings and binaries. */
+/** These views copy strings and binaries out of Arrow's memory. */
 final class BytesViews {
     private BytesViews() {}
 

@@ -25,7 +25,7 @@ public abstract class ColumnView {
     private final boolean required;
     private @Nullable MemorySegment validity;
 
-    /** A vector with the type to show it as and its name for messages. */
+    /** A view is made from a vector, the Flink type to show it as, and its name for messages. */
     record ViewInput(ValueVector vector, LogicalType type, String path) {}
 
     ColumnView(ViewInput source) {
@@ -56,7 +56,7 @@ public abstract class ColumnView {
         return Views.create(vector, type, vector.getName());
     }
 
-    /** A field inside structs, which is null wherever one of them is. */
+    /** Shows a field inside structs, which is null wherever one of them is. */
     public static ColumnView nested(ValueVector column, List<String> childPath, LogicalType type) {
         String path = column.getName() + childPath.stream().reduce("", (prefix, name) -> prefix + "." + name);
         List<ValueVector> parents = new ArrayList<>();
@@ -73,12 +73,12 @@ public abstract class ColumnView {
         return view;
     }
 
-    /** The same value, in Flink's internal form, in every row. */
+    /** Shows the same value, in Flink's internal form, in every row. */
     public static ColumnView constant(@Nullable Object value) {
         return value == null ? new ComputedViews.NullView("", false) : new ComputedViews.ConstantView(value);
     }
 
-    /** A BIGINT column computed from the row's position. */
+    /** Creates a BIGINT column computed from the row's position. */
     public static ColumnView longs(IntToLongFunction valueOfRow) {
         return new ComputedViews.LongView(valueOfRow);
     }
@@ -87,7 +87,7 @@ public abstract class ColumnView {
         return validity != null && (validity.get(row >>> 3) & (1 << (row & 7))) == 0;
     }
 
-    /** The value in Flink's internal form, or null. */
+    /** Returns the value in Flink's internal form, or null. */
     public final @Nullable Object get(int row) {
         if (isNullAt(row)) {
             checkPresent(row);
@@ -100,7 +100,7 @@ public abstract class ColumnView {
         return (Boolean) value(row);
     }
 
-    /** The value of any type that Flink holds as a Java integer, dates and times included. */
+    /** Returns the value of any type that Flink holds as a Java integer, dates and times included. */
     public long getLong(int row) {
         return ((Number) value(row)).longValue();
     }
@@ -113,15 +113,15 @@ public abstract class ColumnView {
         return ((Number) value(row)).doubleValue();
     }
 
-    /** The value of a row that is not null. */
+    /** Returns the value of a row that is not null. */
     abstract Object value(int row);
 
-    /** As {@link #value}, but a struct or a vector may be an object that the next call reuses. */
+    /** Works as {@link #value} does, but a struct or a vector may be an object that the next call reuses. */
     Object reusableValue(int row) {
         return value(row);
     }
 
-    /** The values, if they are laid out exactly as in one of Flink's binary arrays. */
+    /** Returns the values, if they are laid out exactly as in one of Flink's binary arrays. */
     @Nullable
     MemorySegment plainValues() {
         return null;
@@ -131,7 +131,7 @@ public abstract class ColumnView {
         return validity != null;
     }
 
-    /** May also say yes for a null that lies up to seven rows outside the range. */
+    /** Whether the rows may have a null. One that lies up to seven rows outside them may count too. */
     final boolean mayHaveNulls(int fromRow, int toRow) {
         if (validity == null) {
             return hasNulls();
@@ -186,7 +186,7 @@ public abstract class ColumnView {
         return child;
     }
 
-    /** An entry of an offsets buffer of either width. */
+    /** Returns an entry of an offsets buffer of either width. */
     final int offset(MemorySegment offsets, boolean large, int index) {
         long offset = large ? offsets.getLong(index << 3) : offsets.getInt(index << 2);
         if (offset != (int) offset) {

@@ -2,7 +2,7 @@ package io.flinklance.common.internal.read;
 
 import java.util.function.IntToLongFunction;
 
-/** Columns that have no vector behind them. */
+/** These views show columns that have no vector behind them. */
 final class ComputedViews {
     private ComputedViews() {}
 

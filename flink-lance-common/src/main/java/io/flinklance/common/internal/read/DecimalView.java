@@ -10,7 +10,7 @@ import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.jspecify.annotations.Nullable;
 
-/** Decimals or integers as DECIMAL, and decimals too long for it as text. */
+/** Shows decimals or integers as DECIMAL, and decimals too long for it as text. */
 final class DecimalView extends ColumnView {
     private final MemorySegment data;
     private final int width;

@@ -11,7 +11,7 @@ import org.apache.flink.table.data.GenericMapData;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
-/** Maps as MAP or MULTISET. Flink's generated code accepts only its own two map classes, so each map is built. */
+/** Shows maps as MAP or MULTISET. Flink's generated code accepts only its own two map classes, so each map is built. */
 final class MapView extends ColumnView {
     private final MemorySegment offsets;
     private final ColumnView keys;

@@ -8,7 +8,7 @@ import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
 
-/** Views of booleans, integers and floats. */
+/** These views show booleans, integers and floats. */
 final class NumberViews {
     private NumberViews() {}
 

@@ -6,7 +6,7 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.apache.flink.types.RowKind;
 
-/** Structs as ROW, with children matched by name. */
+/** Shows structs as ROW, with children matched by name. */
 final class StructView extends ColumnView {
     private final RowView view;
 

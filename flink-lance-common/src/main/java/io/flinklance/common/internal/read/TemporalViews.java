@@ -7,7 +7,7 @@ import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 
-/** Views that convert between units of time. They are arithmetic alone, so no time zone can affect them. */
+/** These views convert between units of time. They are arithmetic alone, so no time zone can affect them. */
 final class TemporalViews {
     private static final long MILLIS_PER_DAY = 86_400_000;
 

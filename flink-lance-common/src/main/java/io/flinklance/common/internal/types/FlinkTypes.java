@@ -16,12 +16,12 @@ import java.util.function.IntSupplier;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 
-/** The Lance type that a Flink type is stored as, and the Flink type that a Lance type is read as. */
+/** Maps a Flink type to the Lance type that stores it, and a Lance type to the Flink type that reads it. */
 public final class FlinkTypes {
     private FlinkTypes() {}
 
     /**
-     * The schema of a new table, with ids from 0.
+     * Creates the schema of a new table, with ids from 0.
      *
      * @param vectorSizes the arrays to store as vectors, by column; each must exist
      */
@@ -40,7 +40,7 @@ public final class FlinkTypes {
         return schema;
     }
 
-    /** A new column. Entries of {@code vectorSizes} for other columns are ignored. */
+    /** Creates a new column. Entries of {@code vectorSizes} for other columns are ignored. */
     public static LanceField toLance(
             String name, LogicalType type, Map<String, Integer> vectorSizes, IntSupplier nextId) {
         LanceField column = LanceField.fromArrow(new StoredTypes(vectorSizes).column(name, type), nextId);
@@ -48,7 +48,7 @@ public final class FlinkTypes {
         return column;
     }
 
-    /** The narrowest type that holds all of a column's values. Fails if Flink has none. */
+    /** Returns the narrowest type that holds all of a column's values. Fails if Flink has none. */
     public static LogicalType toFlink(LanceField field) {
         LogicalType type = NaturalTypes.of(field.toPlainArrow());
         TypeFit.checkReadable(field, type);
@@ -61,7 +61,7 @@ public final class FlinkTypes {
         return new RowType(false, fields);
     }
 
-    /** As {@link #toFlink}, but BYTES where Flink has no type, which {@link TypeFit} refuses once a query uses it. */
+    /** Works as {@link #toFlink} does, but gives BYTES where Flink has no type; {@link TypeFit} refuses that on use. */
     public static LogicalType toFlinkOrPlaceholder(LanceField field) {
         try {
             return NaturalTypes.of(field.toPlainArrow());
@@ -70,7 +70,7 @@ public final class FlinkTypes {
         }
     }
 
-    /** The lengths of a schema's vectors, under the names that {@link #toLance} takes. */
+    /** Returns the lengths of a schema's vectors, under the names that {@link #toLance} takes. */
     public static Map<String, Integer> vectorSizes(LanceSchema schema) {
         Map<String, Integer> sizes = new LinkedHashMap<>();
         schema.fields().forEach(field -> collectVectorSizes(field, field.name(), sizes));

@@ -55,7 +55,7 @@ final class LeafFit {
                 || (stored instanceof ArrowType.Time time && time.getBitWidth() == 64);
     }
 
-    /** Pairs that fit both ways, though a single value may not; that value is then an error. */
+    /** Whether the types fit both ways although a single value may not, which is then an error. */
     private static boolean hasOtherMeaning(ArrowType stored, LogicalType type) {
         return (stored instanceof ArrowType.Time && type.is(TIME_WITHOUT_TIME_ZONE))
                 || (stored instanceof ArrowType.Duration && type.is(INTERVAL_DAY_TIME))

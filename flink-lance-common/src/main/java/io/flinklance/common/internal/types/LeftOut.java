@@ -1,6 +1,6 @@
 package io.flinklance.common.internal.types;
 
-/** Names for the fields of an input type that are not to be stored. Fields are matched by name, and no column has these. */
+/** Renames the input fields that are not to be stored, to names that no column can have. */
 public final class LeftOut {
     private static final String PREFIX = "\0.left out.";
 

@@ -26,14 +26,14 @@ import org.apache.flink.table.types.logical.VarBinaryType;
 import org.apache.flink.table.types.logical.VarCharType;
 import org.jspecify.annotations.Nullable;
 
-/** The narrowest Flink type that holds every value of an Arrow field. */
+/** Finds the narrowest Flink type that holds every value of an Arrow field. */
 final class NaturalTypes {
     /** Stands for a type that Flink lacks. Nothing of such a type can be read as this. */
     static final LogicalType PLACEHOLDER = new VarBinaryType(VarBinaryType.MAX_LENGTH);
 
     private NaturalTypes() {}
 
-    /** The type, with {@link #PLACEHOLDER} for each part that has none. */
+    /** Returns the type, with {@link #PLACEHOLDER} for each part that has none. */
     static LogicalType of(Field field) {
         List<Field> children = field.getChildren();
         LogicalType type = switch (field.getType().getTypeID()) {

@@ -18,7 +18,7 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
-/** The Arrow field that a new column of a Flink type gets. */
+/** Chooses the Arrow field that a new column of a Flink type gets. */
 final class StoredTypes {
     private static final int MAX_VECTOR_SIZE = Limits.MAX_VALUE_BYTES / 32;
 

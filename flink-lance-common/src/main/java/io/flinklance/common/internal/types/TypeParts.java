@@ -19,14 +19,14 @@ public final class TypeParts {
 
     private TypeParts() {}
 
-    /** The type whose data structure holds the values: itself, unless it is a user's alias. */
+    /** Returns the type whose data structure holds the values: itself, unless it is a user's alias. */
     public static LogicalType unwrap(LogicalType type) {
         return type instanceof DistinctType alias ? unwrap(alias.getSourceType().copy(type.isNullable())) : type;
     }
 
     /** Whether the field holds brain floats, which Arrow sees as two bytes and Flink as FLOAT. */
     public static boolean isBfloat16(Field field) {
-        return LanceType.BFLOAT16.toString().equals(field.getMetadata().get(LanceField.EXTENSION_NAME));
+        return LanceType.Scalar.BFLOAT16.name().equals(field.getMetadata().get(LanceField.EXTENSION_NAME));
     }
 
     /** The type of a field's values as far as Flink is concerned: brain floats count as half floats. */
@@ -42,14 +42,14 @@ public final class TypeParts {
         return type.isAnyOf(LogicalTypeRoot.MAP, LogicalTypeRoot.MULTISET);
     }
 
-    /** The key and value types of a map, or of a multiset, which maps its elements to their counts. */
+    /** Returns the key and value types of a map, or of a multiset, which maps its elements to their counts. */
     public static List<LogicalType> keyAndValue(LogicalType map) {
         return map.is(LogicalTypeRoot.MAP)
                 ? map.getChildren()
                 : List.of(map.getChildren().get(0), new IntType(false));
     }
 
-    /** The bytes of a value that Flink's binary arrays and Arrow lay out alike, or 0 for any other type. */
+    /** Returns the bytes of a value that Flink's binary arrays and Arrow lay out alike, or 0 for any other type. */
     public static int primitiveWidth(LogicalType type) {
         return switch (type.getTypeRoot()) {
             case TINYINT -> 1;
@@ -60,7 +60,7 @@ public final class TypeParts {
         };
     }
 
-    /** The coarsest unit that holds a time or timestamp of the type's precision. */
+    /** Returns the coarsest unit that holds a time or timestamp of the type's precision. */
     public static TimeUnit unitOf(LogicalType type) {
         return TimeUnit.values()[(LogicalTypeChecks.getPrecision(type) + 2) / 3];
     }

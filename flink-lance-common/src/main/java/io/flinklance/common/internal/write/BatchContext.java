@@ -3,7 +3,7 @@ package io.flinklance.common.internal.write;
 import io.flinklance.internal.schema.FileVersion;
 import org.apache.arrow.memory.BufferAllocator;
 
-/** What the writers of one batch share: the allocator, the file version and the count of bytes. */
+/** Holds what the writers of one batch share: the allocator, the file version and the count of bytes. */
 final class BatchContext {
     final BufferAllocator allocator;
     final FileVersion version;

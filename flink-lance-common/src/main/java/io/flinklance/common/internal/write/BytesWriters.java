@@ -11,7 +11,7 @@ import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryStringData;
 
-/** Writers of strings and binaries. */
+/** These writers fill string and binary columns. */
 final class BytesWriters {
     private BytesWriters() {}
 

@@ -31,7 +31,7 @@ abstract class ColumnWriter {
     private int nullsEnd;
     private @Nullable ArrayAsRow elements;
 
-    /** A stored field with the Flink type that fills it and its name for messages. */
+    /** A writer is made from a stored field, the Flink type that fills it, and its name for messages. */
     record WriteTarget(Field field, LogicalType input, String path, BatchContext context) {
         WriteTarget child(Field child, LogicalType childInput, String name) {
             return new WriteTarget(child, childInput, path.isEmpty() ? name : path + "." + name, context);
@@ -57,7 +57,7 @@ abstract class ColumnWriter {
     /** The bytes that every value takes, whatever it is. */
     abstract long fixedBytes();
 
-    /** How many values each child has when this has {@code count}. */
+    /** Returns how many values each child has when this has {@code count}. */
     int childCount(int count) {
         return count;
     }

@@ -11,7 +11,7 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 
-/** Writers of lists, vectors and maps. */
+/** These writers fill list, vector and map columns. */
 final class ListWriters {
     private ListWriters() {}
 

@@ -13,7 +13,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryArrayData;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 
-/** Writers of booleans, integers and floats. */
+/** These writers fill boolean, integer and float columns. */
 final class NumberWriters {
     private NumberWriters() {}
 
@@ -33,7 +33,7 @@ final class NumberWriters {
         };
     }
 
-    /** Numbers that are stored as Flink holds them. Arrays of them, embeddings above all, are copied in bulk. */
+    /** Writes numbers that are stored as Flink holds them. Arrays of them, embeddings above all, are copied in bulk. */
     private static final class UnchangedWriter extends FixedWidthWriter {
         UnchangedWriter(WriteTarget target, int width) {
             super(target, width);
@@ -82,7 +82,7 @@ final class NumberWriters {
         }
     }
 
-    /** Integers that are widened, or stored unsigned. */
+    /** Writes integers that are widened, or stored unsigned. */
     private static final class IntegerWriter extends FixedWidthWriter {
         private final ArrowType.Int stored;
         private final long smallest;
@@ -106,7 +106,7 @@ final class NumberWriters {
         }
     }
 
-    /** Floats that are widened, or rounded to half precision. */
+    /** Writes floats that are widened, or rounded to half precision. */
     private static final class FloatWriter extends FixedWidthWriter {
         FloatWriter(WriteTarget target, int width) {
             super(target, width);
@@ -131,7 +131,7 @@ final class NumberWriters {
         }
     }
 
-    /** The upper half of a float, rounded to the nearest even. */
+    /** Writes the upper half of a float, rounded to the nearest even. */
     static final class BrainFloatWriter extends FixedWidthWriter {
         BrainFloatWriter(WriteTarget target) {
             super(target, 2);

@@ -36,7 +36,7 @@ public final class RowBatchWriter implements AutoCloseable {
     private final long fixedBytesPerRow;
     private int rowCount;
 
-    /** For a table of the newest file version. */
+    /** Creates a writer for a table of the newest file version. */
     public RowBatchWriter(LanceSchema target, RowType input, BufferAllocator allocator) {
         this(target, input, FileVersion.V2_2, allocator);
     }
@@ -83,17 +83,17 @@ public final class RowBatchWriter implements AutoCloseable {
         return rowCount;
     }
 
-    /** The size of the values in the batch. */
+    /** Returns the size of the values in the batch. */
     public long sizeInBytes() {
         return rowCount * fixedBytesPerRow + context.variableBytes;
     }
 
-    /** The memory that the buffers take. */
+    /** Returns the memory that the buffers take. */
     public long allocatedBytes() {
         return context.allocatedBytes;
     }
 
-    /** The rows so far, without a copy. The batch belongs to this writer and is valid until {@link #reset}. */
+    /** Returns the rows so far, without a copy. The batch belongs to this writer and is valid until {@link #reset}. */
     public VectorSchemaRoot finish() {
         List<ArrowFieldNode> nodes = new ArrayList<>();
         List<ArrowBuf> buffers = new ArrayList<>();

@@ -10,7 +10,7 @@ import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
-/** Writers that convert between units of time. They are arithmetic alone, so no time zone can affect them. */
+/** These writers convert between units of time. They are arithmetic alone, so no time zone can affect them. */
 final class TemporalWriters {
     private static final long SECONDS_PER_DAY = 86_400;
 

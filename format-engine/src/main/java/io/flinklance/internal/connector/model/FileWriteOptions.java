@@ -3,7 +3,7 @@ package io.flinklance.internal.connector.model;
 import io.flinklance.internal.schema.FileVersion;
 import org.jspecify.annotations.Nullable;
 
-/** How a data file is written. Immutable. */
+/** Says how a data file is written. An instance never changes. */
 public final class FileWriteOptions {
     private static final long DEFAULT_MEMORY_BUDGET = 64 << 20;
 

@@ -31,7 +31,7 @@ public final class DataFileReader implements AutoCloseable {
     private final FileBytes file;
     private final BatchMemory memory;
 
-    /** Absent in a legacy file. */
+    /** A file of version 0.1 has no catalog. */
     private final @Nullable ColumnCatalog catalog;
 
     private final List<FieldReader> unprepared = new ArrayList<>();
@@ -88,7 +88,7 @@ public final class DataFileReader implements AutoCloseable {
     }
 
     /**
-     * A reader for a top-level field, whose structs may lack children. Fields without a column read as null.
+     * Returns a reader for a top-level field, whose structs may lack children. Fields without a column read as null.
      *
      * @param columnOfFieldId gives -1 for a field that has no column here. In a legacy file a field's column is its id less
      *     the lowest id in the file.
@@ -202,8 +202,7 @@ public final class DataFileReader implements AutoCloseable {
                 builder.clear();
                 return vector;
             } catch (BatchMemory.Overflow e) {
-                // Only a builder ends a batch, which leaves the decoders sound and their pages open for the next
-                // attempt.
+                // Only builders end a batch, so the decoders and their open pages can serve the next attempt.
                 vector.close();
                 builder.clear();
                 throw e;

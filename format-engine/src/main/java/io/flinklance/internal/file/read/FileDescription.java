@@ -60,8 +60,9 @@ final class FileDescription {
     }
 
     /**
-     * For each child that a packed struct has in the file, its place among the given field's children, or -1. Children are
-     * matched by how far their id lies from the struct's, because a table may shift a file's ids and rename its fields.
+     * Returns, for each child that a packed struct has in the file, its place among the field's children, or -1.
+     * Children are matched by how far their id lies from the struct's, because a table may shift a file's ids and
+     * rename its fields.
      */
     int[] packedOrder(int column, LanceField field) {
         if (fieldOfColumn == null) {

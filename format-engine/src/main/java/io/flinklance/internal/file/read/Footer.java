@@ -19,7 +19,7 @@ import java.util.Optional;
 record Footer(FileVersion version, long columnTable, long bufferTable, int columnCount) {
     static final int ENTRY_BYTES = 16;
 
-    /** Empty for a legacy file. */
+    /** Returns nothing for a file of version 0.1, which ends differently. */
     static Optional<Footer> read(FileBytes file) {
         Slice ending = file.slice(Math.max(0, file.size() - Long.BYTES), Math.min(file.size(), Long.BYTES));
         check(

@@ -12,7 +12,7 @@ import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 
 /**
- * Just enough of file version 0.1 for tables in which Lance 0.16 mixed it with 2.0: plain columns of fixed width. A page
+ * Reads plain fixed-width columns of file version 0.1, which Lance 0.16 mixed with 2.0 in one table. A page
  * table gives the position and length of each column's part of each batch.
  */
 final class LegacyFile {

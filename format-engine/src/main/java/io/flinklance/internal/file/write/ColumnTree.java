@@ -168,7 +168,7 @@ final class ColumnTree {
         }
     }
 
-    /** A struct in version 2.0, whose own column holds only its length. */
+    /** Writes a struct in version 2.0, whose own column holds only its length. */
     private static final class ArrayStructWriter implements FieldWriter {
         private final WriterColumn column;
         private final ColumnPages pages;

@@ -95,7 +95,7 @@ public final class DataFileWriter implements AutoCloseable {
         usable = false;
     }
 
-    /** A large batch is taken in steps, so that the budget holds whatever its size and however uneven its rows. */
+    /** A large batch is taken in pieces, so that the budget holds whatever its size and however uneven its rows. */
     private int rowsOfPiece(VectorSchemaRoot batch, int from, int to) {
         long pieceBytes = Math.min(PAGE_BYTES, options.memoryBudget() / 8);
         int rows = to - from;
@@ -156,7 +156,7 @@ public final class DataFileWriter implements AutoCloseable {
         return rowCount;
     }
 
-    /** The bytes written, plus those buffered at their size before encoding. */
+    /** Returns the bytes written, plus those buffered at their size before encoding. */
     public long estimatedSize() {
         return file.position() + bufferedBytes + heldBytes;
     }
@@ -166,7 +166,7 @@ public final class DataFileWriter implements AutoCloseable {
         return heldBytes > options.memoryBudget();
     }
 
-    /** The heap that buffered pages take now. */
+    /** Returns the heap that buffered pages take now. */
     long heapBytes() {
         return tree.buffers().stream().mapToLong(PageBuffer::capacityBytes).sum();
     }

@@ -44,12 +44,12 @@ public final class DictionaryRoom {
         }
     }
 
-    /** For a file that is yet to be written. */
+    /** Counts rows for a file that is yet to be written. */
     public static DictionaryRoom ofNewFile(LanceSchema schema, FileVersion version) {
         return new DictionaryRoom(schema, version == FileVersion.V2_0, DictionaryPages.MAX_HELD_BYTES);
     }
 
-    /** For judging rows that are stored, where only the number of values matters. */
+    /** Counts rows that are stored already, where only the number of distinct values matters. */
     public static DictionaryRoom ofStoredRows(LanceSchema schema) {
         return new DictionaryRoom(schema, false, Long.MAX_VALUE);
     }
@@ -60,7 +60,7 @@ public final class DictionaryRoom {
                 || column.children().stream().anyMatch(DictionaryRoom::isNeededFor);
     }
 
-    /** The schema with no narrow dictionary, for a file that Lance never reads. */
+    /** Returns the schema with no narrow dictionary, for a file that Lance never reads. */
     public static LanceSchema unlimited(LanceSchema schema) {
         return schema.withFields(
                 schema.fields().stream().map(DictionaryRoom::widened).toList());

@@ -20,7 +20,7 @@ import software.amazon.awssdk.services.s3.model.NoSuchBucketException;
 import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
 import software.amazon.awssdk.services.s3.model.S3Exception;
 
-/** One store's client and threads. Both start on first use and end when it is closed. */
+/** Holds one store's client and threads. Both start on first use and end when it is closed. */
 final class S3Connection implements AutoCloseable {
     private static final int PARALLEL_REQUESTS = 16;
 

@@ -30,7 +30,7 @@ import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.S3ClientBuilder;
 import software.amazon.awssdk.services.s3.model.S3Exception;
 
-/** The {@code storage.*} options of S3, checked. No message repeats a credential or an endpoint. */
+/** Checks and holds the {@code storage.*} options of S3. No message repeats a credential or an endpoint. */
 final class S3Settings {
     static final List<String> NAMES = List.of(
             "endpoint",

@@ -138,7 +138,7 @@ final class ArrayDecoders {
                 : encoding;
     }
 
-    /** The plain bytes of numbers that must have the given width. */
+    /** Returns the plain bytes of numbers that must have the given width. */
     ByteSource bytes(ArrayEncoding encoding, int bits) {
         Values.Fixed numbers = numbers(values(encoding));
         check(numbers.bits() == bits, "its offsets, bytes or null flags have the wrong width");

@@ -8,7 +8,7 @@ import io.flinklance.internal.file.read.io.StoredPage;
 import io.flinklance.internal.file.read.vector.VectorBuilder;
 import io.flinklance.internal.proto.ArrayProto.ArrayEncoding;
 
-/** A page of file version 2.0, whose encodings all allow reading from any row. */
+/** Reads a page of file version 2.0, whose encodings all allow reading from any row. */
 final class ArrayPageReader implements PageReader {
     private final StoredPage page;
     private final VectorBuilder builder;

@@ -5,7 +5,7 @@ import io.flinklance.internal.file.read.io.LittleEndian;
 import io.flinklance.internal.file.read.io.Slice;
 import io.flinklance.internal.proto.ArrayProto;
 
-/** Numbers back to back in a stream of bits, lowest bit first. */
+/** Reads numbers back to back in a stream of bits, lowest bit first. */
 final class BitStream extends PackedNumbers {
     private final boolean signed;
 

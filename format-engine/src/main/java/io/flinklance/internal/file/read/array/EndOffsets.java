@@ -8,7 +8,7 @@ import io.flinklance.internal.file.read.io.Scratch;
 import io.flinklance.internal.file.read.io.Slice;
 import java.util.Arrays;
 
-/** Where each string or list of a page ends. A null's end has the null shift added. */
+/** Reads the offsets at which the strings or lists of a page end. A null's end has the null shift added. */
 final class EndOffsets {
     /**
      * @param first where the first row starts

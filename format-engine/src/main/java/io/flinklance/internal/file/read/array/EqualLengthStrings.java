@@ -6,7 +6,7 @@ import io.flinklance.internal.file.read.vector.VariableWidthBuilder;
 import io.flinklance.internal.file.read.vector.VectorBuilder;
 import java.util.Arrays;
 
-/** Strings or binaries that happen to have one length, stored without offsets. */
+/** Reads strings or binaries that happen to have one length, stored without offsets. */
 record EqualLengthStrings(ByteSource bytes, int width) implements Values {
     @Override
     public void appendTo(VectorBuilder builder, long from, int count) {

@@ -5,7 +5,7 @@ import io.flinklance.internal.file.read.io.ByteSource;
 import io.flinklance.internal.file.read.io.Slice;
 import io.flinklance.internal.proto.ArrayProto;
 
-/** Numbers in FastLanes blocks of one width, the last of them padded. */
+/** Reads numbers in FastLanes blocks of one width, the last of them padded. */
 final class LanePacked extends PackedNumbers {
     LanePacked(ArrayProto.LanePacked description, ByteSource packed) {
         super(description.getUnpackedBits(), description.getPackedBits(), packed);

@@ -22,7 +22,7 @@ final class ListReader implements RowReader {
     private final VectorBuilder builder;
     private final ObjIntConsumer<int[]> appendStarts;
 
-    /** How many items the pages before each hold. */
+    /** Each entry counts the items in all pages before its own. */
     private final long[] firstItems;
 
     static ListReader ofLists(StoredColumn stored, RowReader items, ListBuilder builder) {
@@ -72,7 +72,7 @@ final class ListReader implements RowReader {
         items.expect(firstItem, estimateItem(firstRow + rowCount) - firstItem);
     }
 
-    /** Exact at the edges of pages, and within a page as if its lists had one length. */
+    /** The estimate is exact at the edges of pages, and assumes lists of one length within a page. */
     private long estimateItem(long row) {
         if (row >= stored.rowCount()) {
             return firstItems[stored.pageCount()];

@@ -10,7 +10,7 @@ import io.flinklance.internal.file.read.vector.FixedWidthBuilder;
 import io.flinklance.internal.file.read.vector.VectorBuilder;
 import java.nio.ByteBuffer;
 
-/** Bit-packed numbers, seen as the buffer that they unpack to. */
+/** Shows bit-packed numbers as the buffer that they unpack to. */
 abstract class PackedNumbers implements Values, ByteSource {
     final int wordBytes;
     final int packedBits;
@@ -23,7 +23,7 @@ abstract class PackedNumbers implements Values, ByteSource {
         this.packed = packed;
     }
 
-    /** The numbers of a range, valid until the next call. */
+    /** Returns the numbers of a range, valid until the next call. */
     abstract Slice unpack(long from, int count);
 
     @Override

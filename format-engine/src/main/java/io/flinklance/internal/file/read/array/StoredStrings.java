@@ -9,7 +9,7 @@ import io.flinklance.internal.file.read.vector.VectorBuilder;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Strings or binaries as their ends and their bytes, which may be FSST codes. */
+/** Reads strings or binaries as their ends and their bytes, which may be FSST codes. */
 final class StoredStrings implements Values {
     private static final int PIECE_BYTES = 128 << 10;
 

@@ -6,7 +6,7 @@ import io.flinklance.internal.file.read.io.LittleEndian;
 import io.flinklance.internal.file.read.io.Scratch;
 import io.flinklance.internal.file.read.io.Slice;
 
-/** The first bytes of all values, then all second bytes, and so on. */
+/** Decodes values whose first bytes are stored together, then their second bytes, and so on. */
 final class ByteStreamSplit implements ChunkDecoder {
     private final int width;
     private final Scratch scratch = new Scratch();

@@ -13,12 +13,12 @@ import io.flinklance.internal.proto.LayoutProto.Encoding;
 public final class ChunkDecoders {
     private ChunkDecoders() {}
 
-    /** For a mini-block chunk's values. */
+    /** Creates the decoder of a mini-block chunk's values. */
     public static ChunkDecoder forChunk(Encoding encoding, Decompressor decompressor) {
         return create(encoding, decompressor, false);
     }
 
-    /** For levels and dictionaries, which always fill a single buffer. */
+    /** Creates a decoder of levels or dictionary items, which always fill a single buffer. */
     public static ChunkDecoder forBlock(Encoding encoding, Decompressor decompressor) {
         return create(encoding, decompressor, true);
     }
@@ -113,7 +113,7 @@ public final class ChunkDecoders {
         return Damage.atMost(encoding.getFlat().getBits(), Integer.MAX_VALUE, "a value's width");
     }
 
-    /** The bytes in a number of 8, 16, 32 or 64 bits. */
+    /** Returns the bytes in a number of 8, 16, 32 or 64 bits. */
     public static int wordBytes(long bits) {
         if (bits != 8 && bits != 16 && bits != 32 && bits != 64) {
             throw Damage.of("a number is " + Long.toUnsignedString(bits) + " bits wide");

@@ -50,7 +50,7 @@ public final class DictionaryDecoder {
         return new Values.Variable(Slice.of(bytes), strings.starts(), strings.size());
     }
 
-    /** One value, as often as it is asked for. */
+    /** Returns values that repeat a single one as often as it is asked for. */
     public static Values repeating(Values single) {
         DictionaryDecoder dictionary = new DictionaryDecoder(single, 1);
         return (builder, from, count) -> {
@@ -61,7 +61,7 @@ public final class DictionaryDecoder {
         };
     }
 
-    /** The items at the given indices. If {@code zeroIsNull}, the items are numbered from 1. */
+    /** Returns the items at the given indices. If {@code zeroIsNull}, the items are numbered from 1. */
     public Values lookUp(Values indexValues, boolean zeroIsNull) {
         if (!(indexValues instanceof Values.Fixed fixed)) {
             throw Damage.of("dictionary indices are not numbers");

@@ -15,7 +15,7 @@ public final class Fsst {
     private static final int MAGIC = 0x46535354;
     private static final int PIECE_CODES = 2048;
 
-    /** Added to the code after an escape, which then finds itself as a symbol. The escape, 255, is an empty symbol. */
+    /** A code after an escape has this added, and so finds itself as a symbol. The escape, 255, is an empty one. */
     private static final int ESCAPED = 256;
 
     private final boolean enabled;
@@ -95,7 +95,7 @@ public final class Fsst {
         return (int) length;
     }
 
-    /** Does not branch on the data either. */
+    /** Expands codes that include escapes, without branching on the data. */
     private int expandEscaped(byte[] codes, int from, int count, byte[] text, int start, int[] textPositions) {
         long[] symbols = this.symbols;
         long[] lengths = this.lengths;

@@ -3,7 +3,7 @@ package io.flinklance.internal.file.read.encoding;
 import io.flinklance.internal.file.read.io.Scratch;
 import io.flinklance.internal.file.read.io.Slice;
 
-/** Packed blocks, each behind a word that holds its width. */
+/** Decodes packed blocks, each behind a word that holds its width. */
 final class InlineBitpacking implements ChunkDecoder {
     private final int wordBytes;
     private final Scratch scratch = new Scratch();

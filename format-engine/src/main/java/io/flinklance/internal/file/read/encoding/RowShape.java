@@ -16,7 +16,7 @@ import io.flinklance.internal.schema.Limits;
 import java.util.List;
 import java.util.Optional;
 
-/** How a value of fixed width lies in a row: in a full-zip page, or as part of a packed struct. */
+/** Describes how a value of fixed width lies in a row: in a full-zip page, or as part of a packed struct. */
 public sealed interface RowShape {
     /** The bytes of one value. */
     int bytes();
@@ -24,7 +24,7 @@ public sealed interface RowShape {
     /** Appends the value at the start of each of the rows, which lie {@code stride} bytes apart. */
     void append(Slice rows, int stride, int count, VectorBuilder builder);
 
-    /** Values that lie back to back. */
+    /** Returns the values of this shape that lie back to back in the data. */
     default Values over(ByteSource data) {
         return inPieces(data);
     }
@@ -66,7 +66,7 @@ public sealed interface RowShape {
         };
     }
 
-    /** {@code perRow} values in each row; more than one under lists. */
+    /** Each row has {@code perRow} plain values, which is more than one inside fixed-size lists. */
     record Flat(long bits, int perRow) implements RowShape {
         @Override
         public int bytes() {
@@ -90,7 +90,7 @@ public sealed interface RowShape {
         }
     }
 
-    /** Lists of one length: the bitmap of their items, if they have one, and then the items. */
+    /** A fixed-size list stores the validity bitmap of its items, if they have one, and then the items. */
     record FixedLists(int dimension, int perRow, boolean hasValidity, RowShape items) implements RowShape {
         @Override
         public int bytes() {
@@ -121,7 +121,7 @@ public sealed interface RowShape {
         }
     }
 
-    /** Children side by side. */
+    /** A packed struct stores its children side by side. */
     record PackedStruct(List<RowShape> children) implements RowShape {
         @Override
         public int bytes() {
@@ -148,7 +148,7 @@ public sealed interface RowShape {
         }
     }
 
-    /** No bytes at all: how Lance stores lists whose items are all null. */
+    /** Lance stores no bytes for lists whose items are all null. */
     record Blank(int perRow) implements RowShape {
         @Override
         public int bytes() {

@@ -6,7 +6,7 @@ import io.flinklance.internal.file.read.io.LittleEndian;
 import io.flinklance.internal.file.read.io.Scratch;
 import io.flinklance.internal.file.read.io.Slice;
 
-/** Values and how often each repeats: two buffers in a chunk, or one that starts with the size of the values. */
+/** Decodes values and their repeat counts, from two buffers or from one that starts with the values' size. */
 final class RunLength implements ChunkDecoder {
     private final int valueBytes;
     private final int lengthBytes;

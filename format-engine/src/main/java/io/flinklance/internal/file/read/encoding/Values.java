@@ -10,13 +10,13 @@ import io.flinklance.internal.file.read.vector.FixedWidthBuilder;
 import io.flinklance.internal.file.read.vector.VariableWidthBuilder;
 import io.flinklance.internal.file.read.vector.VectorBuilder;
 
-/** A run of values, any part of which can be appended to a builder. */
+/** Decoded values, any range of which can be appended to a vector builder. */
 public interface Values {
     Values NULLS = (builder, from, count) -> builder.appendNulls(count);
 
     void appendTo(VectorBuilder builder, long from, int count);
 
-    /** Values of one width, back to back. */
+    /** These values have one width and lie back to back. */
     record Fixed(long bits, ByteSource data) implements Values {
         @Override
         public void appendTo(VectorBuilder builder, long from, int count) {
@@ -41,7 +41,7 @@ public interface Values {
         }
     }
 
-    /** Values with a bitmap in which a clear bit means null. */
+    /** These values have a bitmap in which a clear bit means null. */
     record Masked(ByteSource validity, Values values) implements Values {
         @Override
         public void appendTo(VectorBuilder builder, long from, int count) {
@@ -51,7 +51,7 @@ public interface Values {
         }
     }
 
-    /** Lists of one length. */
+    /** These values are lists of one length. */
     record Lists(long dimension, Values items) implements Values {
         @Override
         public void appendTo(VectorBuilder builder, long from, int count) {

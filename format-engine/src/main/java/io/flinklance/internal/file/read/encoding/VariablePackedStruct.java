@@ -13,7 +13,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 
-/** Structs whose children lie side by side, those of variable width behind their length. */
+/** Decodes structs whose children lie side by side, those of variable width behind their length. */
 final class VariablePackedStruct implements ValueDecoder {
     /** A child has a length of {@code lengthBytes} before it or, if that is 0, a fixed size. */
     private record Child(int lengthBytes, int fixedBytes, ValueDecoder decoder) {}

@@ -7,8 +7,8 @@ import io.flinklance.internal.file.read.io.Scratch;
 import io.flinklance.internal.file.read.io.Slice;
 
 /**
- * Offsets and then bytes. In a chunk the offsets count from the start of the buffer. A dictionary has a header that says
- * how wide they are and where the bytes start, and they count from there.
+ * Decodes strings that are stored as offsets followed by bytes. In a chunk the offsets count from the start of the
+ * buffer. A dictionary has a header that says how wide they are and where the bytes start, and they count from there.
  */
 final class VariableWidth implements ChunkDecoder {
     private final int offsetBytes;

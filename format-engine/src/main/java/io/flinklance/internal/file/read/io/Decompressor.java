@@ -31,7 +31,7 @@ public final class Decompressor implements AutoCloseable {
     private final Set<ZstdStream> unfinished = new HashSet<>();
     private @Nullable ZstdDecompressCtx zstd;
 
-    /** What a range says that it decompresses to, or 0 if it does not say. */
+    /** Returns the decompressed size that a range states, or 0 if it states none. */
     public static long statedSize(Scheme scheme, ByteSource stored, long from, long length) {
         int width = scheme == Scheme.LZ4 ? Integer.BYTES : Long.BYTES;
         long size = length < width ? 0 : stored.slice(from, width).number(0, width);
@@ -123,7 +123,7 @@ public final class Decompressor implements AutoCloseable {
         }
     }
 
-    /** Loaded on first use. Never the library's Unsafe variant, which damaged input can lead out of bounds. */
+    /** Loads LZ4 on first use, avoiding its Unsafe variant, which damaged input can lead out of bounds. */
     private static final class Lz4 {
         static final LZ4SafeDecompressor SAFE = load();
 

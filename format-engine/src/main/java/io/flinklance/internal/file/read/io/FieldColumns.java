@@ -6,13 +6,13 @@ import io.flinklance.internal.schema.LanceField;
 public interface FieldColumns {
     boolean has(LanceField field);
 
-    /** The column of a field that has one. */
+    /** Returns the column of a field that has one. */
     StoredColumn get(LanceField field);
 
-    /** The column that follows a field's own, and belongs to no field. */
+    /** Returns the column that follows a field's own, and belongs to no field. */
     StoredColumn after(LanceField field);
 
-    /** For each child that a packed struct has in the file, its place among the field's children, or -1. */
+    /** Returns, for each child that a packed struct has in the file, its place among the field's children, or -1. */
     int[] packedOrder(LanceField field);
 
     default boolean hasAny(LanceField field) {

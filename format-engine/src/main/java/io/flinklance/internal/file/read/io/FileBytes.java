@@ -12,16 +12,16 @@ import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One open file. Ranges that are announced with {@link #announce} and lie close together are fetched in one request: when the
- * first of them is taken or, from a remote store, in the background as memory allows.
+ * Fetches the bytes of one open file. Ranges that are given to {@link #announce} and lie close together are
+ * fetched in one request: when the first of them is taken or, from a remote store, in the background as memory allows.
  */
 public final class FileBytes implements ByteSource, AutoCloseable {
-    /** Shared by the windows of all columns, and again by ranges that have been requested but not taken. */
+    /** The windows of all columns share this much, and ranges that are requested but not yet taken as much again. */
     private static final int BUDGET_BYTES = 32 << 20;
 
     private static final int SMALLEST_WINDOW = 8 << 10;
 
-    /** Bytes on their way. They are on the heap, so a request may be abandoned. */
+    /** These bytes may still be on their way. They are on the heap, so a request may be abandoned. */
     private record Requested(Slice bytes, CompletableFuture<Void> arrival) {
         Slice await() {
             try {

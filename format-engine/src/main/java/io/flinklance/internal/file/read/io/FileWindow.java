@@ -85,7 +85,7 @@ public final class FileWindow implements ByteSource {
         }
     }
 
-    /** How many bytes from this position on are in the window. */
+    /** Returns how many bytes from this position on are in the window. */
     private int held(long from) {
         return from >= windowStart && from < windowEnd() ? (int) (windowEnd() - from) : 0;
     }

@@ -5,7 +5,7 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
-/** Numbers at any position of a byte array. */
+/** Reads and writes little-endian numbers at any position of a byte array. */
 public final class LittleEndian {
     private static final VarHandle SHORT = MethodHandles.byteArrayViewVarHandle(short[].class, ByteOrder.LITTLE_ENDIAN);
     private static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
@@ -25,7 +25,7 @@ public final class LittleEndian {
         return (long) LONG.get(bytes, at);
     }
 
-    /** An unsigned number of 1, 2, 4 or 8 bytes. */
+    /** Returns an unsigned number of 1, 2, 4 or 8 bytes. */
     public static long get(byte[] bytes, int at, int width) {
         return switch (width) {
             case 1 -> bytes[at] & 0xFF;

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Moves over a column's pages. A small page that is mostly needed is fetched fetched; others are read through windows. */
+/** Reads a column page by page: a small page that is mostly needed in one fetch, and others through windows. */
 final class PagedColumnReader implements RowReader {
     private record Span(long position, long length) {}
 

@@ -3,7 +3,7 @@ package io.flinklance.internal.file.read.io;
 import io.flinklance.internal.store.ObjectStore;
 
 /**
- * How much to fetch at a time.
+ * Says how much to fetch at a time.
  *
  * @param tail what the first request takes from the end of a file
  * @param gap the most unwanted bytes worth fetching to save a request
@@ -11,7 +11,7 @@ import io.flinklance.internal.store.ObjectStore;
  * @param inBackground whether requests are slow enough to be started before their bytes are needed
  */
 public record ReadSizes(int tail, int gap, int request, boolean inBackground) {
-    /** Small enough for the bytes to stay in the CPU's cache until they are decoded. */
+    /** Local reads are small enough to stay in the CPU's cache until they are decoded. */
     public static final ReadSizes LOCAL = new ReadSizes(8 << 10, 4 << 10, 256 << 10, false);
 
     public static final ReadSizes REMOTE = new ReadSizes(256 << 10, 256 << 10, 12 << 20, true);

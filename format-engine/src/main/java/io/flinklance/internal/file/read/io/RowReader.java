@@ -9,7 +9,7 @@ public interface RowReader {
 
     void read(long firstRow, int rowCount);
 
-    /** A reader that fetches nothing and only passes on how many rows were asked for. */
+    /** Creates a reader that fetches nothing and only passes on how many rows were asked for. */
     static RowReader unstored(IntConsumer append) {
         return new RowReader() {
             @Override

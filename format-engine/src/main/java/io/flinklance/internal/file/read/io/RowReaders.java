@@ -2,7 +2,7 @@ package io.flinklance.internal.file.read.io;
 
 import java.util.List;
 
-/** Readers that go over the same rows. */
+/** Reads the same rows through several readers. */
 public record RowReaders(List<RowReader> readers) implements RowReader {
     @Override
     public void expect(long firstRow, long rowCount) {

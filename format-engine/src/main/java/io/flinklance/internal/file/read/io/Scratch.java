@@ -9,7 +9,7 @@ public final class Scratch {
     private byte[] bytes = Slice.EMPTY.array();
     private int[] ints = {};
 
-    /** At least this many bytes, keeping the earlier contents. */
+    /** Returns an array of at least this many bytes, keeping the earlier contents. */
     public byte[] bytes(long size) {
         if (size > bytes.length || size < 0) {
             bytes = Arrays.copyOf(bytes, grown(bytes.length, size));
@@ -17,7 +17,7 @@ public final class Scratch {
         return bytes;
     }
 
-    /** At least this many numbers, keeping the earlier contents. */
+    /** Returns an array of at least this many numbers, keeping the earlier contents. */
     public int[] ints(long size) {
         if (size > ints.length || size < 0) {
             ints = Arrays.copyOf(ints, grown(ints.length, size));

@@ -36,7 +36,7 @@ public record Slice(byte[] array, int offset, int length) implements ByteSource 
         target.put(array, offset + (int) from, target.remaining());
     }
 
-    /** The unsigned little-endian number of the given width in bytes. */
+    /** Returns the unsigned little-endian number of the given width in bytes. */
     public long number(long at, int width) {
         checkRange(at, width);
         return LittleEndian.get(array, offset + (int) at, width);

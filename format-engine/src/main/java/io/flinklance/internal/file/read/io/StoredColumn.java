@@ -6,9 +6,9 @@ import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.proto.FileProto;
 import java.util.function.Function;
 
-/** Where a column's pages are, and which rows each holds. */
+/** Knows where a column's pages are, and which rows each holds. */
 public final class StoredColumn {
-    /** Its messages have other field numbers than today's, and could be taken for damage or for other values. */
+    /** The draft of version 2.1 numbered its fields differently, so its pages could be misread. */
     private static final String DRAFT_LAYOUT_URL = "/lance.encodings.PageLayout";
 
     private final FileBytes file;
@@ -33,7 +33,7 @@ public final class StoredColumn {
         return metadata.getPagesCount();
     }
 
-    /** For {@link #pageCount} this is the column's row count. */
+    /** Returns a page's first row or, for {@link #pageCount}, the column's row count. */
     public long pageStart(int page) {
         return pageStarts[page];
     }
@@ -42,7 +42,7 @@ public final class StoredColumn {
         return pageStarts[pageCount()];
     }
 
-    /** The page that holds a row of the column. */
+    /** Returns the page that holds a row of the column. */
     public int pageOf(long row) {
         return lastAtMost(pageStarts, pageCount(), row);
     }
@@ -78,7 +78,7 @@ public final class StoredColumn {
         return Slice.of(message.getValue());
     }
 
-    /** A reader that holds one page open at a time. */
+    /** Returns a reader that holds one page open at a time. */
     public RowReader reader(Function<StoredPage, PageReader> opener) {
         return new PagedColumnReader(file, this, opener);
     }

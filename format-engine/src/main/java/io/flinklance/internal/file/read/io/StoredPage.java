@@ -16,7 +16,7 @@ public record StoredPage(
         return buffers.get(number);
     }
 
-    /** A whole buffer, valid for as long as the page is open. */
+    /** Returns a whole buffer, valid for as long as the page is open. */
     public Slice bytesOf(int number) {
         ByteSource buffer = buffer(number);
         return buffer.slice(0, buffer.size());

@@ -8,7 +8,7 @@ import io.flinklance.internal.file.read.io.Slice;
 import io.flinklance.internal.file.read.vector.FixedWidthBuilder;
 import io.flinklance.internal.file.read.vector.StructBuilder;
 
-/** A page of blob descriptors. That of a null has size 0 and its definition level in the position's second 16 bits. */
+/** A page of blob descriptors. A null has size 0, and its level in bits 16 to 31 of its position. */
 final class BlobPageReader implements PageReader {
     private final PageReader descriptors;
     private final NestingDecoder parents;

@@ -9,7 +9,7 @@ import io.flinklance.internal.file.read.io.StoredPage;
 import io.flinklance.internal.proto.LayoutProto;
 import java.util.BitSet;
 
-/** Where each chunk of a mini-block page lies, and which values and rows it holds. */
+/** Knows where each chunk of a mini-block page lies, and which values and rows it holds. */
 final class ChunkTable {
     private static final int MAX_CHUNK_VALUES = 1 << 20;
 
@@ -17,7 +17,7 @@ final class ChunkTable {
     private final long[] positions;
     private final long[] firstValues;
 
-    /** How many rows start before each chunk. */
+    /** Each entry counts the rows that start before its chunk. */
     private final long[] firstRows;
 
     /** The chunks whose last row goes on in the next. */
@@ -56,12 +56,12 @@ final class ChunkTable {
         return rows;
     }
 
-    /** The chunk in which a row starts. */
+    /** Returns the chunk in which a row starts. */
     int chunkOf(long row) {
         return StoredColumn.lastAtMost(firstRows, count, row);
     }
 
-    /** The chunk in which a row ends, or one shortly after. */
+    /** Returns the chunk in which a row ends, or one shortly after. */
     int lastChunkOf(long row) {
         int chunk = chunkOf(row);
         return unfinished.get(chunk) && row == firstRows[chunk + 1] - 1 ? chunkOf(row + 1) : chunk;

@@ -46,7 +46,7 @@ final class ConstantPageReader implements PageReader {
                 "its levels do not fit its nesting");
     }
 
-    /** The number of Arrow buffers of one value, their sizes, and their bytes. */
+    /** Splits a constant, which is stored as its number of Arrow buffers, their sizes, and their bytes. */
     private static List<Slice> arrowBuffers(Slice stored) {
         int count = Damage.atMost(stored.number(0, Integer.BYTES), 2, "a constant's buffer count");
         List<Slice> buffers = new ArrayList<>();

@@ -11,7 +11,7 @@ record DecodedLevels(Slice repetition, Slice definition, int count) {
         return new DecodedLevels(Slice.EMPTY, Slice.EMPTY, count);
     }
 
-    /** The levels that a decoder produced. */
+    /** Returns the levels that a decoder produced. */
     static Slice bytesOf(Values decoded, int count) {
         if (decoded instanceof Values.Fixed fixed && fixed.bits() == Short.SIZE) {
             return fixed.data().slice(0, (long) count * Short.BYTES);
@@ -31,7 +31,7 @@ record DecodedLevels(Slice repetition, Slice definition, int count) {
         return levels.length() == 0 ? 0 : LittleEndian.getU16(levels.array(), levels.offset() + index * Short.BYTES);
     }
 
-    /** Where the row after the next {@code rows} starts of rows begins, or the end if it does not begin here. */
+    /** Passes over so many row starts, and returns the level that starts the next row, or the end. */
     int skipRows(int from, long rows, int rowLevel) {
         long left = rows;
         for (int i = from; i < count; i++) {
@@ -42,7 +42,7 @@ record DecodedLevels(Slice repetition, Slice definition, int count) {
         return count;
     }
 
-    /** How many of the first levels have a value, being no deeper null than the given one. */
+    /** Counts the levels before {@code end} that have a value slot. */
     int countValues(int end, int highestWithValue) {
         int values = 0;
         for (int i = 0; i < end; i++) {

@@ -20,8 +20,8 @@ import io.flinklance.internal.schema.Limits;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A page of large values, each behind a control word that holds its levels and, if values vary in width, its length.
- * Without either the values lie back to back and are read in bulk.
+ * Reads a page of large values, each behind a control word that holds its levels and, if values vary in width, its
+ * length. Without either the values lie back to back and are read in bulk.
  */
 final class FullZipPageReader implements PageReader {
     private static final int PIECE_BYTES = 128 << 10;
@@ -36,7 +36,7 @@ final class FullZipPageReader implements PageReader {
     private final ValueDecoder decoder;
     private final @Nullable Values bulk;
 
-    /** Where each row starts, and where the last ends. Absent when rows have one size. */
+    /** The index says where each row starts, and where the last ends. Rows of one size need none. */
     private final @Nullable ByteSource rowIndex;
 
     private final int indexBytes;

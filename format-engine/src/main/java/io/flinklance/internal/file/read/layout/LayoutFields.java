@@ -20,7 +20,7 @@ public final class LayoutFields {
     private final List<RowReader> leaves = new ArrayList<>();
     private final Deque<VectorBuilder> path = new ArrayDeque<>();
 
-    /** How many builders at the inner end of the path no column writes yet. */
+    /** No column writes this many builders at the inner end of the path yet. */
     private int unwritten;
 
     private LayoutFields(FieldColumns columns) {

@@ -17,8 +17,8 @@ import io.flinklance.internal.schema.Limits;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A page of small chunks that decode alone. A chunk starts with its level count and the sizes of its buffers, and then has
- * the repetition levels, definition levels and value buffers, each at a multiple of eight bytes.
+ * Reads a page of small chunks that decode alone. A chunk starts with its level count and the sizes of its buffers, and
+ * then has the repetition levels, definition levels and value buffers, each at a multiple of eight bytes.
  */
 final class MiniBlockPageReader implements PageReader {
     private static final int MAX_VALUE_BUFFERS = Limits.MAX_NESTING + 1;

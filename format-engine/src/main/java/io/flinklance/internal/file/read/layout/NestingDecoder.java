@@ -32,7 +32,7 @@ final class NestingDecoder {
     private final int rowLevel;
     private final int highestLevel;
 
-    /** Slots seen since the last one that each strided layer took. Reads start and end on whole rows. */
+    /** Each layer above a fixed-size list counts here the slots that it has passed since it last took one. */
     private final int[] phases;
 
     NestingDecoder(LeafPath path, List<Layer> layers, int[] phases) {
@@ -86,7 +86,7 @@ final class NestingDecoder {
         return written[0].builder();
     }
 
-    /** The repetition level that starts a row; 0 without lists. */
+    /** Returns the repetition level that starts a row; 0 without lists. */
     int rowLevel() {
         return rowLevel;
     }
@@ -95,7 +95,7 @@ final class NestingDecoder {
         return highestLevel;
     }
 
-    /** The highest definition level that takes a place among the values. */
+    /** Returns the highest definition level that takes a place among the values. */
     int highestWithValue() {
         return written[0].slotLevels();
     }

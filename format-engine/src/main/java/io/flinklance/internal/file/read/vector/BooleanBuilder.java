@@ -5,7 +5,7 @@ import io.flinklance.internal.file.read.io.ByteSource;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.vector.FieldVector;
 
-/** Booleans, one bit each. */
+/** Collects booleans, one bit each. */
 public final class BooleanBuilder extends VectorBuilder {
     private final Bits values = new Bits();
 

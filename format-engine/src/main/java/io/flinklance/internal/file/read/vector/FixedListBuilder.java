@@ -5,7 +5,7 @@ import io.flinklance.internal.file.read.io.Damage;
 import java.util.List;
 import org.apache.arrow.vector.FieldVector;
 
-/** Lists of one length. */
+/** Collects lists of one length. */
 public final class FixedListBuilder extends VectorBuilder {
     private final int dimension;
     private final VectorBuilder items;
@@ -16,7 +16,7 @@ public final class FixedListBuilder extends VectorBuilder {
         this.items = items;
     }
 
-    /** The builder as one for lists of this length. */
+    /** Casts a builder to one for lists of this length, or reports a damaged file. */
     public static FixedListBuilder of(VectorBuilder builder, long dimension) {
         FixedListBuilder lists = builder.as(FixedListBuilder.class);
         if (dimension != lists.dimension) {

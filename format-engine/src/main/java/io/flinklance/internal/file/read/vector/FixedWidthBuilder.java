@@ -7,7 +7,7 @@ import io.flinklance.internal.file.read.io.Slice;
 import java.nio.ByteBuffer;
 import org.apache.arrow.vector.FieldVector;
 
-/** Values of one width in whole bytes. */
+/** Collects values of one width in whole bytes. */
 public final class FixedWidthBuilder extends VectorBuilder {
     private final int width;
     private final GrowingBuffer data;
@@ -18,7 +18,7 @@ public final class FixedWidthBuilder extends VectorBuilder {
         this.data = new GrowingBuffer(memory);
     }
 
-    /** The builder as one for values of this many bits. */
+    /** Casts a builder to one for values of this many bits, or reports a damaged file. */
     public static FixedWidthBuilder of(VectorBuilder builder, long bits) {
         FixedWidthBuilder fixed = builder.as(FixedWidthBuilder.class);
         if (bits != fixed.width * 8L) {
@@ -56,7 +56,7 @@ public final class FixedWidthBuilder extends VectorBuilder {
         advance(Math.multiplyExact(rowCount, perRow));
     }
 
-    /** An appended value of one, four or eight bytes. */
+    /** Returns an appended value of one, four or eight bytes. */
     public long numberAt(int index) {
         ByteBuffer view = data.reserve(0);
         return switch (width) {

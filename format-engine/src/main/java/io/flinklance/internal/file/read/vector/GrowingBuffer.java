@@ -27,7 +27,7 @@ final class GrowingBuffer {
         guess = Math.min(bytes, LARGEST_GUESS);
     }
 
-    /** A little-endian view with room for at least this many bytes in all. */
+    /** Returns a little-endian view with room for at least this many bytes in all. */
     ByteBuffer reserve(long bytes) {
         if (bytes > view.capacity()) {
             grow(bytes);

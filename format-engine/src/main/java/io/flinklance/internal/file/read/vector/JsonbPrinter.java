@@ -15,7 +15,7 @@ import java.math.BigInteger;
  * and count), an entry (kind and length) per key and per value, and then their bytes.
  */
 final class JsonbPrinter {
-    /** As deep as the writer's parser goes. */
+    /** The limit is that of the parser which writes JSON columns. */
     private static final int MAX_DEPTH = StreamReadConstraints.DEFAULT_MAX_DEPTH;
 
     private static final int SCALAR = 1;
@@ -146,7 +146,7 @@ final class JsonbPrinter {
         };
     }
 
-    /** The shortest digits that read back as the same double, with an exponent only far from 1. */
+    /** Returns the shortest digits that read back as the same double, with an exponent only far from 1. */
     private static String floating(double value) {
         if (value == 0 || !Double.isFinite(value)) {
             return value == 0 ? Double.toString(value) : "null";

@@ -4,7 +4,7 @@ import io.flinklance.internal.arrow.BatchMemory;
 import java.util.List;
 import org.apache.arrow.vector.FieldVector;
 
-/** Lists and maps. */
+/** Collects lists and maps. */
 public final class ListBuilder extends VectorBuilder {
     private final Offsets offsets;
     private final VectorBuilder items;

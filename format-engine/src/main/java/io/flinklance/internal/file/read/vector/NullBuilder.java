@@ -3,7 +3,7 @@ package io.flinklance.internal.file.read.vector;
 import io.flinklance.internal.arrow.BatchMemory;
 import org.apache.arrow.vector.FieldVector;
 
-/** The null type, which has only a length. */
+/** Counts values of the null type, which has no buffers. */
 public final class NullBuilder extends VectorBuilder {
     NullBuilder(BatchMemory memory) {
         super(memory);

@@ -5,7 +5,7 @@ import io.flinklance.internal.file.read.io.Scratch;
 import java.nio.ByteBuffer;
 import org.apache.arrow.memory.ArrowBuf;
 
-/** The offsets of strings or lists, 32 or 64 bits wide. */
+/** Collects the offsets of strings or lists, 32 or 64 bits wide. */
 final class Offsets {
     private final int width;
     private final GrowingBuffer buffer;

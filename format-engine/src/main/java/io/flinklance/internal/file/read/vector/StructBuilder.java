@@ -10,7 +10,7 @@ import java.util.Optional;
 import org.apache.arrow.vector.FieldVector;
 import org.jspecify.annotations.Nullable;
 
-/** Structs, whose children may be more or fewer than those in the file. */
+/** Collects structs, whose children may be more or fewer than those in the file. */
 public class StructBuilder extends VectorBuilder {
     private final List<VectorBuilder> children;
     private final List<VectorBuilder> unstored = new ArrayList<>();
@@ -26,7 +26,7 @@ public class StructBuilder extends VectorBuilder {
         unstored.add(child);
     }
 
-    /** For each child of the stored packed struct, its place among this builder's children, or -1 if it is not wanted. */
+    /** Sets, for each child of the stored packed struct, its place among this builder's children, or -1 to skip it. */
     public void setPackedOrder(int[] childOfStored) {
         packedOrder = Arrays.stream(childOfStored)
                 .mapToObj(child -> child < 0 ? Optional.<VectorBuilder>empty() : Optional.of(children.get(child)))
@@ -38,7 +38,7 @@ public class StructBuilder extends VectorBuilder {
         }
     }
 
-    /** Where each child of a packed value goes. */
+    /** Returns where each child of a packed value goes. */
     public List<Optional<VectorBuilder>> packedChildren(int storedCount) {
         if (packedOrder == null) {
             packedOrder = children.stream().map(Optional::of).toList();

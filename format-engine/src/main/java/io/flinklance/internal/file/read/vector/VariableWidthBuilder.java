@@ -7,9 +7,9 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import org.apache.arrow.vector.FieldVector;
 
-/** Strings and binaries. */
+/** Collects strings and binaries. */
 public class VariableWidthBuilder extends VectorBuilder {
-    /** Without it every other batch would outgrow the guess, and be copied. */
+    /** Without headroom, every other batch would outgrow the guessed size and be copied. */
     private static final double HEADROOM = 1.06;
 
     private final Offsets offsets;

@@ -52,12 +52,12 @@ public abstract class VectorBuilder {
         count = Math.addExact(count, values);
     }
 
-    /** Called before work on the heap that grows with the data, so that a batch which is too large ends first. */
+    /** Decoders call this before heap work that grows with the data, so that a batch which is too large ends first. */
     public final void requireRoom(long bytes) {
         memory.require(bytes);
     }
 
-    /** For values of one bit, which are gathered on the heap. */
+    /** Counts values of one bit, which are gathered on the heap, against the batch's memory. */
     final void advanceBits(int values) {
         advance(values);
         requireRoom(count / Byte.SIZE);
@@ -70,7 +70,7 @@ public abstract class VectorBuilder {
         return List.of();
     }
 
-    /** This builder as the kind that an encoding needs. */
+    /** Casts this builder to the kind that an encoding needs, or reports a damaged file. */
     public final <T extends VectorBuilder> T as(Class<T> kind) {
         check(kind.isInstance(this), "its encoding does not fit its type");
         return kind.cast(this);

@@ -21,7 +21,7 @@ public final class VectorBuilders {
         this.blobs = blobs;
     }
 
-    /** The field of the vectors that the builder fills. */
+    /** Returns the field of the vectors that the builder fills. */
     public Field arrowField(LanceField field) {
         return blobs == null ? field.toPlainArrow() : field.toWritableArrow();
     }
@@ -37,7 +37,7 @@ public final class VectorBuilders {
                 : new BlobBuilder(field, descriptor, byType(field), blobs, memory);
     }
 
-    /** A vector of nulls, which the caller closes. */
+    /** Returns a vector of nulls, which the caller closes. */
     public FieldVector nulls(Field field, int count) {
         VectorBuilder builder = byType(field);
         FieldVector vector = field.createVector(memory.allocator());

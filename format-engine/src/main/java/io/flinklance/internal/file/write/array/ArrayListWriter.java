@@ -11,7 +11,7 @@ import io.flinklance.internal.file.write.layout.PageBuffer;
 import java.util.List;
 import org.apache.arrow.vector.FieldVector;
 
-/** A list in file version 2.0: a column of where each list ends, followed by the columns of its items. */
+/** Writes a list in file version 2.0: a column of where each list ends, followed by the columns of its items. */
 public final class ArrayListWriter implements FieldWriter, PageBuffer {
     private static final long NULL_MARK = Long.MIN_VALUE;
 

@@ -11,8 +11,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a column is to be encoded: the file's options, overridden by the {@code lance-encoding:*}
- * metadata of the column's ancestors and then by its own.
+ * Says how a column is to be encoded: the file's options, overridden by the {@code lance-encoding:*} metadata of the
+ * column's ancestors and then by its own.
  */
 public record ColumnSettings(
         @Nullable Compression compression,

@@ -3,7 +3,7 @@ package io.flinklance.internal.file.write.buffer;
 import java.util.List;
 
 /**
- * What one fixed-width value is made of.
+ * Describes what one fixed-width value is made of.
  *
  * @param itemBits the width of the innermost item
  * @param dimensions the sizes of the fixed-size lists around the item, outermost first
@@ -23,7 +23,7 @@ public record FixedShape(int itemBits, List<Integer> dimensions, List<Integer> p
         return isScalar() && itemBits >= Byte.SIZE && itemBits <= Long.SIZE && Integer.bitCount(itemBits) == 1;
     }
 
-    /** How many items one value has inside the first {@code depth} lists. */
+    /** Returns how many items one value has inside the first {@code depth} lists. */
     public long itemsAt(int depth) {
         long items = 1;
         for (int i = 0; i < depth; i++) {

@@ -8,7 +8,7 @@ import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.vector.FieldVector;
 import org.jspecify.annotations.Nullable;
 
-/** Values of one width, back to back. Booleans take one bit each. */
+/** Buffers values of one width, back to back. Booleans take one bit each. */
 public final class FixedValues implements ValueBuffer {
     private final FixedShape shape;
     private final long bits;
@@ -26,12 +26,12 @@ public final class FixedValues implements ValueBuffer {
         return shape;
     }
 
-    /** The bytes of one value, rounded up. */
+    /** Returns the bytes of one value, rounded up. */
     public int width() {
         return (int) ((bits + 7) / 8);
     }
 
-    /** The validity of the items of the list at this depth; absent when none is null. */
+    /** Returns the validity of the items of the list at this depth, or null if none of them is null. */
     public @Nullable ByteBuilder itemValidity(int depth) {
         return itemValidity[depth];
     }
@@ -117,7 +117,7 @@ public final class FixedValues implements ValueBuffer {
         count++;
     }
 
-    /** The vector's own buffer, if it holds these rows exactly as a page would. */
+    /** Returns the vector's own buffer, if it holds these rows exactly as a page would. */
     public @Nullable ArrowBuf verbatimData(FieldVector vector, int from, int to) {
         if (shape.itemBits() == 1 || !shape.packedBits().isEmpty()) {
             return null;

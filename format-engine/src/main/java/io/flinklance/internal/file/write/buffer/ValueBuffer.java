@@ -8,7 +8,7 @@ public sealed interface ValueBuffer permits FixedValues, VariableValues {
 
     ByteBuilder data();
 
-    /** Where a value starts in the data, in bytes; the count gives the end of the last. */
+    /** Returns where a value starts in the data, in bytes; the count gives the end of the last. */
     int start(int index);
 
     /** The room that a null takes. */

@@ -7,7 +7,7 @@ import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.vector.FieldVector;
 import org.jspecify.annotations.Nullable;
 
-/** Strings or binary values, back to back, with where each starts. */
+/** Buffers strings or binary values, back to back, with where each starts. */
 public final class VariableValues implements ValueBuffer {
     private final int offsetBits;
     private final @Nullable Encoding packedFields;

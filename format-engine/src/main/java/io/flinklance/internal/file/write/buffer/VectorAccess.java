@@ -18,7 +18,7 @@ import org.apache.arrow.vector.complex.StructVector;
 public final class VectorAccess {
     private VectorAccess() {}
 
-    /** The vector that holds the buffers, which for an extension type is the one underneath. */
+    /** Returns the vector that holds the buffers, which for an extension type is the one underneath. */
     public static FieldVector storage(FieldVector vector) {
         return vector instanceof ExtensionTypeVector<?> extension ? extension.getUnderlyingVector() : vector;
     }
@@ -36,7 +36,7 @@ public final class VectorAccess {
                 : Integer.BYTES;
     }
 
-    /** Where a row of a string, binary or list vector starts. */
+    /** Returns where a row of a string, binary or list vector starts. */
     public static long offset(FieldVector vector, int row) {
         ArrowBuf offsets = vector.getOffsetBuffer();
         return offsetWidth(vector) == Long.BYTES
@@ -44,7 +44,7 @@ public final class VectorAccess {
                 : offsets.getInt((long) row * Integer.BYTES);
     }
 
-    /** The length of a string or binary value, which must be within the limit. */
+    /** Returns the length of a string or binary value, which must be within the limit. */
     public static int checkedLength(FieldVector vector, int row, WriterColumn column) {
         long length = offset(vector, row + 1) - offset(vector, row);
         if (length > Limits.MAX_VALUE_BYTES) {
@@ -54,7 +54,7 @@ public final class VectorAccess {
         return (int) length;
     }
 
-    /** About how much memory the rows in [from, to) take. Arrow's own count overflows at 2 GB. */
+    /** Returns about how much memory the rows in [from, to) take. Arrow's own count overflows at 2 GB. */
     public static long sizeBytes(FieldVector vector, int from, int to) {
         long rows = (long) to - from;
         if (rows <= 0) {
@@ -77,12 +77,12 @@ public final class VectorAccess {
         return bytes;
     }
 
-    /** The first null row in [from, to), or {@code to}. */
+    /** Returns the first null row in [from, to), or {@code to}. */
     public static int nextNull(FieldVector vector, int from, int to) {
         return vector instanceof NullVector ? from : Bitmaps.next(vector.getValidityBuffer(), false, from, to);
     }
 
-    /** The first row in [from, to) that is not null, or {@code to}. */
+    /** Returns the first row in [from, to) that is not null, or {@code to}. */
     public static int nextValue(FieldVector vector, int from, int to) {
         return vector instanceof NullVector ? to : Bitmaps.next(vector.getValidityBuffer(), true, from, to);
     }

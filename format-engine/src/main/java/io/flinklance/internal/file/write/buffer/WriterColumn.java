@@ -43,7 +43,7 @@ public record WriterColumn(
         return new WriterColumn(field, path, settings, reason);
     }
 
-    /** Called on meeting a null. */
+    /** Refuses a null that a writer has met, unless the column can store one. */
     public void requireNullable() {
         if (!field.nullable()) {
             throw new SchemaMismatchException("Column '" + path
@@ -69,7 +69,7 @@ public record WriterColumn(
         };
     }
 
-    /** An empty buffer for the values of a field that is not nested, or is a vector. */
+    /** Returns an empty buffer for the values of a field that is not nested, or is a vector. */
     public ValueBuffer newValues() {
         if (!isVariableWidth()) {
             return new FixedValues(shape());
@@ -127,7 +127,7 @@ public record WriterColumn(
                 + " that its type " + field.logicalType() + " can number, which Lance cannot read";
     }
 
-    /** How many distinct values the index type of a dictionary column can tell apart. */
+    /** Returns how many distinct values the index type of a dictionary column can tell apart. */
     public int maxKeys() {
         int bits = keyBits() - (keyType().getIsSigned() ? 1 : 0);
         return bits >= Integer.SIZE - 1 ? Integer.MAX_VALUE : 1 << bits;

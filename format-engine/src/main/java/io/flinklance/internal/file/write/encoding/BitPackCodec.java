@@ -4,7 +4,7 @@ import io.flinklance.internal.file.write.buffer.FixedValues;
 import io.flinklance.internal.file.write.io.ByteBuilder;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 
-/** Integers without their unused high bits, at a width chosen for each block. */
+/** Writes integers without their unused high bits, at a width chosen for each block. */
 final class BitPackCodec implements ChunkCodec {
     private final FixedValues values;
     private final int laneBits;

@@ -13,7 +13,7 @@ public final class BitPacker {
 
     private BitPacker() {}
 
-    /** A word with the lowest bit of each lane set. */
+    /** Returns a word with the lowest bit of each lane set. */
     static long laneOnes(int laneBits) {
         return Long.divideUnsigned(-1L, lowBits(laneBits));
     }
@@ -26,7 +26,7 @@ public final class BitPacker {
         return packedBits * REGISTER_BYTES;
     }
 
-    /** The bits needed by the largest of the integers in a range of bytes. */
+    /** Returns the bits needed by the largest of the integers in a range of bytes. */
     static int requiredBits(byte[] source, int from, int length, int laneBits) {
         long union = 0;
         int words = length / Long.BYTES;

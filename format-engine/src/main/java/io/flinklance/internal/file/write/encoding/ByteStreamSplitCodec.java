@@ -4,7 +4,7 @@ import io.flinklance.internal.file.write.buffer.FixedValues;
 import io.flinklance.internal.file.write.io.ByteBuilder;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 
-/** The first bytes of all values, then the second bytes, and so on, which helps a compressor. */
+/** Writes the first bytes of all values, then the second bytes, and so on, which helps a compressor. */
 record ByteStreamSplitCodec(FixedValues values, int targetBytes) implements ChunkCodec {
     @Override
     public Encoding description() {

@@ -10,7 +10,7 @@ public interface ChunkCodec {
 
     Encoding description();
 
-    /** The power of two that suits a chunk starting here. The caller may take fewer. */
+    /** Returns the power of two that suits a chunk starting here. The caller may take fewer. */
     int preferredCount(int from);
 
     default int bufferCount() {
@@ -20,7 +20,7 @@ public interface ChunkCodec {
     /** Writes one buffer of a chunk. A chunk's buffers are asked for in order. */
     void write(int from, int count, int buffer, ByteBuilder out);
 
-    /** The largest power of two, from 2 up, of values of this width that fits the target. */
+    /** Returns the largest power of two, from 2 up, of values of this width that fits the target. */
     static int countFor(int width, int targetBytes) {
         return Integer.highestOneBit(Math.max(2, Math.min(MAX_VALUES, targetBytes / width)));
     }

@@ -35,7 +35,7 @@ public final class CodecChooser {
     /** A codec and about how many bytes it will write. */
     public record Choice(ChunkCodec codec, long bytes) {}
 
-    /** The best of flat, bit-packed and run-length. */
+    /** Returns the best of flat, bit-packed and run-length. */
     public Choice lightweight(FixedValues values) {
         Choice best = new Choice(new FlatCodec(values, chunkBytes(false)), values.sizeBytes());
         if (settings.uncompressed() || !values.shape().isWord()) {

@@ -5,7 +5,7 @@ import io.flinklance.internal.file.write.io.ByteBuilder;
 import io.flinklance.internal.file.write.io.Compressor;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 
-/** Another codec with LZ4 or Zstandard applied to the first buffer of each chunk. */
+/** Applies LZ4 or Zstandard to the first buffer of each chunk that another codec writes. */
 record CompressedCodec(ChunkCodec inner, Compression compression, Compressor compressor, ByteBuilder scratch)
         implements ChunkCodec {
     @Override

@@ -52,7 +52,7 @@ public final class Descriptions {
         return encoding;
     }
 
-    /** Rows of fields one after another, those of variable width behind their lengths. */
+    /** Describes rows of fields one after another, those of variable width behind their lengths. */
     public static Encoding variablePackedStruct(List<ValueBuffer> fields) {
         VariablePackedStruct.Builder struct = VariablePackedStruct.newBuilder();
         for (ValueBuffer field : fields) {

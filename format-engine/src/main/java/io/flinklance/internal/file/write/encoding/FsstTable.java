@@ -84,7 +84,7 @@ final class FsstTable {
         return 2 * (((int) word * 0x9E377900) >>> (Integer.SIZE - SLOT_BITS));
     }
 
-    /** The best match for the start of a word, however many of its bytes belong to the value. */
+    /** Returns the best match for the start of a word, however many of its bytes belong to the value. */
     private static int find(long word, long[] slots, char[] byPair) {
         int slot = slot(word);
         int entry = (int) slots[slot + 1];
@@ -93,7 +93,7 @@ final class FsstTable {
         return (word ^ slots[slot]) << entry == 0 ? longMatch : shortMatch;
     }
 
-    /** The best match for the start of a word of which {@code available} bytes count. */
+    /** Returns the best match for the start of a word of which {@code available} bytes count. */
     int find(long word, int available) {
         int match = find(word, slots, byPair);
         if (length(match) > available) {

@@ -52,14 +52,14 @@ final class FsstTrainer {
         }
     }
 
-    /** The share of the sample's size that remains after compression with the loaded table. */
+    /** Returns the share of the sample's size that remains after compression with the loaded table. */
     double ratio() {
         VariableValues compressed = new VariableValues(Integer.SIZE);
         table.compress(sample, compressed);
         return (double) compressed.data().size() / sample.data().size();
     }
 
-    /** Loads the table with symbols that suit the sample. */
+    /** Fills the table with symbols that suit the sample. */
     void train() {
         table.setSymbols(List.of());
         for (int round = 1; round <= ROUNDS; round++) {

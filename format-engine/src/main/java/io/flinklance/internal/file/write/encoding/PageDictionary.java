@@ -7,7 +7,7 @@ import io.flinklance.internal.file.write.io.ByteBuilder;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** The distinct values of a page, and for each of its values the index of the equal one. */
+/** Holds the distinct values of a page, and for each of its values the index of the equal one. */
 public final class PageDictionary {
     private static final long MIX = 0x9E3779B97F4A7C15L;
 
@@ -31,7 +31,7 @@ public final class PageDictionary {
         this.indices = indices;
     }
 
-    /** The same items with some of the indices, for encoding alone. */
+    /** Returns a dictionary of the same items with other indices, which may only be encoded. */
     public PageDictionary over(FixedValues someIndices) {
         return new PageDictionary(someIndices, items);
     }
@@ -146,7 +146,7 @@ public final class PageDictionary {
         return (int) (hash >>> Long.numberOfLeadingZeros(slots.length - 1L));
     }
 
-    /** The items as one buffer: as they are if fixed, else after a header and their offsets. */
+    /** Returns the items as one buffer: as they are if fixed, else after a header and their offsets. */
     public ByteBuilder itemBlock() {
         if (!(items instanceof VariableValues variable)) {
             return items.data();

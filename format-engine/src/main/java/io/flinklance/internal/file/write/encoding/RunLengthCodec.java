@@ -4,7 +4,7 @@ import io.flinklance.internal.file.write.buffer.FixedValues;
 import io.flinklance.internal.file.write.io.ByteBuilder;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 
-/** Runs of equal values, as one buffer of values and one of byte-sized lengths. */
+/** Writes runs of equal values, as one buffer of values and one of byte-sized lengths. */
 public final class RunLengthCodec implements ChunkCodec {
     static final int MAX_RUN = 255;
 

@@ -4,7 +4,7 @@ import io.flinklance.internal.file.write.buffer.VariableValues;
 import io.flinklance.internal.file.write.io.ByteBuilder;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 
-/** Strings or binary values, after their offsets from the start of the chunk's buffer. */
+/** Writes strings or binary values, after their offsets from the start of the chunk's buffer. */
 record VariableCodec(VariableValues values, int targetBytes, Encoding description) implements ChunkCodec {
     VariableCodec(VariableValues values, int targetBytes) {
         this(values, targetBytes, Descriptions.variable(values.offsetBits()));

@@ -20,14 +20,14 @@ public final class Workspace implements AutoCloseable {
     private @Nullable FsstTable fsstTable;
     private @Nullable FsstTrainer fsstTrainer;
 
-    /** Empty values to hold a page's compressed strings. */
+    /** Returns empty values to hold a page's compressed strings. */
     public VariableValues variableValues(int offsetBits) {
         VariableValues values = variableValues.computeIfAbsent(offsetBits, VariableValues::new);
         values.clear();
         return values;
     }
 
-    /** Empty values to hold a page's dictionary indices. */
+    /** Returns empty values to hold a page's dictionary indices. */
     public FixedValues indices(int bits) {
         FixedValues values = indices.computeIfAbsent(bits, width -> new FixedValues(FixedShape.scalar(width)));
         values.clear();

@@ -6,7 +6,7 @@ import org.apache.arrow.memory.ArrowBuf;
 public final class Bitmaps {
     private Bitmaps() {}
 
-    /** The first position in [from, to) whose bit has the wanted value, or {@code to}. */
+    /** Returns the first position in [from, to) whose bit has the wanted value, or {@code to}. */
     public static int next(ArrowBuf bitmap, boolean wanted, int from, int to) {
         long flip = wanted ? 0 : -1;
         int at = from;

@@ -46,7 +46,7 @@ public final class ByteBuilder {
         LONGS.set(array, at, value);
     }
 
-    /** The backing array, which any call that adds bytes may replace. */
+    /** Returns the backing array, which any call that adds bytes may replace. */
     public byte[] array() {
         return array;
     }

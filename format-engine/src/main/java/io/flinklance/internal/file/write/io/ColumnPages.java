@@ -12,7 +12,7 @@ import io.flinklance.internal.proto.LayoutProto.PageLayout;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 
-/** One column of the file: writes its pages and remembers where they are. */
+/** Writes the pages of one column of the file, and remembers where they are. */
 public final class ColumnPages {
     private static final ColumnEncoding VALUES = ColumnEncoding.newBuilder()
             .setValues(ArrayProto.Nothing.getDefaultInstance())

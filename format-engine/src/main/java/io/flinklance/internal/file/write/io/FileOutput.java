@@ -5,7 +5,7 @@ import io.flinklance.internal.store.ObjectWriter;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 
-/** The bytes of the file so far. Small writes are gathered, so that the store sees few and large ones. */
+/** Appends bytes to a data file. Small writes are gathered, so that the store sees few and large ones. */
 public final class FileOutput implements AutoCloseable {
     /** Lance refuses page buffers that start elsewhere. */
     private static final int BUFFER_ALIGNMENT = 64;

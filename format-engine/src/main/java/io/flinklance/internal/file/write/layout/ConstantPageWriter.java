@@ -16,7 +16,7 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Pages that store no value, because all are null, or just one, because all are equal. */
+/** Writes pages that store no value, because all are null, or just one, because all are equal. */
 final class ConstantPageWriter {
     private static final int MAX_INLINE_BYTES = 32;
 
@@ -24,7 +24,7 @@ final class ConstantPageWriter {
 
     private ConstantPageWriter() {}
 
-    /** A page that is nothing but levels. */
+    /** Writes a page that is nothing but levels. */
     static EncodedPage ofNulls(Levels levels, FileVersion version) {
         if (levels.layers().size() == 1) {
             return new EncodedPage(ALL_NULL, List.of());
@@ -57,7 +57,7 @@ final class ConstantPageWriter {
     }
 
     /**
-     * A page of one repeated value, or null if the values differ. A page with levels is left to the
+     * Writes a page of one repeated value, or null if the values differ. A page with levels is left to the
      * mini-block layout, because this one stores them uncompressed.
      */
     static @Nullable EncodedPage ofRepeatedValue(Levels levels, ValueBuffer values) {

@@ -32,7 +32,7 @@ final class DictionaryChooser {
         this.workspace = workspace;
     }
 
-    /** A dictionary, if it beats the size that the values have without one. */
+    /** Returns a dictionary, if it beats the size that the values have without one. */
     @Nullable
     PageDictionary ifSmaller(ValueBuffer values, boolean @Nullable [] nulls, long bytesWithout) {
         if (values.count() < MIN_VALUES || settings.uncompressed() || !applies(values)) {

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * is narrow is kept in one page.
  */
 public final class DictionaryPages implements Gatherer, PageEncoder {
-    /** Values that take more than this are written out even so. */
+    /** A dictionary that takes more than this is written out even if its index type is narrow. */
     public static final long MAX_HELD_BYTES = 32 << 20;
 
     private final WriterColumn column;
@@ -29,7 +29,7 @@ public final class DictionaryPages implements Gatherer, PageEncoder {
     private PageDictionary dictionary;
     private long itemsWritten;
 
-    /** The encoder of one family of file versions. */
+    /** Encodes pages of dictionary indices for one family of file versions. */
     public interface IndexedEncoder extends PageEncoder {
         /** Returns null if the rows do not fit one page. It may add an item that stands for null. */
         @Nullable

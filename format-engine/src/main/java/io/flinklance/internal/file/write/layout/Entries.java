@@ -7,7 +7,7 @@ import org.apache.arrow.vector.FieldVector;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The entries that a range of rows has at one depth of a nested column, in {@link Nesting}'s terms.
+ * The entries that a range of rows has at one depth of a nested column, one for each value, null or empty list.
  *
  * @param first the lowest row of any entry that has not stopped
  * @param positions each entry's row in the vector at this depth; absent when they count up from {@code first}

@@ -2,7 +2,7 @@ package io.flinklance.internal.file.write.layout;
 
 import io.flinklance.internal.file.write.io.ByteBuilder;
 
-/** The entries of the page that a leaf is filling. A page without lists or nulls stores nothing. */
+/** Holds the entries of the page that a leaf is filling. A page without lists or nulls stores nothing. */
 final class EntryBuffer {
     private final ByteBuilder continued = new ByteBuilder();
     private final ByteBuilder codes = new ByteBuilder();

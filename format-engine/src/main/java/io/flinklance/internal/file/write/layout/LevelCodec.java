@@ -26,7 +26,7 @@ final class LevelCodec {
         this.form = form;
     }
 
-    /** Plain 16-bit levels, which some layouts require. */
+    /** Creates a codec of plain 16-bit levels, which some layouts require. */
     static LevelCodec flat(byte[] levels) {
         return new LevelCodec(levels, Short.SIZE, Form.FLAT);
     }

@@ -27,7 +27,7 @@ public record Levels(
         int maxSlotLevel,
         List<Layer> layers) {
 
-    /** The levels of rows that are neither nested nor null. */
+    /** Returns the levels of rows that are neither nested nor null. */
     public static Levels flat(int rows) {
         return new Levels(rows, rows, null, 0, null, 0, 0, List.of(Layer.VALID_ITEM));
     }
@@ -124,7 +124,7 @@ public record Levels(
     }
 
     /**
-     * The same entries with every nullable layer below the innermost list declared so. A full-zip
+     * Returns the same entries with every nullable layer below the innermost list declared so. A full-zip
      * page needs that: when a read spans pages, Lance counts an undeclared layer by rows, not values.
      */
     Levels declaringNullableItems(Nesting nesting) {
@@ -172,7 +172,7 @@ public record Levels(
         return definitionAt(entry) <= maxSlotLevel;
     }
 
-    /** The entry after the next {@code slots} value slots. */
+    /** Returns the entry after the next {@code slots} value slots. */
     int skipSlots(int from, int slots) {
         if (maxDefinition == maxSlotLevel) {
             return from + slots;
@@ -184,7 +184,7 @@ public record Levels(
         return entry;
     }
 
-    /** Which value slots are null, or nothing when none can be. */
+    /** Marks the value slots that are null, or returns null if none can be. */
     public boolean @Nullable [] nullSlots(int slots) {
         if (maxSlotLevel == 0) {
             return null;

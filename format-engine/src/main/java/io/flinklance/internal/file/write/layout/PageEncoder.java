@@ -12,11 +12,11 @@ public interface PageEncoder {
     @Nullable
     EncodedPage encode(Levels levels, ValueBuffer values);
 
-    /** The description of a page of only nulls, or null if this column cannot have one. */
+    /** Returns the description of a page of only nulls, or null if this column cannot have one. */
     @Nullable
     Message allNull();
 
-    /** The description of a page that holds Arrow's bytes unchanged, or null if it should not. */
+    /** Returns the description of a page that holds Arrow's bytes unchanged, or null if it should not. */
     @Nullable
     Message verbatim(FixedShape shape, int rows);
 }

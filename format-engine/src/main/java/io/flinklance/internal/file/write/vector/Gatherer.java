@@ -18,7 +18,7 @@ public interface Gatherer {
     /** Adds rows of which none is null. */
     void append(FieldVector vector, int from, int to);
 
-    /** What the values refer to, beside themselves. */
+    /** Returns the size of what the buffered values refer to, such as their dictionary. */
     default long sharedBytes() {
         return 0;
     }
@@ -46,7 +46,7 @@ public interface Gatherer {
         return column.field().isJson() ? new JsonGatherer(column) : new Copying(column, column.newValues());
     }
 
-    /** For the types whose values Lance stores as Arrow does. */
+    /** Copies the types whose values Lance stores as Arrow does. */
     record Copying(WriterColumn column, ValueBuffer values) implements Gatherer {
         @Override
         public void append(FieldVector vector, int from, int to) {
