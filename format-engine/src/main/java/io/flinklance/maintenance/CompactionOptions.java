@@ -2,7 +2,10 @@ package io.flinklance.maintenance;
 
 import io.flinklance.LanceException;
 
-/** How large compaction makes fragments. One under half of both targets is small, and is merged. Immutable. */
+/**
+ * Says how large compaction makes fragments. A fragment under half of both targets is small, and is merged. It is
+ * immutable.
+ */
 public final class CompactionOptions {
     private final long targetRows;
     private final long targetBytes;
@@ -18,7 +21,7 @@ public final class CompactionOptions {
         this.indexLossAllowed = indexLossAllowed;
     }
 
-    /** 1,048,576 rows or 1 GiB, whichever comes first. */
+    /** The default target is 1,048,576 rows or 1 GiB, whichever comes first. */
     public static CompactionOptions defaults() {
         return new CompactionOptions(1 << 20, 1 << 30, false);
     }
@@ -32,8 +35,8 @@ public final class CompactionOptions {
     }
 
     /**
-     * Whether to rewrite fragments although an index loses their rows, or keeps their deleted ones, until it is refreshed
-     * with Lance. By default they are left alone.
+     * Sets whether to rewrite fragments although an index loses their rows, or keeps their deleted ones, until it is
+     * refreshed with Lance. By default they are left alone.
      */
     public CompactionOptions withIndexLossAllowed(boolean allowed) {
         return new CompactionOptions(targetRows, targetBytes, allowed);

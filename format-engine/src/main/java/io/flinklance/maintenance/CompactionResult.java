@@ -3,7 +3,7 @@ package io.flinklance.maintenance;
 import java.util.List;
 
 /**
- * What a compaction did.
+ * The outcome of a compaction.
  *
  * @param version the last version that it made, or the newest if there was nothing to do
  * @param deletedRowsDropped rows that were marked as deleted and now take no space

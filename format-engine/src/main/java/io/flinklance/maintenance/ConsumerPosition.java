@@ -3,7 +3,7 @@ package io.flinklance.maintenance;
 import java.time.Instant;
 
 /**
- * How far the job with a consumer id has read.
+ * Says how far the job with a consumer id has read.
  *
  * @param nextVersion the first version that it has yet to read
  * @param whole whether all rows of that version are still to be read, and not only its changes

@@ -3,7 +3,7 @@ package io.flinklance.maintenance;
 import java.util.List;
 
 /**
- * What an expiry removed or, in a dry run, would remove.
+ * Lists what an expiry removed or, in a dry run, would remove.
  *
  * @param files paths relative to the table, manifests included
  * @param holds what kept versions that the retention would have let go, such as "tag 'v1' keeps version 3"

@@ -27,15 +27,15 @@ public interface Maintenance {
     /** Removes a view, and lets expiry have the versions that it showed. */
     void unpublish(String viewPath);
 
-    /** Names a version and keeps it from expiry. Fails if the name is taken by another version. */
+    /** Names a version and keeps it from expiry. It fails if the name is taken by another version. */
     void createTag(String name, long version);
 
     void deleteTag(String name);
 
-    /** The tags of the table's main branch, by name. */
+    /** Returns the tags of the table's main branch, by name. */
     List<Tag> tags();
 
-    /** The consumers, by id. */
+    /** Returns the consumers, by id. */
     List<ConsumerPosition> consumers();
 
     /** Makes a job with this consumer id and no state start with the changes of a version. Stop the job first. */

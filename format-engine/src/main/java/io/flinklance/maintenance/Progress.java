@@ -1,6 +1,6 @@
 package io.flinklance.maintenance;
 
-/** Hears how far long work has come. Called often, on the working thread. */
+/** Hears how far long work has come. It is called often, on the working thread. */
 @FunctionalInterface
 public interface Progress {
     Progress NONE = (stage, done, total) -> {};

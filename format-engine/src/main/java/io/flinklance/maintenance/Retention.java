@@ -4,7 +4,7 @@ import io.flinklance.LanceException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** What expiry keeps. Immutable. */
+/** Says what expiry keeps. It is immutable. */
 public final class Retention {
     private static final Duration WEEK = Duration.ofDays(7);
 
@@ -37,14 +37,14 @@ public final class Retention {
     }
 
     /**
-     * How long a file that no version names is left alone; seven days unless set. A job's files are like that until
-     * its checkpoint commits them, so this must exceed the longest time that a job may be down.
+     * Sets how long a file that no version names is left alone; seven days unless set. A job's files are like that
+     * until its checkpoint commits them, so this must exceed the longest time that a job may be down.
      */
     public Retention withOrphanAge(Duration age) {
         return new Retention(keep, olderThan, age, consumerTimeout);
     }
 
-    /** How long a silent consumer holds its versions; seven days unless set. */
+    /** Sets how long a silent consumer holds its versions; seven days unless set. */
     public Retention withConsumerTimeout(Duration timeout) {
         return new Retention(keep, olderThan, orphanAge, timeout);
     }
@@ -53,7 +53,7 @@ public final class Retention {
         return keep;
     }
 
-    /** Null if age does not matter. */
+    /** Returns null if age does not matter. */
     public @Nullable Duration olderThan() {
         return olderThan;
     }

@@ -3,7 +3,7 @@ package io.flinklance.maintenance;
 import java.util.List;
 
 /**
- * What was checked and what is wrong.
+ * Says what was checked and what is wrong.
  *
  * @param problems empty for a sound table; each names its version and file
  */

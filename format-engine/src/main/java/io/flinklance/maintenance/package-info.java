@@ -1,4 +1,4 @@
-/** Keeping a table healthy: compaction, expiry, verification, published views, tags and consumers. */
+/** Keeps a table healthy: compaction, expiry, verification, published views, tags and consumers. */
 @NullMarked
 package io.flinklance.maintenance;
 

@@ -4,7 +4,7 @@ import io.flinklance.internal.table.manifest.Manifest;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a commit did. The counts cover the version that it made, not a fold that followed.
+ * The outcome of a commit. The counts cover the version that it made, not a fold that followed.
  *
  * @param manifest the new version; if nothing was committed, the newest one, or null without a table
  * @param retries races lost on the way
@@ -12,7 +12,6 @@ import org.jspecify.annotations.Nullable;
 public record CommitResult(
         @Nullable Manifest manifest, boolean committed, int retries, long metadataBytes, int groupsWritten) {
 
-    /** The version of {@link #manifest}, or 0. */
     public long version() {
         return manifest == null ? 0 : manifest.version();
     }

@@ -18,8 +18,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The only code that makes versions. It applies an operation to the newest version and puts the next
- * manifest if it is absent. An attempt has three outcomes:
+ * This is the only code that makes versions. It applies an operation to the newest version and puts the next manifest
+ * if it is absent. An attempt has three outcomes:
  *
  * <ul>
  *   <li>done;
@@ -85,7 +85,7 @@ public final class Committer {
                 + " times in a row, and nothing was committed. Have them commit less often.");
     }
 
-    /** Null when another writer was first. */
+    /** Returns null when another writer was first. */
     private @Nullable CommitResult attempt(Operation operation, int losses) {
         ManifestLocation newest = table.log().newestForCommit().orElse(null);
         Manifest base = newest == null ? null : table.history().tryLoad(newest).orElse(null);
@@ -142,7 +142,7 @@ public final class Committer {
         return newest == null ? base != null : base == null || !newest.isSameFile(base);
     }
 
-    /** Whether the key now holds these bytes. Repeating the put also shuts out a late first one. */
+    /** Returns whether the key now holds these bytes. Repeating the put also shuts out a late first one. */
     private boolean put(String key, byte[] bytes) {
         StorageException last = null;
         for (int puts = 0; puts < MAX_PUTS; puts++) {
@@ -161,7 +161,7 @@ public final class Committer {
         throw new CommitOutcomeUnknownException(store.describe(key), "the store keeps failing", last);
     }
 
-    /** False if the manifest had landed in a dropped or replaced table, from which it has been taken back. */
+    /** Returns false if the manifest had landed in a dropped or replaced table, from which it has been taken back. */
     private boolean confirm(
             @Nullable ManifestLocation base,
             ManifestLocation location,
@@ -210,7 +210,7 @@ public final class Committer {
         }
     }
 
-    /** False if the thread was interrupted. */
+    /** Returns false if the thread was interrupted. */
     static boolean pause(long millis) {
         try {
             Thread.sleep(millis);

@@ -44,7 +44,7 @@ import org.roaringbitmap.RoaringBitmap;
  * not edited is carried forward.
  */
 public final class Draft {
-    /** Config key, set on the tables that we create: sinks compact them unless told otherwise. */
+    /** This config key marks the tables that we create, which sinks compact unless told otherwise. */
     public static final String COMPACTION_KEY = "flink-lance.compaction";
 
     private final TableContext table;
@@ -103,12 +103,11 @@ public final class Draft {
         return table;
     }
 
-    /** Whether there was a table before this draft. */
     public boolean exists() {
         return base != null;
     }
 
-    /** The newest version, which this one follows. */
+    /** Returns the newest version, which this one follows. */
     public Manifest base() {
         if (base == null) {
             throw table.log().notFound();
@@ -126,7 +125,7 @@ public final class Draft {
         mayBeAnotherTable |= seen == null || !seen.requireSameTable(table, base);
     }
 
-    /** Whether {@link #requireSameTable} could not rule out a drop, which takes uncommitted files with it. */
+    /** Returns whether {@link #requireSameTable} could not rule out a drop, which takes uncommitted files with it. */
     public boolean mayBeAnotherTable() {
         return mayBeAnotherTable;
     }
@@ -151,7 +150,7 @@ public final class Draft {
         return names;
     }
 
-    /** The version being made. */
+    /** Returns the version being made. */
     public long version() {
         return base == null ? 1 : base.version() + 1;
     }
@@ -171,12 +170,11 @@ public final class Draft {
         return (readerFlags & FeatureFlags.STABLE_ROW_IDS) != 0;
     }
 
-    /** As edited so far; null if there is no such fragment. */
+    /** Returns the fragment as edited so far, or null if there is no such fragment. */
     public @Nullable Fragment fragment(long id) {
         return fragments.find(id);
     }
 
-    /** Whether this draft has created or overwritten the table. */
     public boolean startsAfresh() {
         return transaction.isOverwrite();
     }
@@ -206,12 +204,12 @@ public final class Draft {
         keptIds.add(fragment.id());
     }
 
-    /** Those given to {@link #keepFragment}, as edited so far. */
+    /** Returns the fragments given to {@link #keepFragment}, as edited so far. */
     public List<Fragment> keptFragments() {
         return keptIds.stream().map(this::require).toList();
     }
 
-    /** Only for a table that is being created. */
+    /** Stable row ids can be enabled only while a table is being created. */
     public void enableStableRowIds() {
         if (exists()) {
             throw new IllegalStateException("Stable row ids are chosen when a table is created");
@@ -228,7 +226,7 @@ public final class Draft {
         layout.prefer(spec);
     }
 
-    /** An id that no field of the table has, nor any file that it lists. */
+    /** Returns an id that no field of the table has, nor any file that it lists. */
     public int newFieldId() {
         if (maxFieldId < 0 && base != null) {
             maxFieldId = base.maxFieldId();
@@ -302,7 +300,7 @@ public final class Draft {
     }
 
     /**
-     * Makes a file, with a row for every physical row, the holder of the whole columns that it lists.
+     * Makes a file, with a row for every physical row, the holder of all values of the columns that it lists.
      *
      * @param changedRows the offsets whose last-updated version advances; null for all
      */
@@ -331,7 +329,7 @@ public final class Draft {
         edited = true;
     }
 
-    /** From 2.1 a file lists only leaves, while an index on a list names the list. */
+    /** From file version 2.1 a file lists only leaves, while an index on a list names the list. */
     private Set<Integer> allFieldsOfColumnsIn(FileLayout listed) {
         return schema.fields().stream()
                 .map(LanceField::allIds)
@@ -388,7 +386,7 @@ public final class Draft {
         }
     }
 
-    /** Moves the tail into the groups. */
+    /** Moves the root's entries for grouped columns into their groups. */
     public void fold() {
         layout.foldAll();
         transaction.layoutOperation("Fold");
@@ -417,7 +415,7 @@ public final class Draft {
         edited |= !Objects.equals(value, value == null ? entries.remove(key) : entries.put(key, value));
     }
 
-    /** Describes this version alone, and is no edit by itself. */
+    /** A property describes this version alone, and setting one is no edit by itself. */
     public void setProperty(String key, String value) {
         transaction.property(key, value);
     }
@@ -427,8 +425,9 @@ public final class Draft {
     }
 
     /**
-     * Whether stock Lance must see the new columns as a version of their own. Only a Merge can record them, and an index
-     * build under way does not see the values that a Merge replaces. No such build can commit to a grouped table.
+     * Returns whether stock Lance must see the new columns as a version of their own. Only a Merge can record them, and
+     * an index build under way does not see the values that a Merge replaces. No such build can commit to a grouped
+     * table.
      */
     boolean needsSchemaFirst() {
         return base != null
@@ -445,7 +444,7 @@ public final class Draft {
             throw new SchemaMismatchException(
                     "A table needs at least one column, and " + table.uri() + " would have none.");
         }
-        GroupedLayout.Arranged arranged =
+        GroupedLayout.ArrangedFiles arranged =
                 layout.finish(schema, fragments.all(), fragments.added().size(), maxFieldId, staged);
         Instant now = Instant.now();
         Instant time = base != null && base.timestamp().isAfter(now) ? base.timestamp() : now;

@@ -25,11 +25,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Writes batches to data files, one fragment each, starting a new one at a row or size limit or
- * when a dictionary column is full. The files belong to no version until a commit names them. For one thread.
+ * Writes batches to data files, one fragment each, starting a new one at a row or size limit or when a dictionary
+ * column is full. The files belong to no version until a commit names them. One thread at a time may use it.
  */
 public final class FragmentWriter implements AutoCloseable {
-    /** Lance's own default. */
+    /** This is Lance's own default. */
     public static final long DEFAULT_MAX_ROWS = 1 << 20;
 
     public static final long DEFAULT_MAX_BYTES = 1L << 30;
@@ -45,7 +45,7 @@ public final class FragmentWriter implements AutoCloseable {
     private final long maxBytes;
     private final List<Fragment> finished = new ArrayList<>();
     private @Nullable DataFileWriter open;
-    /** Null for a writer that never rolls, whose file refuses what it cannot hold. */
+    /** This is null for a writer that never starts a second file, whose file refuses what it cannot hold. */
     private @Nullable DictionaryRoom room;
 
     private boolean warned;
@@ -67,7 +67,7 @@ public final class FragmentWriter implements AutoCloseable {
         this.maxBytes = maxBytes;
     }
 
-    /** Never rolls: for a file that must cover exactly one existing fragment. */
+    /** Returns a writer that never starts a second file, as one file must cover an existing fragment. */
     public static FragmentWriter ofOneFile(
             ObjectStore store, LanceSchema schema, FileWriteOptions options, BufferAllocator allocator) {
         return new FragmentWriter(store, schema, options, allocator, NEVER_ROLLS, Long.MAX_VALUE);
@@ -148,7 +148,7 @@ public final class FragmentWriter implements AutoCloseable {
         }
     }
 
-    /** A file for a fragment whose columns are all null, since a flat fragment needs one entry. */
+    /** Writes a file for a fragment whose columns are all null, since a flat fragment needs one entry. */
     public static DataFile writeNulls(TableContext table, Manifest manifest, long rows) {
         LanceField column = manifest.schema().fields().stream()
                 .min(Comparator.comparingInt(field -> field.allIds().length))

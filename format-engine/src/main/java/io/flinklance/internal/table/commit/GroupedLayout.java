@@ -39,11 +39,11 @@ import org.jspecify.annotations.Nullable;
  * group, bulk work and folds move all, and an append moves none.
  */
 final class GroupedLayout {
-    /** What the tail may add to every commit and every poll. */
+    /** The root entries of grouped columns, called the tail, may add this much to every commit and poll. */
     private static final long MAX_TAIL_BYTES = 128 << 10;
     /** The encoded size of an entry besides its path. */
     private static final int ENTRY_OVERHEAD = 16;
-    /** Counted per field of each distinct layout, far above the truth, to bound their decoded size too. */
+    /** Each field of a distinct layout counts far more than it stores, which bounds its decoded size too. */
     private static final double LAYOUT_BYTES_PER_FIELD = 0.25;
 
     private static final int BULK_FRAGMENTS = 1000;
@@ -126,7 +126,7 @@ final class GroupedLayout {
         foldAll = true;
     }
 
-    /** False if every column already is where the spec puts it. */
+    /** Returns false if every column already is where the spec puts it. */
     boolean regroup(GroupSpec spec, LanceSchema schema, FragmentEdits fragments) {
         boolean wasFlat = plan == null;
         GroupPlan groups = plan == null ? new GroupPlan(List.of(), 0, version) : plan;
@@ -151,7 +151,7 @@ final class GroupedLayout {
         return wasFlat || !movedColumns.isEmpty();
     }
 
-    /** False if the table is flat already. */
+    /** Returns false if the table is flat already. */
     boolean ungroup(List<String> names, LanceSchema schema, FragmentEdits fragments) {
         GroupPlan groups = plan;
         List<GroupRef> refs = groups == null ? List.of() : groups.refs();
@@ -197,14 +197,14 @@ final class GroupedLayout {
     }
 
     /** The fragments with the entries that stay in the root, and the groups, which are null for a flat table. */
-    record Arranged(FragmentSet fragments, @Nullable ColumnGroups groups) {}
+    record ArrangedFiles(FragmentSet fragments, @Nullable ColumnGroups groups) {}
 
     /** Writes the group manifests that this version changes. */
-    Arranged finish(LanceSchema schema, FragmentSet edited, int added, int maxFieldId, StagedObjects staged) {
+    ArrangedFiles finish(LanceSchema schema, FragmentSet edited, int added, int maxFieldId, StagedObjects staged) {
         GroupPlan groups = plan;
         boolean sameSchema = origin != null && origin.schema().equals(schema);
         if (groups == null) {
-            return new Arranged(sameSchema ? edited : dropUnusedEntries(schema, edited, true), null);
+            return new ArrangedFiles(sameSchema ? edited : dropUnusedEntries(schema, edited, true), null);
         }
         FragmentSet fragments = edited;
         Set<Integer> filledIds =
@@ -233,7 +233,8 @@ final class GroupedLayout {
                         usedFieldIds, maxFieldId, schema.maxFieldId(), origin == null ? -1 : origin.maxFieldId())
                 .max()
                 .orElseThrow();
-        return new Arranged(fragments, new ColumnGroups(groups.refs(), highest, groups.nextGroupId(), stableIdsSince));
+        return new ArrangedFiles(
+                fragments, new ColumnGroups(groups.refs(), highest, groups.nextGroupId(), stableIdsSince));
     }
 
     private void placeNewColumns(GroupPlan groups, LanceSchema schema, Set<Integer> filledIds) {

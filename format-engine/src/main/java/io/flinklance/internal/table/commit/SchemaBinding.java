@@ -22,7 +22,7 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Which of a draft's fields each column of some written files belongs to. */
+/** Maps each column of some written files to the field of a draft that it belongs to. */
 public final class SchemaBinding {
     private final Draft draft;
     private final boolean mayAddColumns;
@@ -56,7 +56,7 @@ public final class SchemaBinding {
         }
     }
 
-    /** The field's id in the table, or {@link FileLayout#UNUSED} if its column was dropped. */
+    /** Returns the field's id in the table, or {@link FileLayout#UNUSED} if its column was dropped. */
     public int tableId(int writtenId) {
         return tableIds.getOrDefault(writtenId, FileLayout.UNUSED);
     }
@@ -151,7 +151,7 @@ public final class SchemaBinding {
         }
     }
 
-    /** The existing field for an input's child: by name in a struct, otherwise by position. */
+    /** Returns the existing field for an input's child: by name in a struct, otherwise by position. */
     static @Nullable LanceField counterpart(LanceField input, int position, LanceField existing, String path) {
         if (existing.isStruct() && !existing.isPackedStruct()) {
             return existing.child(input.children().get(position).name()).orElse(null);

@@ -35,7 +35,7 @@ final class StagedObjects {
                 keys.stream().filter(key -> key.startsWith(GroupRef.DIRECTORY)).count();
     }
 
-    /** Only for an attempt that is known not to have landed. */
+    /** Removes the objects, which is safe only if the attempt is known not to have landed. */
     void discard() {
         try {
             keys.forEach(store::delete);

@@ -58,7 +58,6 @@ final class TransactionRecorder {
         rewrites.add(new RewrittenFragments(before, afterIds));
     }
 
-    /** The name of the transaction's file, for the header of the version. */
     String fileName(long version) {
         return (version - 1) + "-" + uuid + ".txn";
     }

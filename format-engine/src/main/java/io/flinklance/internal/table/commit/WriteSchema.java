@@ -24,12 +24,12 @@ public record WriteSchema(
         LanceSchema schema,
         int firstNewId,
         @Nullable TableMark seen) {
-    /** For files that the table itself lists, and that therefore go with it. */
+    /** Describes files that the table itself lists, and that therefore go with it. */
     public WriteSchema(long version, LanceSchema schema, int firstNewId) {
         this(version, schema, firstNewId, null);
     }
 
-    /** For files that replace all columns of a table, if there is one. */
+    /** Describes files that replace all columns of a table, if there is one. */
     public static WriteSchema replacing(@Nullable Manifest table, LanceSchema input) {
         return new WriteSchema(0, of(null, input).schema(), 0, table == null ? null : TableMark.of(table));
     }

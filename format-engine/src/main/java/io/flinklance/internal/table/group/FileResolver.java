@@ -19,8 +19,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the files that hold a projection's values in one version, on either layout. A group manifest
- * is loaded only when a fragment needs it. For one thread.
+ * Finds the files that hold a projection's values in one version, on either layout. A group manifest is loaded only
+ * when a fragment needs it. One thread at a time may use it.
  */
 public final class FileResolver {
     private static final Comparator<DataFile> BY_FIRST_FIELD =
@@ -28,7 +28,7 @@ public final class FileResolver {
 
     private final GroupManifests manifests;
     private final List<ColumnsOfGroup> byGroup = new ArrayList<>();
-    /** Held here so that a projection wider than the cache does not load a segment twice. */
+    /** These are held here so that a projection wider than the cache does not load a segment twice. */
     private final Map<String, FileTable> loaded = new HashMap<>();
 
     private final Map<List<FileLayout>, FileLayout> unions = new HashMap<>();
@@ -51,8 +51,8 @@ public final class FileResolver {
     }
 
     /**
-     * One entry per file, listing only the projected fields that it supplies. A field in no entry is
-     * null in every row. The form does not depend on the layout: equal results mean equal values.
+     * Returns one entry per file, listing only the projected fields that it supplies. A field in no entry is null in
+     * every row. The form does not depend on the layout: equal results mean equal values.
      */
     public List<DataFile> filesOf(Fragment fragment) {
         List<DataFile> found = new ArrayList<>();
@@ -110,8 +110,8 @@ public final class FileResolver {
     }
 
     /**
-     * The projected columns whose values may differ between two versions, in fragments that both have.
-     * Decided from the roots alone: columns of a group whose content revision is the same are left out.
+     * Returns the projected columns whose values may differ between two versions, in fragments that both have. The
+     * roots alone decide: columns of a group whose content revision is the same are left out.
      */
     public static List<LanceField> columnsThatMayDiffer(Manifest before, Manifest after, LanceSchema projection) {
         ColumnGroups older = before.groups();

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * lasts from its first lease to the close of its last, and has no thread.
  */
 public final class GroupCache implements AutoCloseable {
-    /** System property: the bound in bytes. */
+    /** This system property sets the bound in bytes. */
     private static final String SIZE_PROPERTY = "flinklance.group-cache.bytes";
 
     private static final long MAX_DEFAULT_BYTES = 256L << 20;

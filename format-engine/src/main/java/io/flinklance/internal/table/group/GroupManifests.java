@@ -27,7 +27,7 @@ import java.util.zip.CRC32C;
 public final class GroupManifests implements AutoCloseable {
     private static final int FOOTER_BYTES = 12;
     private static final int REVISION = 1;
-    /** "LCGM". */
+    /** The bytes spell "LCGM". */
     private static final int MAGIC = 0x4D47434C;
 
     private final ObjectStore store;
@@ -51,7 +51,7 @@ public final class GroupManifests implements AutoCloseable {
         return table;
     }
 
-    /** The keys of every object that makes up the group, oldest first. */
+    /** Returns the keys of every object that makes up the group, oldest first. */
     public List<String> keysOf(GroupRef group) {
         if (group.path().isEmpty()) {
             return List.of();
@@ -106,17 +106,17 @@ public final class GroupManifests implements AutoCloseable {
         }
     }
 
-    /** Loads through this handle that the cache answered. */
+    /** Counts the reads through this handle that the cache answered. */
     public long hits() {
         return hits.sum();
     }
 
-    /** Loads through this handle that read the store. */
+    /** Counts the reads through this handle that went to the store. */
     public long misses() {
         return misses.sum();
     }
 
-    /** The size of the whole cache, which other handles may share. */
+    /** Returns the size of the whole cache, which other handles may share. */
     public long cachedBytes() {
         return cache.bytes();
     }

@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 
 /** Decides which group each column belongs to while one commit is being made. */
 public final class GroupPlan {
-    /** Trades the number of manifests that a fold writes against what a narrow reader loads. */
+    /** This limit trades the number of manifests that a fold writes against what a narrow reader loads. */
     public static final int MAX_AUTOMATIC_COLUMNS = 64;
     /** Filled columns get a group of their own until there are this many; then they share. */
     static final int MAX_SEPARATE_FILLED_GROUPS = 32;
@@ -22,7 +22,6 @@ public final class GroupPlan {
     private final long version;
     private int nextGroupId;
 
-    /** @param version the version being made */
     public GroupPlan(List<GroupRef> existing, int nextGroupId, long version) {
         existing.forEach(this::update);
         this.nextGroupId = nextGroupId;

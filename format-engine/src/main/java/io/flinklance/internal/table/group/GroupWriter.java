@@ -75,7 +75,7 @@ public final class GroupWriter {
         return content;
     }
 
-    /** Oldest first, the current manifest itself being the last. */
+    /** Returns the segments oldest first, with the group's current manifest as the last. */
     private List<GroupSegment> segmentsOf(GroupRef group) {
         List<GroupSegment> segments = new ArrayList<>();
         if (!group.path().isEmpty()) {

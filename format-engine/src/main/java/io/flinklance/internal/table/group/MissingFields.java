@@ -19,9 +19,9 @@ final class MissingFields {
     /** @param taken what the file supplies, or null for nothing */
     record Supply(@Nullable FileLayout taken, MissingFields rest) {}
 
-    /** Fields with values of their own. One file supplies each. */
+    /** These fields have values of their own, and one file supplies each. */
     private final Set<Integer> leaves;
-    /** Lists and structs, which every 2.0 file with one of their leaves lists too. */
+    /** These are lists and structs, which every 2.0 file with one of their leaves lists too. */
     private final Set<Integer> parents;
 
     private final Map<FileLayout, Supply> supplies = new HashMap<>();

@@ -1,4 +1,4 @@
-/** Column groups: which column goes where, group manifests and their cache, and finding a fragment's files. */
+/** Assigns columns to groups, reads and writes group manifests, and finds a fragment's files. */
 @NullMarked
 package io.flinklance.internal.table.group;
 

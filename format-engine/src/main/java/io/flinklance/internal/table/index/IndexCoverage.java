@@ -13,8 +13,9 @@ import java.util.stream.Collectors;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * What rewriting fragments means for a version's indices. One that holds stable row ids follows its rows, provided that
- * it covers all of the merged fragments or none. Without stable row ids, rewritten rows leave every index.
+ * Decides which fragments a version's indices allow to be rewritten. An index that holds stable row ids follows its
+ * rows, provided that it covers all of the merged fragments or none. Without stable row ids, rewritten rows leave every
+ * index.
  */
 public final class IndexCoverage {
     private static final String LOSES_ROWS = "it would lose their rows";
@@ -49,7 +50,7 @@ public final class IndexCoverage {
         }
     }
 
-    /** Where the entry does not tell, every fragment that it may cover. */
+    /** Where the entry does not say what it covers, this returns every fragment that it may cover. */
     private static RoaringBitmap covered(IndexEntry index, Manifest manifest, String table) {
         if (index.fragmentBitmap().isEmpty()) {
             return RoaringBitmap.bitmapOfRange(0, manifest.maxFragmentId() + 1);
@@ -84,14 +85,14 @@ public final class IndexCoverage {
         return !kept.isEmpty();
     }
 
-    /** Equal for fragments that may be merged. */
+    /** Returns a key that is equal for fragments that may be merged. */
     public List<Boolean> mergeKey(Fragment fragment) {
         return following.stream()
                 .map(index -> index.contains((int) fragment.id()))
                 .toList();
     }
 
-    /** The most of these that may be merged. */
+    /** Returns the largest subset of these fragments that may be merged. */
     public List<Fragment> mergeable(List<Fragment> fragments) {
         return fragments.stream()
                 .filter(this::mayBeRewritten)
@@ -102,7 +103,7 @@ public final class IndexCoverage {
                 .orElse(List.of());
     }
 
-    /** A sentence for each index that keeps some of these fragments from being rewritten. */
+    /** Returns a sentence for each index that keeps some of these fragments from being rewritten. */
     public List<String> explain(List<Fragment> fragments) {
         Map<String, Long> counts = new LinkedHashMap<>();
         for (Objection objection : objections) {

@@ -5,13 +5,13 @@ import io.flinklance.internal.table.manifest.IndexEntry;
 import java.util.Map;
 import java.util.Set;
 
-/** How an index of a table with stable row ids finds its rows, which decides whether they may move. */
+/** Says how an index of a table with stable row ids finds its rows, which decides whether they may move. */
 enum IndexKind {
-    /** It holds row ids, and returns every match. */
+    /** The index holds row ids, and returns every match. */
     FILTERING,
-    /** It holds row ids, and returns the best few matches, among which a deleted row can take a place. */
+    /** The index holds row ids, and returns the best few matches, among which a deleted row can take a place. */
     RANKING,
-    /** It holds fragment ids and offsets. */
+    /** The index holds fragment ids and offsets. */
     ADDRESSING,
     /** Lance has changed what an index holds from one version of its type to the next, so nothing is assumed. */
     UNKNOWN;

@@ -84,7 +84,7 @@ public final class IndexUpkeep {
                                 : index.with(OpaqueBytes.wrap(Deletions.encode(covered)), index.baseId()));
             }
         }
-        return kept;
+        return List.copyOf(kept);
     }
 
     private static IntStream fieldIds(IndexEntry index) {

@@ -6,7 +6,10 @@ import java.util.TreeMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Warns, once, that stock Lance's writers are set to remove old versions as they commit. They know of no hold. */
+/**
+ * Warns, once, that stock Lance's writers are set to remove old versions as they commit. They ignore consumers and
+ * views.
+ */
 public final class AutoCleanup {
     private static final Logger LOG = LoggerFactory.getLogger(AutoCleanup.class);
     private static final String PREFIX = "lance.auto_cleanup.";

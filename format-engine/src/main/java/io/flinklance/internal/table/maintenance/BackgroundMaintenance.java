@@ -34,7 +34,7 @@ public final class BackgroundMaintenance implements AutoCloseable {
     /** Expiry reads every kept manifest, so it waits until about this fraction of the history is new. */
     private static final int HISTORY_FRACTION = 8;
 
-    /** Null turns expiry or the view off. */
+    /** A null retention turns expiry off, and a null view turns publishing off. */
     public record Settings(
             boolean compaction,
             @Nullable Retention retention,
@@ -77,7 +77,7 @@ public final class BackgroundMaintenance implements AutoCloseable {
     }
 
     /**
-     * Starts whatever is due and returns at once. To be called after every checkpoint, idle ones too.
+     * Starts whatever is due and returns at once. The job calls it after every checkpoint, idle ones too.
      *
      * @param keepFromVersion the oldest version that uncommitted work may refer to, or {@link Long#MAX_VALUE}
      */
@@ -99,7 +99,6 @@ public final class BackgroundMaintenance implements AutoCloseable {
         }
     }
 
-    /** Waits for the work that has been started. */
     public void awaitIdle() {
         List.of(compacting, expiring, publishing).forEach(RecurringTask::await);
     }
@@ -180,7 +179,7 @@ public final class BackgroundMaintenance implements AutoCloseable {
         swept = sweep ? expired : swept;
     }
 
-    /** It was the table's newest until less than that age ago, so a backfill that began then may still name it. */
+    /** That version was the table's newest until less than this age ago, so a backfill may still name it. */
     private long newestOlderThan(Duration age) {
         Instant then = Ages.exceeds(Instant.EPOCH, age) ? Instant.now().minus(age) : Instant.EPOCH;
         List<ManifestLocation> older = table.history().committedWithin(null, then);

@@ -57,7 +57,7 @@ public final class Consumers {
         return file.map(Consumers::position);
     }
 
-    /** Whether the table in which a consumer has read that version is no longer at this path. */
+    /** Returns whether the table in which a consumer has read that version is no longer at this path. */
     public boolean isOfAnotherTable(TableMark seen) {
         return table.log().newest().map(ManifestLocation::version).orElse(0L) < seen.version()
                 || seen.isContradictedIn(table);
@@ -83,7 +83,7 @@ public final class Consumers {
         new Pins(table).holdingFrom(oldest, () -> advance(id, nextVersion, fullScan));
     }
 
-    /** Moves a claimed position forward, or repeats it as a sign of life. Makes one request. */
+    /** Moves a claimed position forward, or repeats it as a sign of life. It makes one request. */
     public void advance(String id, long nextVersion, boolean fullScan) {
         advance(id, nextVersion, fullScan, Long.MAX_VALUE, null);
     }
@@ -110,12 +110,11 @@ public final class Consumers {
         SideFile.write(store, key(id), fields);
     }
 
-    /** The oldest version that the consumer holds. */
     public Optional<Long> heldFrom(String id) {
         return SideFile.read(store, key(id)).map(Consumers::heldFrom);
     }
 
-    /** Of the consumers that have shown life within the timeout. */
+    /** Returns the holds of the consumers that have shown life within the timeout. */
     List<Hold> holds(Duration timeout) {
         return SideFile.readAll(store, DIRECTORY).stream()
                 .filter(file -> !Ages.exceeds(position(file).updated(), timeout))

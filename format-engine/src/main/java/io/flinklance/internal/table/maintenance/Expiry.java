@@ -25,8 +25,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Removes what an {@link ExpiryPlan} found. Manifests go first, oldest first, and files only afterwards, so whenever
- * it is killed, every version that is still listed is whole.
+ * Removes what an {@link ExpiryPlan} found. Manifests go first, oldest first, and files only afterwards, so whenever it
+ * is killed, every version that is still listed has all its files.
  */
 final class Expiry {
     private static final Logger LOG = LoggerFactory.getLogger(Expiry.class);

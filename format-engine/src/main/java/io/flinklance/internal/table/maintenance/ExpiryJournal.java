@@ -14,8 +14,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * What one expiry is about to remove. It warns off those who would start to hold these versions (see {@link Pins}),
- * and if the expiry dies, it tells the next one which files the removed versions left behind.
+ * A list of what one expiry is about to remove. It warns off those who would start to hold these versions (see
+ * {@link Pins}), and if the expiry dies, it tells the next one which files the removed versions left behind.
  *
  * @param files what only these versions use
  */
@@ -28,7 +28,10 @@ record ExpiryJournal(String key, List<Long> versions, Collection<String> files, 
     private static final int WRITE_ATTEMPTS = 3;
     private static final Logger LOG = LoggerFactory.getLogger(ExpiryJournal.class);
 
-    /** Empty if the store keeps refusing it. Stores have no common way to say that they are full, so any error counts. */
+    /**
+     * Returns nothing if the store keeps refusing the journal. Stores have no common way to say that they are full, so
+     * any error counts.
+     */
     static Optional<ExpiryJournal> tryWrite(ObjectStore store, List<Long> versions, Collection<String> files) {
         String key = SideFile.key(DIRECTORY, UUID.randomUUID().toString());
         Instant now = Instant.now();
@@ -57,7 +60,7 @@ record ExpiryJournal(String key, List<Long> versions, Collection<String> files, 
                 .toList();
     }
 
-    /** Whether an expiry that may be running means to remove a version of the hold. */
+    /** Returns whether an expiry that may be running means to remove a version of the hold. */
     static boolean announces(ObjectStore store, Hold hold) {
         return readAll(store).stream()
                 .filter(journal -> !Ages.exceeds(journal.written, LEASE))
@@ -68,7 +71,7 @@ record ExpiryJournal(String key, List<Long> versions, Collection<String> files, 
         return !Ages.exceeds(written, LEASE.dividedBy(2));
     }
 
-    /** Whether its expiry can remove no further version. */
+    /** Returns whether the expiry that wrote this journal can remove no further version. */
     boolean isSpent(Set<Long> remainingVersions) {
         return Ages.exceeds(written, LEASE) || versions.stream().noneMatch(remainingVersions::contains);
     }

@@ -67,7 +67,7 @@ final class ExpiryPlan {
         spareFilesInUse();
     }
 
-    /** Oldest first. */
+    /** Returns the versions to remove, oldest first. */
     List<ManifestLocation> expiring() {
         return expiring;
     }
@@ -84,19 +84,19 @@ final class ExpiryPlan {
         return earlierJournals;
     }
 
-    /** The names that no kept version uses. */
+    /** Returns the names that no kept version uses. */
     Set<String> unused() {
         return unused;
     }
 
-    /** The keys of the objects behind those names. */
+    /** Returns the keys of the objects behind the unused names. */
     List<String> unusedKeys() {
         return (inventory == null ? unused.stream() : unusedObjects().stream().map(ObjectInfo::key))
                 .sorted()
                 .toList();
     }
 
-    /** Empty unless the directory was listed. */
+    /** Returns nothing unless the directory was listed. */
     List<ObjectInfo> unusedObjects() {
         Inventory listed = inventory;
         return listed == null
@@ -120,7 +120,9 @@ final class ExpiryPlan {
                 .toList();
     }
 
-    /** Whether a hold covers an expiring version. If so it stays, and {@link #spareFilesInUse} keeps its files. */
+    /**
+     * Returns whether a hold covers an expiring version. If so it stays, and {@link #spareFilesInUse} keeps its files.
+     */
     boolean keepIfHeld(ManifestLocation version, List<Hold> holds) {
         List<Hold> covering =
                 holds.stream().filter(hold -> hold.covers(version.version())).toList();
@@ -135,7 +137,7 @@ final class ExpiryPlan {
 
     /** Reads the manifests that have not been read yet, and takes what they use off the list. */
     void spareFilesInUse() {
-        // Before the versions too: a staged file that is published meanwhile would be in neither list.
+        // Staged files are read before the versions too, or one published meanwhile would be in neither list.
         spareStagedFiles();
         // If a version vanishes, another expiry has seen a newer one, which may use the same files.
         boolean complete = false;

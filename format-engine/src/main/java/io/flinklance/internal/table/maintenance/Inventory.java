@@ -53,7 +53,7 @@ final class Inventory {
         WITH_TEMPORARY_FILES.forEach(directory -> store.list(directory).forEach(this::add));
     }
 
-    /** Whether a name from a manifest or journal is of a kind that expiry may remove. */
+    /** Returns whether a name from a manifest or journal is of a kind that expiry may remove. */
     static boolean isRemovable(String name) {
         return FILE.matcher(name).matches() || isIndex(name);
     }
@@ -62,7 +62,7 @@ final class Inventory {
         return name.startsWith(IndexEntry.DIRECTORY + "/");
     }
 
-    /** The names all of whose objects have an age. */
+    /** Returns the names all of whose objects are at least this old. */
     Stream<String> olderThan(Duration age) {
         return objects.entrySet().stream()
                 .filter(entry -> entry.getValue().stream().allMatch(object -> Ages.exceeds(object.modified(), age)))

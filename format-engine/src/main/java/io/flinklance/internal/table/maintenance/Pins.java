@@ -17,7 +17,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Everything that holds versions against expiry, and the one safe way to start holding one.
+ * Knows everything that holds versions against expiry, and is the one safe way to start holding one.
  *
  * <p>A holder writes a pin and then reads expiry's journals; an expiry writes its journal and then reads the pins. So
  * at least one of them sees the other, and that one gives way. The pin stays until the lasting hold, such as a tag, is
@@ -83,7 +83,7 @@ public final class Pins {
         }
     }
 
-    /** Every hold. Pins are read first, because a pin is removed only after what it stood in for exists. */
+    /** Returns every hold. Pins are read first, because a pin is removed only after what it stood in for exists. */
     List<Hold> holds(Duration consumerTimeout) {
         List<Hold> holds = new ArrayList<>();
         for (SideFile pin : SideFile.readAll(store, DIRECTORY)) {

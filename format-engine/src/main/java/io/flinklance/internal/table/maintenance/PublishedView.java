@@ -33,7 +33,7 @@ import java.util.function.LongPredicate;
 final class PublishedView implements AutoCloseable {
     static final String DIRECTORY = "_views";
 
-    /** The one before the newest stays for the scans that began before a refresh. */
+    /** The version before the newest stays for the scans that began before a refresh. */
     private static final int KEPT_VERSIONS = 2;
 
     private final TableContext table;

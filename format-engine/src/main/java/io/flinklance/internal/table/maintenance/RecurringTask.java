@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Recurring work on a thread of its own, at most one run at a time. Driven by one thread. */
+/** Runs recurring work on a thread of its own, at most one run at a time. One thread drives it. */
 final class RecurringTask implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(RecurringTask.class);
     private static final int MAX_SKIPPED_TURNS = 63;

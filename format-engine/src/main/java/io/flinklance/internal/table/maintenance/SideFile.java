@@ -61,7 +61,7 @@ final class SideFile {
         return store.find(key).map(bytes -> new SideFile(key, store.describe(key), bytes));
     }
 
-    /** Those of a directory, by name. */
+    /** Returns the side files of a directory, sorted by name. */
     static List<SideFile> readAll(ObjectStore store, String directory) {
         return store.listNames(directory).stream()
                 .filter(name -> name.endsWith(SUFFIX))
@@ -89,12 +89,11 @@ final class SideFile {
         return key;
     }
 
-    /** The file's name without its directory and suffix. */
     String name() {
         return key.substring(key.lastIndexOf('/') + 1, key.length() - SUFFIX.length());
     }
 
-    /** False also for a null. */
+    /** A field whose value is null counts as absent. */
     boolean has(String field) {
         return !texts(field).isEmpty();
     }

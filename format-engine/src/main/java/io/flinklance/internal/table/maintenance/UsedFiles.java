@@ -38,13 +38,16 @@ final class UsedFiles {
         this.listener = listener;
     }
 
-    /** Empty if it is gone. Bypasses the table's cache, which would outlive the file and is needed by commits. */
+    /**
+     * Returns nothing if the manifest is gone. This bypasses the table's cache, which would outlive the file and is
+     * needed by commits.
+     */
     static Optional<Manifest> load(TableContext table, String key) {
         ObjectStore store = table.store();
         return store.find(key).map(bytes -> table.history().codec().decode(bytes, store.describe(key)));
     }
 
-    /** False if another expiry removed the manifest meanwhile. */
+    /** Returns false if another expiry removed the manifest meanwhile. */
     boolean visit(String key, Manifest manifest) {
         try {
             visit(manifest);

@@ -168,7 +168,7 @@ final class Verifier {
         }
     }
 
-    /** False if nothing can be said, because the version expired during the check. */
+    /** Returns false if nothing can be said, because the version expired during the check. */
     private boolean check(ManifestLocation at, Runnable check) {
         try {
             check.run();

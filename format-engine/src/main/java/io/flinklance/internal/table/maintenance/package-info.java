@@ -1,4 +1,4 @@
-/** Expiry and whatever holds versions against it, published views, verification, and running upkeep in a job. */
+/** Keeps a table healthy: it expires the versions that nothing holds, publishes views and verifies files. */
 @NullMarked
 package io.flinklance.internal.table.maintenance;
 

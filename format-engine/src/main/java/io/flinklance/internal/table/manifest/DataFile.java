@@ -12,7 +12,6 @@ public record DataFile(String path, FileLayout layout, long sizeBytes, int baseI
 
     public static final String DIRECTORY = "data";
 
-    /** The key under a table's root. */
     public String key() {
         return DIRECTORY + "/" + path;
     }

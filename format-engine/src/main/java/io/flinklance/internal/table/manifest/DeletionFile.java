@@ -4,7 +4,6 @@ package io.flinklance.internal.table.manifest;
 public record DeletionFile(boolean bitmap, long readVersion, long id, long deletedRows, int baseId) {
     public static final String DIRECTORY = "_deletions";
 
-    /** The key under a table's root. */
     public String key(long fragmentId) {
         return DIRECTORY + "/" + fragmentId + "-" + Long.toUnsignedString(readVersion) + "-" + Long.toUnsignedString(id)
                 + (bitmap ? ".bin" : ".arrow");

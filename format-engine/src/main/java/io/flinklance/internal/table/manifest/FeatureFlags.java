@@ -7,7 +7,7 @@ import java.util.BitSet;
 public final class FeatureFlags {
     public static final long DELETION_FILES = 1L;
     public static final long STABLE_ROW_IDS = 1L << 1;
-    /** Early writers said so instead of naming the file version. */
+    /** Early writers set this flag instead of naming the file version. */
     static final long EARLY_VERSION_2 = 1L << 2;
 
     public static final long CONFIG = 1L << 3;
@@ -18,7 +18,7 @@ public final class FeatureFlags {
     public static final long MIXED_FILE_VERSIONS = 1L << 8;
     public static final long COLUMN_GROUPS = 1L << 62;
 
-    /** Flags that cannot be worked out from a manifest's content, so commits carry them. */
+    /** These flags cannot be worked out from a manifest's content, so commits carry them. */
     static final long INHERITED = STABLE_ROW_IDS | COVERING_INDICES | MIXED_FILE_VERSIONS;
 
     private static final long KNOWN =

@@ -9,9 +9,9 @@ import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Which field each column of a data file holds. Thousands of files share one instance. */
+/** Says which field each column of a data file holds. Thousands of files share one instance. */
 public final class FileLayout {
-    /** Stands in for the id of a field that was dropped, or whose column another file has replaced. */
+    /** This stands in for the id of a field that was dropped, or whose column another file has replaced. */
     public static final int UNUSED = -2;
 
     private final int[] fieldIds;
@@ -35,7 +35,7 @@ public final class FileLayout {
         this.hash = 31 * (31 * Arrays.hashCode(fieldIds) + Arrays.hashCode(columns)) + 8 * major + minor;
     }
 
-    /** Sorted by field id, so that equal content gives equal layouts. */
+    /** Sorts by field id, so that equal content gives equal layouts. */
     public static FileLayout of(Map<Integer, Integer> columnByField, int major, int minor) {
         int[] ids = columnByField.keySet().stream().mapToInt(id -> id).sorted().toArray();
         int[] columns =
@@ -75,7 +75,7 @@ public final class FileLayout {
         return FileVersion.of(major, minor);
     }
 
-    /** The column that holds the field, or -1. */
+    /** Returns the column that holds the field, or -1. */
     public int columnOf(int fieldId) {
         return columnByField().getOrDefault(fieldId, -1);
     }
@@ -84,7 +84,7 @@ public final class FileLayout {
         return fieldIds().anyMatch(id -> id >= 0 && fieldId.test(id));
     }
 
-    /** Lists only the wanted fields. */
+    /** Returns a layout that lists only the matching fields. */
     public FileLayout retain(IntPredicate fieldId) {
         Map<Integer, Integer> kept = new HashMap<>();
         for (int i = 0; i < fieldIds.length; i++) {

@@ -31,7 +31,7 @@ public final class FileTable {
         this.lengths = lengths;
     }
 
-    /** Earlier objects of the same group, oldest first. */
+    /** Returns the earlier manifests of the same group, oldest first. */
     public List<GroupSegment> segments() {
         return segments;
     }

@@ -11,7 +11,7 @@ import java.util.stream.LongStream;
 
 /** Codes a {@link FileTable}. An instance encodes one, from fragments that come in rising order of id. */
 public final class FileTableCodec {
-    /** Bounds what the runs of all layouts may expand to. */
+    /** This bounds what the runs of all layouts may expand to. */
     private static final long MAX_LISTED_FIELDS = 16 << 20;
 
     private final GroupProto.ColumnManifest.Builder message = GroupProto.ColumnManifest.newBuilder();

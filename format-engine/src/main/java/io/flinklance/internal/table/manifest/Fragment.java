@@ -4,7 +4,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A run of rows with one deletion vector.
+ * A sequence of rows with one deletion vector.
  *
  * @param rootFiles the entries held in the manifest itself. A grouped table has more in its groups,
  *     so readers ask a {@code FileResolver}.
@@ -16,7 +16,7 @@ public record Fragment(
         @Nullable DeletionFile deletion,
         RowLineage lineage) {
 
-    /** A fragment that is written but not committed. The commit gives it its id. */
+    /** Returns a fragment that is written but not committed. The commit gives it its id. */
     public static Fragment unassigned(long rows, DataFile file) {
         return new Fragment(0, rows, List.of(file), null, RowLineage.NONE);
     }

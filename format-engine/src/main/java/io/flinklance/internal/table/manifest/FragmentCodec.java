@@ -16,8 +16,8 @@ import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lance's fragment message, coded by hand. Generated code would box every field id of every file,
- * where this shares one {@link FileLayout} among all files that list the same bytes.
+ * Codes Lance's fragment message by hand. Generated code would box every field id of every file, where this shares one
+ * {@link FileLayout} among all files that list the same bytes.
  *
  * <p>An instance remembers the layouts it has seen, and is for one thread.
  */
@@ -184,7 +184,7 @@ public final class FragmentCodec {
         writeIfSet(out, 9, fragment.lineage().createdAt());
     }
 
-    /** The size of a nested message with its length and a one-byte tag. */
+    /** Returns the size of a nested message with its length and a one-byte tag. */
     static int framedSize(int size) {
         return 1 + CodedOutputStream.computeUInt32SizeNoTag(size) + size;
     }

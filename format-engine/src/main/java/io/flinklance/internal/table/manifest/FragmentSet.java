@@ -12,7 +12,6 @@ import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.function.IntPredicate;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class FragmentSet implements Iterable<Fragment> {
     public static final FragmentSet EMPTY = of(List.of());
 
-    /** Is told how two sets relate. A position counts fragments in the scan order of its own set. */
+    /** A listener is told how two sets relate. A position counts fragments in the scan order of its own set. */
     public interface DiffListener {
         void removed(int olderPosition, Fragment fragment);
 
@@ -32,19 +31,22 @@ public final class FragmentSet implements Iterable<Fragment> {
 
     private final List<Fragment> fragments;
 
-    /** This is false only for some tables of early writers, which can even repeat an id. */
-    private final boolean idsRise;
-
-    private volatile @Nullable Map<Long, List<Integer>> positionsById;
+    /** The positions in order of id. It is null if ids rise, as in all tables but some of early writers. */
+    private final int @Nullable [] byId;
 
     private FragmentSet(List<Fragment> fragments) {
         this.fragments = Collections.unmodifiableList(fragments);
         int at = 1;
-        while (at < fragments.size()
-                && fragments.get(at - 1).id() < fragments.get(at).id()) {
+        while (at < size() && fragments.get(at - 1).id() < fragments.get(at).id()) {
             at++;
         }
-        this.idsRise = at >= fragments.size();
+        this.byId = at >= size()
+                ? null
+                : IntStream.range(0, size())
+                        .boxed()
+                        .sorted(Comparator.comparingLong(i -> fragments.get(i).id()))
+                        .mapToInt(i -> i)
+                        .toArray();
     }
 
     /** Takes over the list, which the caller must not change afterwards. */
@@ -82,29 +84,21 @@ public final class FragmentSet implements Iterable<Fragment> {
     }
 
     public @Nullable Fragment find(long id) {
-        int at = idsRise
-                ? positionAtOrAfter(id)
-                : positionsById().getOrDefault(id, List.of(size())).get(0);
-        return at < size() && fragments.get(at).id() == id ? fragments.get(at) : null;
+        int n = countBelow(id);
+        return n < size() && idOf(n) == id ? fragments.get(positionOf(n)) : null;
     }
 
     public boolean hasIdWithin(long fromInclusive, long toInclusive) {
-        if (!idsRise) {
-            return stream().anyMatch(fragment -> fragment.id() >= fromInclusive && fragment.id() <= toInclusive);
-        }
-        int at = positionAtOrAfter(fromInclusive);
-        return at < size() && fragments.get(at).id() <= toInclusive;
+        int n = countBelow(fromInclusive);
+        return n < size() && idOf(n) <= toInclusive;
     }
 
-    /** Returns -1 for an empty set. */
     long maxId() {
-        return idsRise && !isEmpty()
-                ? last().id()
-                : stream().mapToLong(Fragment::id).max().orElse(-1);
+        return isEmpty() ? -1 : idOf(size() - 1);
     }
 
     boolean repeatsAnId() {
-        return !idsRise && positionsById().size() < size();
+        return byId != null && IntStream.range(1, size()).anyMatch(n -> idOf(n) == idOf(n - 1));
     }
 
     /** Returns the edited set by rising id, as Lance keeps it. The added fragments have rising ids, above all others. */
@@ -118,7 +112,7 @@ public final class FragmentSet implements Iterable<Fragment> {
                     .forEach(fragment -> all.add(replaced.getOrDefault(fragment.id(), fragment)));
         }
         all.addAll(added);
-        if (!idsRise) {
+        if (byId != null) {
             all.sort(Comparator.comparingLong(Fragment::id));
         }
         return of(all);
@@ -142,10 +136,7 @@ public final class FragmentSet implements Iterable<Fragment> {
                     && isSame.test(before, newer.fragments.get(at));
             int position = i < newer.size() && matches.test(i)
                     ? i
-                    : newer.positionsOf(before.id()).stream()
-                            .filter(matches::test)
-                            .findFirst()
-                            .orElse(-1);
+                    : newer.positionsOf(before.id()).filter(matches).findFirst().orElse(-1);
             if (position < 0) {
                 listener.removed(i, before);
             } else {
@@ -158,36 +149,30 @@ public final class FragmentSet implements Iterable<Fragment> {
         }
     }
 
-    private List<Integer> positionsOf(long id) {
-        if (!idsRise) {
-            return positionsById().getOrDefault(id, List.of());
-        }
-        int at = positionAtOrAfter(id);
-        return at < size() && fragments.get(at).id() == id ? List.of(at) : List.of();
+    private IntStream positionsOf(long id) {
+        return IntStream.range(countBelow(id), countBelow(id + 1)).map(this::positionOf);
     }
 
-    private int positionAtOrAfter(long id) {
+    /** Returns the position of the fragment with the n-th lowest id. */
+    private int positionOf(int n) {
+        return byId == null ? n : byId[n];
+    }
+
+    private long idOf(int n) {
+        return fragments.get(positionOf(n)).id();
+    }
+
+    private int countBelow(long id) {
         int low = 0;
         int high = size();
         while (low < high) {
             int middle = (low + high) >>> 1;
-            if (fragments.get(middle).id() < id) {
+            if (idOf(middle) < id) {
                 low = middle + 1;
             } else {
                 high = middle;
             }
         }
         return low;
-    }
-
-    private Map<Long, List<Integer>> positionsById() {
-        Map<Long, List<Integer>> known = positionsById;
-        if (known == null) {
-            known = IntStream.range(0, size())
-                    .boxed()
-                    .collect(Collectors.groupingBy(at -> fragments.get(at).id()));
-            positionsById = known;
-        }
-        return known;
     }
 }

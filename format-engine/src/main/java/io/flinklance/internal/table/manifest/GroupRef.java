@@ -37,7 +37,7 @@ public record GroupRef(
         return new GroupRef(id, name, kind, columnIds, path, version, maxFragmentId);
     }
 
-    /** The ids of this group's columns in the schema, descendants included. */
+    /** Returns the ids of this group's columns in the schema, descendants included. */
     public Set<Integer> fieldIds(LanceSchema schema) {
         Set<Integer> ids = new HashSet<>();
         for (int columnId : columnIds) {

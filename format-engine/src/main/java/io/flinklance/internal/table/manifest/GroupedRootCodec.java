@@ -9,10 +9,10 @@ import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The marking and the extension field that make a manifest a grouped root. */
+/** Codes the marking and the extension field that make a manifest a grouped root. */
 final class GroupedRootCodec {
     static final int EXTENSION_FIELD = 1022;
-    /** The reader flags' field. Repeating it with text makes stock Lance fail to decode the manifest. */
+    /** Repeating the field of the reader flags with text makes stock Lance fail to decode the manifest. */
     static final int GUARD_FIELD = 9;
 
     private static final String NAME = "io.flinklance.column-groups";
@@ -44,7 +44,7 @@ final class GroupedRootCodec {
         return bytes.toByteString();
     }
 
-    /** Also gives the fragments their root-held files. */
+    /** Decodes the groups, and gives the listed fragments the files that the root holds. */
     static ColumnGroups decode(@Nullable ByteString encoded, List<Fragment> fragments) throws IOException {
         if (encoded == null) {
             throw new UnsupportedFeatureException("it sets feature flag bit 62 but has no column groups, so the bit"

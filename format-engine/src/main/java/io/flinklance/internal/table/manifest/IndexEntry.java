@@ -30,7 +30,6 @@ public record IndexEntry(
         OpaqueBytes stored) {
     public static final String DIRECTORY = "_indices";
 
-    /** The key of the directory that holds the index's files. */
     public String directory() {
         return DIRECTORY + "/" + (id == null ? name : id);
     }
@@ -39,7 +38,6 @@ public record IndexEntry(
         return fieldIds.isEmpty();
     }
 
-    /** Returns the ids of the fragments that the entry lists as covered. */
     public RoaringBitmap listedFragments(String table) {
         RoaringBitmap covered = new RoaringBitmap();
         try {

@@ -5,47 +5,30 @@ import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.schema.OpaqueBytes;
 import java.time.Instant;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One version of a table: everything in its manifest file, decoded and immutable. */
-public final class Manifest {
-    /** Config key of a published view: the location of the table that it shows. */
+/**
+ * One version of a table: everything in its manifest file, decoded and immutable.
+ *
+ * @param schema neighbouring versions with equal schemas usually share the instance
+ * @param groups null for a flat table
+ */
+public record Manifest(
+        ManifestHeader header,
+        LanceSchema schema,
+        FragmentSet fragments,
+        List<IndexEntry> indices,
+        @Nullable ColumnGroups groups,
+        @Nullable OpaqueBytes inlineTransaction) {
+    /** In a published view, this config key holds the location of the table that it shows. */
     public static final String VIEW_OF_KEY = "flink-lance.view-of";
 
-    /** Config key, set when we create a table: a random id that no later table at the same path shares. */
+    /** In a table that we create, this config key holds a random id that no later table at the same path shares. */
     public static final String TABLE_ID_KEY = "flink-lance.table-id";
-
-    private final ManifestHeader header;
-    private final LanceSchema schema;
-    private final FragmentSet fragments;
-    private final List<IndexEntry> indices;
-    private final @Nullable ColumnGroups groups;
-    private final @Nullable OpaqueBytes inlineTransaction;
-
-    /** Takes over the lists, which the caller must not change afterwards. */
-    public Manifest(
-            ManifestHeader header,
-            LanceSchema schema,
-            FragmentSet fragments,
-            List<IndexEntry> indices,
-            @Nullable ColumnGroups groups,
-            @Nullable OpaqueBytes inlineTransaction) {
-        this.header = header;
-        this.schema = schema;
-        this.fragments = fragments;
-        this.indices = Collections.unmodifiableList(indices);
-        this.groups = groups;
-        this.inlineTransaction = inlineTransaction;
-    }
-
-    public ManifestHeader header() {
-        return header;
-    }
 
     public long version() {
         return header.version();
@@ -55,25 +38,16 @@ public final class Manifest {
         return header.timestamp();
     }
 
-    /** Neighbouring versions with equal schemas usually share the instance. */
-    public LanceSchema schema() {
-        return schema;
-    }
-
-    public FragmentSet fragments() {
-        return fragments;
-    }
-
     public @Nullable Fragment fragment(long id) {
         return fragments.find(id);
     }
 
-    /** The highest fragment id ever used, or -1. */
+    /** Returns the highest fragment id ever used, or -1. */
     public long maxFragmentId() {
         return Math.max(header.maxFragmentId(), fragments.maxId());
     }
 
-    /** The highest field id that a new field must stay above, or -1. */
+    /** Returns the highest field id that a new field must stay above, or -1. */
     public int maxFieldId() {
         if (groups != null) {
             return groups.maxFieldId();
@@ -86,16 +60,7 @@ public final class Manifest {
         return fragments.liveRows();
     }
 
-    public List<IndexEntry> indices() {
-        return indices;
-    }
-
-    /** Null for a flat table. */
-    public @Nullable ColumnGroups groups() {
-        return groups;
-    }
-
-    /** Whether no field id or fragment id has been used twice since that version, which only a grouped table records. */
+    /** Returns whether no field or fragment id was used twice since that version. Only a grouped table records it. */
     public boolean hasStableIdsSince(long earlierVersion) {
         return groups != null && groups.stableIdsSince() <= earlierVersion;
     }
@@ -104,7 +69,7 @@ public final class Manifest {
         return header.config();
     }
 
-    /** Empty for a table that was created without one, as stock Lance's are. */
+    /** The id is empty for a table that was created without one, as stock Lance's are. */
     public String tableId() {
         return config().getOrDefault(TABLE_ID_KEY, "");
     }
@@ -121,17 +86,12 @@ public final class Manifest {
         return (header.readerFlags() & FeatureFlags.STABLE_ROW_IDS) != 0;
     }
 
-    public @Nullable OpaqueBytes inlineTransaction() {
-        return inlineTransaction;
-    }
-
-    /** The key of the transaction file, if this version names one. */
     public Optional<String> transactionKey() {
         String name = header.transactionFile();
         return name.isEmpty() ? Optional.empty() : Optional.of(Transaction.DIRECTORY + "/" + name);
     }
 
-    /** The version that new data files must have. Refuses legacy and unstable tables. */
+    /** Returns the version that new data files must have. Legacy and unstable tables are refused. */
     public FileVersion fileVersion() {
         String named = header.fileVersion();
         if (!named.isEmpty() && !named.equals("0.1")) {
@@ -146,7 +106,7 @@ public final class Manifest {
                 .orElseGet(() -> flagged ? FileVersion.V2_0 : FileVersion.parse("0.1"));
     }
 
-    /** Refuses a version that a commit could not carry forward whole. */
+    /** Refuses a version that a commit could not carry forward without loss. */
     public void requireWritable(String table) {
         try {
             if (config().containsKey(VIEW_OF_KEY)) {

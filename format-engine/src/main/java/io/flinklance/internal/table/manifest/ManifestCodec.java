@@ -18,8 +18,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The manifest file: optional index and transaction sections, the manifest message, and a footer
- * that points at the message. Each section has its length before it. Safe from several threads.
+ * Codes the manifest file: optional index and transaction sections, the manifest message, and a footer that points at
+ * the message. Each section has its length before it. Several threads may use it at once.
  */
 public final class ManifestCodec {
     private static final int FOOTER_BYTES = 16;
@@ -190,7 +190,7 @@ public final class ManifestCodec {
                 .setWriterFlags((header.writerFlags() & FeatureFlags.INHERITED) | both | writerOnly);
     }
 
-    /** Also serves the codecs that embed a base path in their own messages. */
+    /** This also serves the codecs that embed a base path in their own messages. */
     public static TableProto.BasePath encode(BasePath base) {
         TableProto.BasePath.Builder message = TableProto.BasePath.newBuilder()
                 .setId(base.id())

@@ -6,7 +6,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a manifest records besides its schema, fragments, indices and groups.
+ * The values that a manifest records besides its schema, fragments, indices and groups.
  *
  * @param timestamp the epoch for the rare manifest that has no time
  * @param maxFragmentId -1 if none is recorded

@@ -45,14 +45,14 @@ public final class RowIdCodec {
         return versions(fragment, fragment.lineage().updatedAt());
     }
 
-    /** The lineage of rows that are new in {@code version}. */
+    /** Returns the lineage of rows that are new in {@code version}. */
     public static RowLineage fresh(long firstRowId, long rows, long version) {
         OpaqueBytes versions = bytesOf(RowIdProto.VersionSequence.newBuilder().addRuns(run(0, rows, version)));
         OpaqueBytes ids = bytesOf(RowIdProto.IdSequence.newBuilder().addSegments(range(firstRowId, firstRowId + rows)));
         return new RowLineage(ids, versions, versions);
     }
 
-    /** The lineage of rows that keep their identity in a new fragment. */
+    /** Returns the lineage of rows that keep their identity in a new fragment. */
     public static RowLineage of(long[] rowIds, long[] createdAt, long[] updatedAt) {
         return new RowLineage(encodeIds(rowIds), encodeVersions(createdAt), encodeVersions(updatedAt));
     }

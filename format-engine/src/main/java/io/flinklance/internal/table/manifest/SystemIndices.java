@@ -5,10 +5,10 @@ import java.util.List;
 
 /** The index entries that cover no column. Lance uses them for features of the whole table, and sets no flag. */
 public final class SystemIndices {
-    /** Makes Lance translate fragment ids in every other index's bitmap as it loads them. */
+    /** This entry makes Lance translate fragment ids in every other index's bitmap as it loads them. */
     public static final String FRAGMENT_REUSE = "__lance_frag_reuse";
 
-    /** Makes LanceDB lay the rows under {@code _mem_wal/} over the table's own. */
+    /** This entry makes LanceDB lay the rows under {@code _mem_wal/} over the table's own. */
     private static final String WRITE_AHEAD_LOG = "__lance_mem_wal";
 
     private static final String LOGGED = "it has a write-ahead log (" + WRITE_AHEAD_LOG + "), whose rows LanceDB lays"

@@ -28,7 +28,7 @@ public record Transaction(
     public static final String DIRECTORY = "_transactions";
 
     /**
-     * What a commit did to column groups.
+     * The changes that a commit made to column groups.
      *
      * @param layoutOperation empty unless the commit only moved entries
      */
@@ -55,7 +55,7 @@ public record Transaction(
         return groupDelta == null ? List.of() : groupDelta.newOrChangedGroups();
     }
 
-    /** Is empty unless this is a rewrite. On a grouped table the fragments come without files. */
+    /** Returns nothing unless this is a rewrite. On a grouped table the fragments come without files. */
     public List<RewriteGroup> rewriteGroups() {
         return rewrites.get();
     }

@@ -117,7 +117,7 @@ public final class TransactionCodec {
         record.getProjectBuilder().addAllFields(fieldsIfFlat()).setNullabilityUnchanged(true);
     }
 
-    /** Is called once for each group of a rewrite. */
+    /** A rewrite calls this once for each of its groups. */
     public void rewrite(List<Fragment> before, List<Fragment> after) {
         record.getRewriteBuilder()
                 .addGroupsBuilder()

@@ -22,7 +22,7 @@ final class WireCodec {
         this.in = CodedInputStream.newInstance(bytes, offset, length);
     }
 
-    /** Moves to the next field; false at the end of the current message. */
+    /** Moves to the next field, or returns false at the end of the current message. */
     boolean next() throws IOException {
         fieldStart = position();
         tag = in.readTag();

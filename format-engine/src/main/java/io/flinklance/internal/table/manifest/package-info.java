@@ -1,4 +1,4 @@
-/** What one table version records, as immutable values, and the bytes of manifests and transactions. */
+/** Holds what one table version records as immutable values, and codes manifests and transactions. */
 @NullMarked
 package io.flinklance.internal.table.manifest;
 

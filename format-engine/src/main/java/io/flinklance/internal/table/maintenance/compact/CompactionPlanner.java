@@ -19,7 +19,7 @@ import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 
-/** Chooses the fragments to rewrite, and cuts them, in scan order, into runs that each become one fragment. */
+/** Chooses the fragments to rewrite, and cuts them, in scan order, into merges that each become one fragment. */
 public final class CompactionPlanner {
     /** Fewer fragments are not worth a version. */
     static final int MIN_MERGED = 16;
@@ -27,7 +27,7 @@ public final class CompactionPlanner {
     /** A row is rewritten only into a fragment this many times larger, so only a few times in its life. */
     static final int MIN_GROWTH = 8;
 
-    /** Bounds how long carrying a fill over can keep other writers waiting. */
+    /** This bounds how long carrying a fill over can keep other writers waiting. */
     private static final long TIERED_TARGET_BYTES = 256 << 20;
 
     private static final long MIN_DEAD_ROWS = 10_000;
@@ -52,7 +52,7 @@ public final class CompactionPlanner {
     private final boolean tiered;
     private Set<Long> leftAlone = Set.of();
 
-    /** Fragments whose dictionary was found too full to take a neighbour's, so that no later plan reads them again. */
+    /** These fragments' dictionaries are too full to take a neighbour's, so no later plan reads them again. */
     private final Set<Long> full = new HashSet<>();
 
     private CompactionPlanner(CompactionOptions options, boolean tiered) {
@@ -60,23 +60,22 @@ public final class CompactionPlanner {
         this.tiered = tiered;
     }
 
-    /** For a command: every small fragment, and every one that is a tenth deleted. */
+    /** Plans for a command, taking every small fragment and every one that is a tenth deleted. */
     public static CompactionPlanner thorough(CompactionOptions options) {
         return new CompactionPlanner(options, false);
     }
 
-    /** For a job that runs all day: only work that pays. */
+    /** Plans for a job that runs all day, taking only work that pays. */
     public static CompactionPlanner tiered() {
         return new CompactionPlanner(CompactionOptions.defaults().withTargetBytes(TIERED_TARGET_BYTES), true);
     }
 
-    /** Makes this planner pass over the fragments with these ids. */
     CompactionPlanner without(Set<Long> fragmentIds) {
         leftAlone = Set.copyOf(fragmentIds);
         return this;
     }
 
-    /** Fragments that become one. */
+    /** These fragments become one. */
     record PlannedMerge(List<Fragment> fragments, long bytes) {}
 
     IndexCoverage coverage(TableContext table, Manifest manifest) {
@@ -156,7 +155,7 @@ public final class CompactionPlanner {
                 : share >= 0.1;
     }
 
-    /** The row count up to which small fragments are merged now, or -1. */
+    /** Returns the row count up to which small fragments are merged now, or -1. */
     private long largestWorthMerging(List<Candidate> candidates) {
         List<Candidate> small = candidates.stream()
                 .filter(this::isSmall)

@@ -24,14 +24,14 @@ import org.apache.arrow.memory.BufferAllocator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Plans a compaction, rewrites the rows, and commits them. For one thread. */
+/** Plans a compaction, rewrites the rows, and commits them. One thread at a time may use it. */
 public final class Compactor {
     private static final Logger LOG = LoggerFactory.getLogger(Compactor.class);
 
-    /** Bounds the work that a killed compaction loses. */
+    /** This bounds the work that a killed compaction loses. */
     private static final int REWRITES_PER_COMMIT = 32;
 
-    /** Bounds what a fill can make one attempt copy again while other writers wait. */
+    /** This bounds what a fill can make one attempt copy again while other writers wait. */
     private static final long BYTES_PER_COMMIT = 256 << 20;
 
     /** Each attempt may copy columns again, so there are far fewer than a commit allows. */

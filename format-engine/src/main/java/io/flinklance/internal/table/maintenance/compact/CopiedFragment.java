@@ -25,7 +25,7 @@ record CopiedFragment(
         return new CopiedFragment(fragment, List.of(), skipped, deleted, true);
     }
 
-    /** Whether a column's values come from the same columns of the same files in both. */
+    /** Returns whether a column's values come from the same columns of the same files in both. */
     boolean hasSameValues(CopiedFragment other, LanceField column) {
         for (int id : column.allIds()) {
             if (!holderOf(id).equals(other.holderOf(id))) {

@@ -29,7 +29,7 @@ final class DictionaryFit {
         this.resolver = table.resolver(manifest, columns);
     }
 
-    /** How many fragments from the start of the list fit, and at least one. */
+    /** Returns how many fragments from the start of the list fit, and at least one. */
     int fitting(List<Fragment> fragments) {
         if (columns.fields().isEmpty() || fragments.size() == 1) {
             return fragments.size();

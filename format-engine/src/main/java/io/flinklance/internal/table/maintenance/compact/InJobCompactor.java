@@ -20,7 +20,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Compacts on the heap of a running job. Exhausting that heap could fail any of the job's threads, so a fragment with a
- * row that is too large for it is left alone for as long as this object lives. For one thread.
+ * row that is too large for it is left alone for as long as this object lives. One thread at a time may use it.
  */
 public final class InJobCompactor {
     private static final Logger LOG = LoggerFactory.getLogger(InJobCompactor.class);

@@ -49,7 +49,7 @@ final class Rewrite {
         this.fragmentIds = fragments.stream().map(Fragment::id).toList();
     }
 
-    /** The old fragments that the copy stands for. */
+    /** Returns the old fragments that the copy stands for. */
     List<Fragment> replaced() {
         return sources.stream()
                 .filter(source -> !source.gone())
@@ -172,8 +172,8 @@ final class Rewrite {
     }
 
     /**
-     * Not if a restore has revived rows that were skipped, nor if an index now keeps a fragment out of the merge, nor if a
-     * fragment that is gone leaves rows for which a column to be copied again can hold no null.
+     * The copy must start again if a restore has revived skipped rows, if an index now keeps a fragment out of the
+     * merge, or if a fragment that is gone leaves rows for which a column to be copied again can hold no null.
      */
     private boolean canKeepRows(List<CopiedFragment> now, List<LanceField> stale, Manifest manifest) {
         return now.stream().anyMatch(source -> !source.gone())

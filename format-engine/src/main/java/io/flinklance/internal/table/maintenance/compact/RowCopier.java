@@ -46,7 +46,7 @@ final class RowCopier implements AutoCloseable {
         this.beforeCopy = beforeCopy;
     }
 
-    /** One file with these columns of the sources' copied rows. */
+    /** Writes one file with these columns of the sources' copied rows. */
     DataFile copy(Manifest manifest, List<CopiedFragment> sources, LanceSchema columns, LongConsumer copied) {
         FileWriteOptions options =
                 TableCompression.applyTo(fileOptions.apply(manifest.fileVersion()), manifest, table.uri());

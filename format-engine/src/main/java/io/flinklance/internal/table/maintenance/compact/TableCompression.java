@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The compression that a table's writers last asked for. It is in the config so that no compaction undoes it. */
 public final class TableCompression {
-    /** Holds a scheme, and after a colon its level if there is one. */
+    /** The value is a scheme, and after a colon its level if there is one. */
     private static final String KEY = "flink-lance.compression";
 
     private TableCompression() {}

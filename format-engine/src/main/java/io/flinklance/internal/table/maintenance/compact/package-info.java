@@ -1,4 +1,4 @@
-/** Compaction in three steps: choose fragments, rewrite their rows, and commit with whatever changed meanwhile. */
+/** Compaction chooses fragments, rewrites their rows, and commits them with whatever changed meanwhile. */
 @NullMarked
 package io.flinklance.internal.table.maintenance.compact;
 
