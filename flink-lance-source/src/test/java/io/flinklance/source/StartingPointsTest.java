@@ -201,6 +201,8 @@ class StartingPointsTest extends StageTestBase {
                 "scan.poll-interval=0 s | must be at least 1 ms",
                 "scan.timestamp=yesterday | Option 'scan.timestamp': 'yesterday' is not a time",
                 "scan.changelog=some | scan.changelog",
+                "storage.endpoint=x | no option 'storage.endpoint'. Did you mean 'scan.",
+                "read.version=1 | no option 'read.version'. Did you mean 'scan.version'?",
                 "scan.verison=1 | no option 'scan.verison'"
             },
             quoteCharacter = '"')

@@ -19,7 +19,7 @@ import org.apache.flink.table.factories.DynamicTableSourceFactory;
 import org.apache.flink.table.factories.FactoryUtil;
 
 /** Serves {@code 'connector' = 'lance'}. One DDL is both read and written, so source and sink accept each other's options. */
-public final class LanceTableFactory implements DynamicTableSourceFactory, DynamicTableSinkFactory {
+public class LanceTableFactory implements DynamicTableSourceFactory, DynamicTableSinkFactory {
     public static final String IDENTIFIER = "lance";
 
     private static final List<ConfigOption<?>> HANDLED_BY_FLINK = List.of(
@@ -63,7 +63,7 @@ public final class LanceTableFactory implements DynamicTableSourceFactory, Dynam
     }
 
     /** @param declaresEveryColumn whether the declared columns are taken from the table, as the catalog does */
-    public DynamicTableSink createSink(Context context, boolean declaresEveryColumn) {
+    protected DynamicTableSink createSink(Context context, boolean declaresEveryColumn) {
         check(context.getCatalogTable().getOptions());
         return LanceTableSinks.create(context, declaresEveryColumn);
     }

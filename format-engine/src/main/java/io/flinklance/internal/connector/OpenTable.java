@@ -7,6 +7,7 @@ import io.flinklance.internal.table.api.ArrowImport;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.CommitResult;
 import io.flinklance.internal.table.commit.Committer;
+import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.group.GroupSpec;
 import io.flinklance.internal.table.lineage.SameTable;
 import io.flinklance.internal.table.maintenance.Tags;
@@ -100,30 +101,28 @@ public final class OpenTable implements AutoCloseable {
 
     /** Commits a first version that has the columns which {@code edits} adds, and no rows. Returns false if the table exists. */
     public boolean createIfAbsent(TableOptions options, Consumer<SchemaEditor> edits) {
-        return new Committer(context)
-                .commit(draft -> {
-                    if (!draft.exists()) {
-                        draft.startAfresh(FileVersion.parse(options.fileVersion()));
-                        if (options.stableRowIds()) {
-                            draft.enableStableRowIds();
-                        }
-                        options.columnGroups().map(GroupSpec::parse).ifPresent(draft::expectGroups);
-                        edits.accept(new SchemaEditor(draft));
-                    }
-                })
-                .committed();
+        Operation create = draft -> {
+            if (!draft.exists()) {
+                draft.startAfresh(FileVersion.parse(options.fileVersion()));
+                if (options.stableRowIds()) {
+                    draft.enableStableRowIds();
+                }
+                options.columnGroups().map(GroupSpec::parse).ifPresent(draft::expectGroups);
+                edits.accept(new SchemaEditor(draft));
+            }
+        };
+        return new Committer(context).commit(create).committed();
     }
 
     /** Commits the edits as one version, and returns it. They run again after each race lost to another writer. */
     public long alter(Consumer<SchemaEditor> edits) {
-        return new Committer(context)
-                .commit(draft -> {
-                    if (!draft.exists()) {
-                        throw context.log().notFound();
-                    }
-                    edits.accept(new SchemaEditor(draft));
-                })
-                .version();
+        Operation alter = draft -> {
+            if (!draft.exists()) {
+                throw context.log().notFound();
+            }
+            edits.accept(new SchemaEditor(draft));
+        };
+        return new Committer(context).commit(alter).version();
     }
 
     /** Appends an Arrow IPC file, creating the table or adding columns as needed. Returns the version, if it made one. */

@@ -14,6 +14,7 @@ import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.SystemIndices;
 import io.flinklance.internal.table.manifest.Transaction;
+import io.flinklance.internal.table.manifest.TransactionKind;
 import io.flinklance.table.ManifestInfo;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -96,7 +97,10 @@ public final class VersionDetails {
     CommitCost cost(long manifestBytes) {
         Optional<Transaction> transaction = table.history().transaction(manifest);
         String operation = transaction.map(Transaction::operation).orElse("Unknown");
-        Set<String> groups = operation.equals("Restore") ? Set.of() : newGroupKeys(transaction);
+        boolean restores = transaction
+                .filter(recorded -> recorded.kind() == TransactionKind.RESTORE)
+                .isPresent();
+        Set<String> groups = restores ? Set.of() : newGroupKeys(transaction);
         long bytes = Stream.concat(manifest.transactionKey().stream(), groups.stream())
                 .flatMap(key -> table.store().head(key).stream())
                 .mapToLong(ObjectInfo::size)

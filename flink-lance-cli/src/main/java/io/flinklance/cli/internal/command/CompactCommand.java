@@ -27,6 +27,6 @@ final class CompactCommand extends TableCommand {
         CompactionOptions options =
                 CompactionOptions.defaults().withTargetRows(targetRows).withIndexLossAllowed(allowIndexLoss);
         CompactionResult result = table.api().maintenance().compact(options, Reports.progress(log()::println));
-        Reports.compaction(result, options, ALLOW_INDEX_LOSS).forEach(out()::println);
+        out().println(Reports.compaction(result, options, ALLOW_INDEX_LOSS));
     }
 }

@@ -64,7 +64,7 @@ final class ExpireCommand extends TableCommand {
         if (dryRun) {
             result.files().forEach(out()::println);
         }
-        Reports.expiry(result, dryRun).forEach(out()::println);
+        out().println(Reports.expiry(result, dryRun));
     }
 
     static final class Age implements CommandLine.ITypeConverter<Duration> {

@@ -55,12 +55,11 @@ final class ImportCommand extends BaseCommand {
                 requireSameChoices(table.latestDetails());
             }
             OptionalLong version = table.importArrow(input, options());
+            long latest = version.orElseGet(() -> table.snapshots().latest().version());
             out().println(
                             version.isPresent()
-                                    ? "Imported " + input + " as version " + version.getAsLong() + " of " + table.uri()
-                                            + "."
-                                    : "Nothing to import: " + table.uri() + " stays at version "
-                                            + table.snapshots().latest().version() + ".");
+                                    ? "Imported " + input + " as version " + latest + " of " + table.uri() + "."
+                                    : "Nothing to import: " + table.uri() + " stays at version " + latest + ".");
         }
     }
 

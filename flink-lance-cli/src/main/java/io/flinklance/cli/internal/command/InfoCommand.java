@@ -5,6 +5,7 @@ import io.flinklance.cli.internal.output.Format;
 import io.flinklance.cli.internal.output.RowOutput;
 import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.connector.VersionDetails;
+import io.flinklance.internal.schema.LanceField;
 import io.flinklance.sql.internal.metadata.MetadataTable;
 import io.flinklance.table.ManifestInfo;
 import io.flinklance.table.Snapshot;
@@ -89,17 +90,16 @@ final class InfoCommand extends TableCommand {
                         .sum(),
                 latest.manifestSize(),
                 details.schema().fields().stream()
-                        .map(column -> named(
-                                COLUMN,
-                                Row.of(
-                                        column.name(),
-                                        column.describeType(),
-                                        column.nullable(),
-                                        groupOfColumn.get(column.name()))))
+                        .map(column -> describe(column, groupOfColumn))
                         .toArray(Row[]::new),
                 details.groups()
                         .map(group -> named(MetadataTable.GROUPS.type(), MetadataTable.groupRow(group)))
                         .toArray(Row[]::new));
+    }
+
+    private static Row describe(LanceField column, Map<String, String> groups) {
+        return named(
+                COLUMN, Row.of(column.name(), column.describeType(), column.nullable(), groups.get(column.name())));
     }
 
     private static Row named(DataType type, Row row) {

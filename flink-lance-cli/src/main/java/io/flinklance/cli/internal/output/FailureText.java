@@ -4,11 +4,9 @@ import io.flinklance.LanceException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Set;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.flink.util.SerializedThrowable;
 
 /**
@@ -30,7 +28,7 @@ public final class FailureText {
     /** Returns one line: this project's own message if the chain has one, and otherwise its last two real causes. */
     public static String describe(Throwable failure) {
         List<String> messages = new ArrayList<>();
-        List<Throwable> chain = chain(failure);
+        List<Throwable> chain = ExceptionUtils.getThrowableList(failure);
         for (Throwable cause : chain) {
             String message = message(cause);
             if (isOurs(cause) && !message.isEmpty()) {
@@ -51,15 +49,6 @@ public final class FailureText {
         }
         return String.join(": ", messages.subList(Math.max(0, messages.size() - 2), messages.size()))
                 .replace(".: ", ": ");
-    }
-
-    public static List<Throwable> chain(Throwable failure) {
-        Set<Throwable> seen = Collections.newSetFromMap(new IdentityHashMap<>());
-        List<Throwable> chain = new ArrayList<>();
-        for (Throwable cause = failure; cause != null && seen.add(cause); cause = cause.getCause()) {
-            chain.add(cause);
-        }
-        return chain;
     }
 
     private static boolean isOurs(Throwable cause) {

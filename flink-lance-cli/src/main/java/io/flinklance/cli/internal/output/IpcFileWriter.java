@@ -33,7 +33,7 @@ final class IpcFileWriter implements BatchOutput {
     private final OutputStream stream;
     private final WriteChannel out;
     private final Schema schema;
-    private final Map<Long, DictionaryBuilder> dictionaries = new LinkedHashMap<>();
+    private final Map<Long, IpcDictionary> dictionaries = new LinkedHashMap<>();
     private final List<ArrowBlock> batches = new ArrayList<>();
 
     IpcFileWriter(OutputStream stream, Schema schema, BufferAllocator allocator) throws IOException {
@@ -49,7 +49,7 @@ final class IpcFileWriter implements BatchOutput {
     private void findDictionaries(List<Field> fields, BufferAllocator allocator) {
         for (Field field : fields) {
             if (field.getDictionary() != null) {
-                dictionaries.put(field.getDictionary().getId(), new DictionaryBuilder(field, allocator));
+                dictionaries.put(field.getDictionary().getId(), new IpcDictionary(field, allocator));
             }
             findDictionaries(field.getChildren(), allocator);
         }
@@ -83,7 +83,7 @@ final class IpcFileWriter implements BatchOutput {
     @Override
     public void finish() throws IOException {
         List<ArrowBlock> dictionaryBlocks = new ArrayList<>();
-        for (Map.Entry<Long, DictionaryBuilder> dictionary : dictionaries.entrySet()) {
+        for (Map.Entry<Long, IpcDictionary> dictionary : dictionaries.entrySet()) {
             try (ArrowDictionaryBatch batch = new ArrowDictionaryBatch(
                     dictionary.getKey(), dictionary.getValue().values(), false)) {
                 dictionaryBlocks.add(MessageSerializer.serialize(out, batch));
@@ -99,6 +99,6 @@ final class IpcFileWriter implements BatchOutput {
 
     @Override
     public void close() {
-        dictionaries.values().forEach(DictionaryBuilder::close);
+        dictionaries.values().forEach(IpcDictionary::close);
     }
 }

@@ -31,9 +31,4 @@ final class JsonLinesPrinter implements TextPrinter {
     public void flush() throws IOException {
         json.flush();
     }
-
-    @Override
-    public void finish() throws IOException {
-        flush();
-    }
 }

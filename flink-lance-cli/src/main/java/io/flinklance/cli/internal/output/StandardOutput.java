@@ -3,6 +3,7 @@ package io.flinklance.cli.internal.output;
 import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 
 /**
  * Marks the "Broken pipe" that comes when the reader of standard output has left, as with {@code | head}. A broken
@@ -22,7 +23,7 @@ public final class StandardOutput extends FilterOutputStream {
     }
 
     public static boolean readerLeft(Throwable failure) {
-        return FailureText.chain(failure).stream().anyMatch(ReaderLeftException.class::isInstance);
+        return ExceptionUtils.indexOfType(failure, ReaderLeftException.class) >= 0;
     }
 
     @Override

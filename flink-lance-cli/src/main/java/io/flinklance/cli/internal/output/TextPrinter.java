@@ -11,5 +11,7 @@ sealed interface TextPrinter permits JsonLinesPrinter, TablePrinter {
     /** Shows every row printed so far. */
     void flush() throws IOException;
 
-    void finish() throws IOException;
+    default void finish() throws IOException {
+        flush();
+    }
 }

@@ -10,19 +10,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.source.DynamicTableSource;
-import org.apache.flink.table.factories.DynamicTableSinkFactory;
-import org.apache.flink.table.factories.DynamicTableSourceFactory;
 import org.apache.flink.table.factories.FactoryUtil;
 
 /** Adds the catalog's storage options only when a query is planned, so that SHOW CREATE TABLE and saved plans never hold its secrets. */
-final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTableSinkFactory {
-    private static final LanceTableFactory TABLES = new LanceTableFactory();
+final class CatalogTableFactory extends LanceTableFactory {
 
     private final Map<String, String> storageOptions;
 
@@ -35,7 +30,7 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
         Context complete = withStorageOptions(context);
         return metadataTable(context)
                 .<DynamicTableSource>map(table -> metadataSource(table, complete))
-                .orElseGet(() -> TABLES.createDynamicTableSource(complete));
+                .orElseGet(() -> super.createDynamicTableSource(complete));
     }
 
     @Override
@@ -44,13 +39,12 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
             throw new ValidationException(
                     "Metadata table " + context.getObjectIdentifier().getObjectName() + " is read-only.");
         }
-        return TABLES.createSink(withStorageOptions(context), true);
+        return createSink(withStorageOptions(context), true);
     }
 
     private static DynamicTableSource metadataSource(MetadataTable table, Context context) {
         Map<String, String> options = context.getCatalogTable().getOptions();
-        LanceTableFactory.checkOptions(
-                options, List.of(FactoryUtil.CONNECTOR, CommonOptions.PATH, LanceCatalog.VERSION));
+        checkOptions(options, List.of(FactoryUtil.CONNECTOR, CommonOptions.PATH, LanceCatalog.VERSION));
         return new MetadataTableSource(
                 table,
                 TableLocation.fromOptions(options),
@@ -72,20 +66,5 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
                 context.getConfiguration(),
                 context.getClassLoader(),
                 context.isTemporary());
-    }
-
-    @Override
-    public String factoryIdentifier() {
-        return TABLES.factoryIdentifier();
-    }
-
-    @Override
-    public Set<ConfigOption<?>> requiredOptions() {
-        return TABLES.requiredOptions();
-    }
-
-    @Override
-    public Set<ConfigOption<?>> optionalOptions() {
-        return TABLES.optionalOptions();
     }
 }

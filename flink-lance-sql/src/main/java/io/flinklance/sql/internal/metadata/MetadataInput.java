@@ -2,6 +2,7 @@ package io.flinklance.sql.internal.metadata;
 
 import io.flinklance.common.internal.TableLocation;
 import io.flinklance.internal.connector.OpenTable;
+import java.io.Serializable;
 import java.util.Iterator;
 import java.util.Objects;
 import org.apache.flink.api.common.io.GenericInputFormat;
@@ -17,35 +18,32 @@ import org.jspecify.annotations.Nullable;
 final class MetadataInput extends GenericInputFormat<RowData> implements NonParallelInput {
     private static final long serialVersionUID = 1L;
 
-    private final MetadataTable table;
-    private final TableLocation location;
-    private final @Nullable Long version;
-    private final SnapshotRange range;
-    private final long limit;
+    private final MetadataQuery query;
     private final DataStructureConverter converter;
     private transient @Nullable OpenTable open;
     private transient @Nullable Iterator<Row> rows;
 
-    MetadataInput(
+    /** @param version the one to describe, or null for the latest */
+    record MetadataQuery(
             MetadataTable table,
             TableLocation location,
             @Nullable Long version,
             SnapshotRange range,
-            long limit,
-            DataStructureConverter converter) {
-        this.table = table;
-        this.location = location;
-        this.version = version;
-        this.range = range;
-        this.limit = limit;
+            long limit) implements Serializable {}
+
+    MetadataInput(MetadataQuery query, DataStructureConverter converter) {
+        this.query = query;
         this.converter = converter;
     }
 
     @Override
     public void open(GenericInputSplit split) {
         converter.open(RuntimeConverter.Context.create(getRuntimeContext().getUserCodeClassLoader()));
-        open = location.open();
-        rows = table.rows(open, version, range).limit(limit).iterator();
+        open = query.location.open();
+        rows = query.table
+                .rows(open, query.version, query.range)
+                .limit(query.limit)
+                .iterator();
     }
 
     @Override

@@ -57,8 +57,8 @@ public final class MetadataTableSource implements ScanTableSource, SupportsFilte
 
     @Override
     public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
-        return InputFormatProvider.of(new MetadataInput(
-                table, location, version, range, limit, context.createDataStructureConverter(table.type())));
+        var query = new MetadataInput.MetadataQuery(table, location, version, range, limit);
+        return InputFormatProvider.of(new MetadataInput(query, context.createDataStructureConverter(table.type())));
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.flinklance.sql.internal.procedure;
 import io.flinklance.common.internal.Durations;
 import io.flinklance.common.internal.TableLocation;
 import io.flinklance.maintenance.CompactionOptions;
+import io.flinklance.maintenance.CompactionResult;
 import io.flinklance.maintenance.Progress;
 import io.flinklance.maintenance.Retention;
 import io.flinklance.table.LanceTable;
@@ -83,14 +84,10 @@ public final class Procedures {
             CompactionOptions defaults =
                     CompactionOptions.defaults().withIndexLossAllowed(allowIndexLoss != null && allowIndexLoss);
             CompactionOptions options = targetRows == null ? defaults : defaults.withTargetRows(targetRows);
-            return onTable(
-                    name,
-                    table -> String.join(
-                            "\n",
-                            Reports.compaction(
-                                    table.maintenance().compact(options, progress()),
-                                    options,
-                                    "allow_index_loss => true")));
+            return onTable(name, table -> {
+                CompactionResult result = table.maintenance().compact(options, progress());
+                return Reports.compaction(result, options, "allow_index_loss => true");
+            });
         }
     }
 
@@ -106,10 +103,7 @@ public final class Procedures {
                         Boolean dryRun) {
             Retention retention = Retention.of(keep, olderThan == null ? null : Durations.parseAge(olderThan));
             boolean dry = dryRun != null && dryRun;
-            return onTable(
-                    name,
-                    table -> String.join(
-                            "\n", Reports.expiry(table.maintenance().expire(retention, dry, progress()), dry)));
+            return onTable(name, table -> Reports.expiry(table.maintenance().expire(retention, dry, progress()), dry));
         }
     }
 

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Words the results that a procedure and its command both print. */
@@ -21,14 +22,14 @@ public final class Reports {
     private Reports() {}
 
     /** @param allowLoss the argument or flag with which the user allows an index to lose rows */
-    public static List<String> compaction(CompactionResult result, CompactionOptions options, String allowLoss) {
+    public static String compaction(CompactionResult result, CompactionOptions options, String allowLoss) {
         List<String> lines = new ArrayList<>(List.of(summary(result)));
         lines.addAll(result.leftAlone());
         if (!result.leftAlone().isEmpty() && !options.indexLossAllowed()) {
             lines.add("To compact at the cost of an index, pass " + allowLoss
                     + ", and then optimise the index with Lance.");
         }
-        return lines;
+        return String.join("\n", lines);
     }
 
     private static String summary(CompactionResult result) {
@@ -41,12 +42,12 @@ public final class Reports {
                 + count(result.deletedRowsDropped(), "deleted row") + " dropped.";
     }
 
-    public static List<String> expiry(ExpiryResult result, boolean dryRun) {
+    public static String expiry(ExpiryResult result, boolean dryRun) {
         String summary = (dryRun ? "Would remove " : "Removed ")
                 + count(result.versions().size(), "version") + " and "
                 + count(result.files().size(), "file") + " (" + result.bytes() + " bytes), keeping "
                 + count(result.versionsKept(), "version") + ".";
-        return Stream.concat(Stream.of(summary), result.holds().stream()).toList();
+        return Stream.concat(Stream.of(summary), result.holds().stream()).collect(Collectors.joining("\n"));
     }
 
     /** @throws CorruptDataException if the verification found a problem */

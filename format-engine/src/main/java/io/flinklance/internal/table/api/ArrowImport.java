@@ -14,31 +14,28 @@ import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** Loads an Arrow IPC file into a table. */
-public final class ArrowImport {
-    private ArrowImport() {}
+public record ArrowImport(ArrowInput input) implements RowBatches {
 
     /** Appends the file's rows as one version, creating the table or adding columns as needed. */
     public static CommitResult run(Path file, TableContext table, TableOptions options) {
         try (BufferAllocator allocator = Allocators.create();
-                RowBatches rows = new InputBatches(ArrowInput.open(file, allocator))) {
+                RowBatches rows = new ArrowImport(ArrowInput.open(file, allocator))) {
             return RowWrites.write(table, RowWrites.Mode.CREATE_OR_APPEND, rows, options);
         }
     }
 
-    private record InputBatches(ArrowInput input) implements RowBatches {
-        @Override
-        public Schema schema() {
-            return input.schema();
-        }
+    @Override
+    public Schema schema() {
+        return input.schema();
+    }
 
-        @Override
-        public @Nullable VectorSchemaRoot next() {
-            return input.next() ? input.batch() : null;
-        }
+    @Override
+    public @Nullable VectorSchemaRoot next() {
+        return input.next() ? input.batch() : null;
+    }
 
-        @Override
-        public void close() {
-            input.close();
-        }
+    @Override
+    public void close() {
+        input.close();
     }
 }

@@ -14,14 +14,14 @@ import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 
 /** Gathers the one dictionary of a column from all of its batches. */
-final class DictionaryBuilder implements AutoCloseable {
+final class IpcDictionary implements AutoCloseable {
     private final String name;
     private final long capacity;
     private final FieldVector values;
     private final BaseIntVector indices;
     private final Map<Object, Integer> positions = new HashMap<>();
 
-    DictionaryBuilder(Field field, BufferAllocator allocator) {
+    IpcDictionary(Field field, BufferAllocator allocator) {
         ArrowType.Int indexType = field.getDictionary().getIndexType();
         this.name = field.getName();
         this.capacity = 1L << Math.min(Integer.SIZE, indexType.getBitWidth() - (indexType.getIsSigned() ? 1 : 0));
