@@ -89,6 +89,25 @@ class DataStreamJobTest extends JobTestBase {
                 .containsExactlyInAnyOrder(new Item(1, "a"), new Item(2, "b"));
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"STREAMING", "BATCH"})
+    void theFailureOfAChainedOperatorIsTheCauseOfTheJobsFailure(String mode) throws Exception {
+        Tables.append(table, "id int64", Tables.longs(0, 100, 1));
+        StreamExecutionEnvironment env = environment(
+                1, "execution.runtime-mode=" + mode, "execution.batch.speculative.enabled=" + mode.equals("BATCH"));
+        // Small splits leave work with the enumerator, so it has more to send when the reader fails.
+        LanceSourceBuilder source = source().option("scan.split-size", "8 b");
+        env.fromSource(
+                        (mode.equals("BATCH") ? source.bounded() : source).buildRows(),
+                        WatermarkStrategy.noWatermarks(),
+                        "t")
+                .filter(row -> {
+                    throw new IllegalStateException("No row is wanted here.");
+                })
+                .sinkTo(new DiscardingSink<>());
+        assertThatThrownBy(env::execute).hasRootCauseMessage("No row is wanted here.");
+    }
+
     @Test
     void recordsPickUpANewColumnWithoutARestart() throws Exception {
         StreamExecutionEnvironment env = environment(2);

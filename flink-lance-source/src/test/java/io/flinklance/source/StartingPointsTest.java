@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.flinklance.StorageException;
 import io.flinklance.common.internal.UnrecoverableException;
 import io.flinklance.internal.table.overwrite.RowWrites;
-import io.flinklance.source.internal.Timestamps;
+import io.flinklance.source.internal.PointsInTime;
 import io.flinklance.table.TableOptions;
 import io.flinklance.testing.RowEdits;
 import io.flinklance.testing.Tables;
@@ -232,13 +232,13 @@ class StartingPointsTest extends StageTestBase {
         "1709296200000, 2024-03-01T12:30:00Z"
     })
     void timesAreReadAsPeopleTypeThem(String text, Instant expected) {
-        assertThat(Timestamps.parse(text, ZoneId.of("Asia/Tokyo"))).isEqualTo(expected);
+        assertThat(PointsInTime.parse(text, ZoneId.of("Asia/Tokyo"))).isEqualTo(expected);
     }
 
     @ParameterizedTest
     @ValueSource(
             strings = {"", "2024-02-30", "2024-03-01 25:00", "2024-03-01 12:30 Mars", "01/03/2024", "2024-03-01 12"})
     void otherTextIsNoTime(String text) {
-        assertThatThrownBy(() -> Timestamps.parse(text, ZoneOffset.UTC)).hasMessageContaining("is not a time");
+        assertThatThrownBy(() -> PointsInTime.parse(text, ZoneOffset.UTC)).hasMessageContaining("is not a time");
     }
 }

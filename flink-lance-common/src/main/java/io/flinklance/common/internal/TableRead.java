@@ -16,14 +16,14 @@ import org.apache.flink.streaming.api.transformations.SourceTransformation;
  * nothing at run time, so this is where they can agree.
  */
 public interface TableRead extends Serializable {
-    /** A source or a function that reads a table. */
+    /** A source or a function that reads a table implements this. */
     interface Reader {
         TableRead read();
     }
 
     TableLocation location();
 
-    /** The columns that it reads, as the table has them. */
+    /** Returns the columns that the step reads, as the table has them. */
     LanceSchema columns(OpenTable table);
 
     /**
@@ -33,7 +33,7 @@ public interface TableRead extends Serializable {
      */
     long pin(OpenTable table, long newest);
 
-    /** The version that {@link #pin} was given. */
+    /** Returns the version that {@link #pin} was given. */
     OptionalLong pinnedAt();
 
     /** Makes a changelog report a row that was replaced even if the columns that it reads are the same. */
@@ -42,7 +42,7 @@ public interface TableRead extends Serializable {
     /** Undoes what sinks have asked for, since the same object may serve another job. */
     void reset();
 
-    /** The reads that a step gets its rows from. */
+    /** Finds the reads that a step gets its rows from. */
     static List<TableRead> upstreamOf(Transformation<?> step) {
         return step.getTransitivePredecessors().stream()
                 .distinct()

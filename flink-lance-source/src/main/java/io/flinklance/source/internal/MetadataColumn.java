@@ -8,7 +8,7 @@ import org.apache.flink.table.types.logical.BigIntType;
 import org.apache.flink.table.types.logical.LocalZonedTimestampType;
 import org.apache.flink.table.types.logical.LogicalType;
 
-/** What a read can tell about a row besides its values. */
+/** Each of these columns tells something about a row besides its values. */
 public enum MetadataColumn {
     VERSION("_version"),
     COMMIT_TIME("_commit_time"),

@@ -16,15 +16,15 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 /**
- * The fields of the emitted rows, before any metadata columns. It holds only the types that are read, because every task of a job
- * deserializes it, and a table may declare thousands of columns.
+ * Lists the fields of the emitted rows, before any metadata columns. It holds only the types that are read, because
+ * every task of a job deserializes it, and a table may declare thousands of columns.
  *
  * @param stored the declared type without the columns and struct children that no output needs
  * @param declared the names of all declared columns
  */
-public record Projection(RowType stored, List<Output> outputs, List<String> declared) implements Serializable {
-    /** A field of the emitted rows: a column, or something inside its structs. */
-    public record Output(String column, List<String> childPath, LogicalType type) implements Serializable {}
+public record Projection(RowType stored, List<OutputField> outputs, List<String> declared) implements Serializable {
+    /** A field of the emitted rows is a column, or something inside its structs. */
+    public record OutputField(String column, List<String> childPath, LogicalType type) implements Serializable {}
 
     public static Projection of(RowType declared) {
         return of(
@@ -34,9 +34,9 @@ public record Projection(RowType stored, List<Output> outputs, List<String> decl
                         .toArray(int[][]::new));
     }
 
-    /** @param paths for each field, the positions that lead to it in the declared type */
+    /** @param paths has, for each field, the positions that lead to it in the declared type */
     public static Projection of(RowType declared, int[][] paths) {
-        List<Output> outputs = new ArrayList<>();
+        List<OutputField> outputs = new ArrayList<>();
         for (int[] path : paths) {
             RowType.RowField column = declared.getFields().get(path[0]);
             LogicalType type = column.getType();
@@ -47,7 +47,7 @@ public record Projection(RowType stored, List<Output> outputs, List<String> decl
                 type = type.getChildren().get(path[depth]);
                 nullable |= type.isNullable();
             }
-            outputs.add(new Output(column.getName(), names, type.copy(nullable)));
+            outputs.add(new OutputField(column.getName(), names, type.copy(nullable)));
         }
         return new Projection(prune(declared, List.of(paths), 0), outputs, declared.getFieldNames());
     }
@@ -59,10 +59,10 @@ public record Projection(RowType stored, List<Output> outputs, List<String> decl
         paths.stream()
                 .collect(Collectors.groupingBy(path -> path[depth], TreeMap::new, Collectors.toList()))
                 .forEach((position, inside) -> {
-                    boolean whole = inside.stream().anyMatch(path -> path.length == depth + 1);
+                    boolean entire = inside.stream().anyMatch(path -> path.length == depth + 1);
                     LogicalType type = types.get(position);
                     fields.add(
-                            new RowType.RowField(names.get(position), whole ? type : prune(type, inside, depth + 1)));
+                            new RowType.RowField(names.get(position), entire ? type : prune(type, inside, depth + 1)));
                 });
         return new RowType(row.isNullable(), fields);
     }

@@ -23,7 +23,7 @@ public final class ReadFailures {
                             + " 'scan.consumer-id' or keep versions for longer.",
                     failure);
         }
-        // Other tasks of the process may have held the native memory.
+        // A restart may cure a lack of native memory, which other tasks of the process may have held.
         if (failure instanceof LanceException && !isTransient(failure) && !(failure instanceof NativeMemoryException)) {
             return UnrecoverableException.of(failure);
         }

@@ -38,9 +38,9 @@ import org.apache.flink.configuration.ReadableConfig;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The options of a read, checked and resolved.
+ * Holds the options of a read, checked and resolved.
  *
- * @param endVersion {@link PlanPosition#NO_END} if none is given
+ * @param endVersion is {@link PlanPosition#NO_END} if none is given
  * @param endsAtLatest the read stops at the version that is newest when it starts, and waits for none
  */
 public record ScanSettings(
@@ -154,7 +154,7 @@ public record ScanSettings(
 
     private static Optional<Instant> time(ReadableConfig options, ConfigOption<String> option, ZoneId zone) {
         try {
-            return options.getOptional(option).map(text -> Timestamps.parse(text, zone));
+            return options.getOptional(option).map(text -> PointsInTime.parse(text, zone));
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException("Option '" + option.key() + "': " + e.getMessage(), e);
         }

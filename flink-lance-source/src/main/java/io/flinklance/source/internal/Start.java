@@ -5,7 +5,7 @@ import java.time.Instant;
 
 /** Says where a read begins. */
 public sealed interface Start extends Serializable {
-    /** The newest version: the read emits its rows if {@code fullScan}, and then the changes after it. */
+    /** The read emits the rows of the newest version if {@code fullScan}, and then the changes after it. */
     record Latest(boolean fullScan) implements Start {}
 
     record Earliest() implements Start {}

@@ -29,7 +29,7 @@ public final class Starts {
 
     /** Finds the version that was current at a time. */
     public static Snapshot atTime(Snapshots snapshots, Instant time, String table) {
-        return snapshots.earlierThanTimestamp(Timestamps.justAfter(time), 1).stream()
+        return snapshots.earlierThanTimestamp(PointsInTime.justAfter(time), 1).stream()
                 .findFirst()
                 .orElseThrow(() -> {
                     Snapshot oldest = snapshots.laterThan(0, 1).get(0);

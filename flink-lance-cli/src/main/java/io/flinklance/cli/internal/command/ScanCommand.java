@@ -4,8 +4,8 @@ import io.flinklance.cli.internal.output.BatchOutput;
 import io.flinklance.cli.internal.output.Destination;
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.connector.OpenTable;
+import io.flinklance.source.internal.PointsInTime;
 import io.flinklance.source.internal.Starts;
-import io.flinklance.source.internal.Timestamps;
 import io.flinklance.table.RowBatches;
 import io.flinklance.table.TableVersion;
 import java.io.IOException;
@@ -104,7 +104,7 @@ final class ScanCommand extends TableCommand {
         @Override
         public Instant convert(String text) {
             try {
-                return Timestamps.parse(text, ZoneId.systemDefault());
+                return PointsInTime.parse(text, ZoneId.systemDefault());
             } catch (IllegalArgumentException e) {
                 throw new CommandLine.TypeConversionException(e.getMessage());
             }

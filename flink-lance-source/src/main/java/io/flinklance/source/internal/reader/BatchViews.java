@@ -24,7 +24,7 @@ final class BatchViews {
     private final boolean retracts;
     private @Nullable OutputLayout layout;
 
-    private record OutputLayout(LanceSchema schema, List<Projection.Output> outputs, RowType type) {}
+    private record OutputLayout(LanceSchema schema, List<Projection.OutputField> outputs, RowType type) {}
 
     BatchViews(Query query, ChangeMode mode) {
         this.query = query;
@@ -57,7 +57,7 @@ final class BatchViews {
         return batch.columns().getVector(batch.schema().indexOf(column));
     }
 
-    private static ColumnView view(ChangeBatch batch, Projection.Output output) {
+    private static ColumnView view(ChangeBatch batch, Projection.OutputField output) {
         FieldVector vector = vector(batch, output.column());
         return output.childPath().isEmpty()
                 ? ColumnView.of(vector, output.type())
@@ -71,9 +71,9 @@ final class BatchViews {
             return known;
         }
         Projection projection = fixed != null ? fixed : Projection.of(typeOf(schema));
-        List<Projection.Output> outputs = projection.outputs();
+        List<Projection.OutputField> outputs = projection.outputs();
         List<RowType.RowField> fields = new ArrayList<>();
-        for (Projection.Output output : outputs) {
+        for (Projection.OutputField output : outputs) {
             String name = output.childPath().isEmpty() ? output.column() : output.column() + "." + output.childPath();
             fields.add(new RowType.RowField(name, output.type()));
         }

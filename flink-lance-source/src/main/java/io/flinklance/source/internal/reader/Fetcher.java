@@ -136,7 +136,7 @@ final class Fetcher implements AutoCloseable {
         throw new InterruptedException();
     }
 
-    /** The caller has closed the batches that it took. */
+    /** Stops the thread and frees its memory. The caller must have closed the batches that it took. */
     @Override
     public void close() {
         closed = true;

@@ -6,12 +6,12 @@ import org.apache.flink.table.types.logical.RowType;
 
 /** Turns the source's rows into the records of a stream. */
 public interface RecordMaker<T> extends Serializable {
-    /** Gets a view that is valid during the call. */
+    /** Makes one record from a view, which is valid only during the call. */
     interface Conversion<T> {
         T convert(RowData row) throws Exception;
     }
 
-    /** Called on the task's thread, for the first row and whenever the type changes. */
+    /** The reader calls this on the task's thread, for the first row and whenever the type changes. */
     Conversion<T> forType(RowType type, ClassLoader userCode);
 
     static RecordMaker<RowData> rowData() {

@@ -19,7 +19,7 @@ final class WatermarkGate<T> {
     /** An output without rows goes idle under {@code withIdleness}, so the hold is replaced before that. */
     private static final long HOLD_LIFE_NANOS = Duration.ofMillis(100).toNanos();
 
-    /** While rows are fast, the clock is read for few of them. */
+    /** While rows go out quickly, the clock is read only once in this many. */
     private static final int MAX_ROWS_PER_LOOK = 64;
 
     private static final long FAST_NANOS = Duration.ofMillis(1).toNanos();

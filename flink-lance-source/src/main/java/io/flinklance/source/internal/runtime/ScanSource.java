@@ -23,7 +23,7 @@ import org.apache.flink.api.java.typeutils.ResultTypeQueryable;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.jspecify.annotations.Nullable;
 
-/** The source behind both the public builder and SQL. */
+/** Implements the source for both the public builder and SQL. */
 public class ScanSource<T> implements Source<T, LanceSplit, EnumeratorState>, ResultTypeQueryable<T>, TableRead.Reader {
     private static final long serialVersionUID = 1L;
 

@@ -23,7 +23,7 @@ final class ChangelogShuffle implements KeySelector<RowData, Integer> {
         this.fields = fields;
     }
 
-    /** @param identity positions at which all changes of one row agree; nested ones have no stable hash and are left out */
+    /** @param identity lists the positions at which all changes of one row agree; nested ones have no stable hash and are left out */
     static DataStream<RowData> apply(DataStream<RowData> rows, RowType type, IntStream identity) {
         RowData.FieldGetter[] fields = identity.filter(at -> type.getTypeAt(at).is(LogicalTypeFamily.PREDEFINED))
                 .mapToObj(at -> RowData.createFieldGetter(type.getTypeAt(at), at))

@@ -42,9 +42,9 @@ final class FilterTranslator {
             BuiltInFunctionDefinitions.LESS_THAN_OR_EQUAL,
             Relation.GREATER.negated());
 
-    private final Map<String, Projection.Output> columns;
+    private final Map<String, Projection.OutputField> columns;
 
-    FilterTranslator(Map<String, Projection.Output> columns) {
+    FilterTranslator(Map<String, Projection.OutputField> columns) {
         this.columns = columns;
     }
 
@@ -84,7 +84,7 @@ final class FilterTranslator {
                 .or(() -> compare(operands.get(1), relation.mirrored(), operands.get(0)));
     }
 
-    private Optional<Projection.Output> column(ResolvedExpression expression) {
+    private Optional<Projection.OutputField> column(ResolvedExpression expression) {
         return Optional.ofNullable(
                 expression instanceof FieldReferenceExpression field ? columns.get(field.getName()) : null);
     }

@@ -44,7 +44,7 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
-/** A Lance table as the planner sees it. */
+/** Shows a Lance table to the SQL planner, and takes what the planner pushes down. */
 final class LanceTableSource
         implements ScanTableSource,
                 SupportsProjectionPushDown,
@@ -54,11 +54,11 @@ final class LanceTableSource
                 SupportsWatermarkPushDown,
                 SupportsAggregatePushDown {
     /**
-     * What the DDL and the job's configuration say.
+     * Holds what the DDL and the job's configuration say.
      *
      * @param deduplicated Flink is told to keep each key's last row, and to ignore a changelog's own retractions
      */
-    record Table(
+    record DeclaredTable(
             ScanSettings settings,
             RowType type,
             List<String> key,
@@ -67,7 +67,7 @@ final class LanceTableSource
             boolean deduplicated,
             @Nullable Integer parallelism) {}
 
-    private final Table table;
+    private final DeclaredTable table;
     private Projection projection;
     private RowType producedType;
     private List<MetadataColumn> metadata = List.of();
@@ -76,7 +76,7 @@ final class LanceTableSource
     private WatermarkStrategy<RowData> watermarks = WatermarkStrategy.noWatermarks();
     private boolean countsRows;
 
-    LanceTableSource(Table table) {
+    LanceTableSource(DeclaredTable table) {
         this.table = table;
         this.projection = Projection.of(table.type());
         this.producedType = table.type();
@@ -128,9 +128,9 @@ final class LanceTableSource
         };
     }
 
-    /** The positions of the key's columns, or of every column where the query reads none of them. */
+    /** Returns the positions of the key's columns, or of every column where the query reads none of them. */
     private IntStream identity() {
-        List<Projection.Output> outputs = projection.outputs();
+        List<Projection.OutputField> outputs = projection.outputs();
         int[] key = IntStream.range(0, outputs.size())
                 .filter(at -> table.key().contains(outputs.get(at).column()))
                 .toArray();
@@ -221,10 +221,10 @@ final class LanceTableSource
         return Result.of(accepted, conditions);
     }
 
-    /** By the name that the planner uses, which for a nested field could be that of another column. */
-    private Map<String, Projection.Output> topLevelColumns() {
-        Map<String, Projection.Output> columns = new HashMap<>();
-        List<Projection.Output> outputs = projection.outputs();
+    /** Maps the planner's names to columns. Nested fields are left out, since such a name could be another column's. */
+    private Map<String, Projection.OutputField> topLevelColumns() {
+        Map<String, Projection.OutputField> columns = new HashMap<>();
+        List<Projection.OutputField> outputs = projection.outputs();
         for (int i = 0; i < outputs.size(); i++) {
             if (outputs.get(i).childPath().isEmpty()) {
                 columns.put(producedType.getFields().get(i).getName(), outputs.get(i));
@@ -259,7 +259,10 @@ final class LanceTableSource
         return countsRows;
     }
 
-    /** The function's class is inside the planner, which has a class loader of its own. */
+    /**
+     * Flink has no API that identifies a built-in aggregate here, and the function's class is inside the planner, which
+     * has a class loader of its own. {@code PushDownTest} fails on a Flink release that renames it.
+     */
     private static boolean isCountOfRows(AggregateExpression aggregate) {
         return aggregate
                         .getFunctionDefinition()

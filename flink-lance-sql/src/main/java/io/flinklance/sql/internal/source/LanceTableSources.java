@@ -21,7 +21,7 @@ import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.factories.DynamicTableFactory;
 import org.apache.flink.table.types.logical.RowType;
 
-/** The table factory's way in. */
+/** Makes the source of a table for the table factory. */
 public final class LanceTableSources {
     private LanceTableSources() {}
 
@@ -61,7 +61,7 @@ public final class LanceTableSources {
                     "Batch mode cannot read a range of versions with 'scan.changelog' = 'full'. Use"
                             + " streaming mode with 'scan.end.version', or 'append-ignore-changes'.");
         }
-        return new LanceTableSource(new LanceTableSource.Table(
+        return new LanceTableSource(new LanceTableSource.DeclaredTable(
                 settings,
                 (RowType) context.getPhysicalRowDataType().getLogicalType(),
                 List.copyOf(key),
@@ -71,7 +71,7 @@ public final class LanceTableSources {
                 options.getOptional(LanceSourceOptions.PARALLELISM).orElse(null)));
     }
 
-    /** The session's time zone. */
+    /** Returns the session's time zone. */
     public static ZoneId zone(DynamicTableFactory.Context context) {
         String zone = context.getConfiguration().get(TableConfigOptions.LOCAL_TIME_ZONE);
         return zone.equals(TableConfigOptions.LOCAL_TIME_ZONE.defaultValue())

@@ -12,6 +12,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.apache.flink.table.api.ExplainDetail;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.functions.ScalarFunction;
 import org.junit.jupiter.api.Test;
@@ -58,6 +59,17 @@ class PushDownTest extends SqlReadTestBase {
         assertThat(store.requests(Request.Kind.GET, "data/")).isZero();
         assertThat(rows(sql, "SELECT COUNT(v) FROM t UNION ALL SELECT COUNT(*) FROM t WHERE id > 1"))
                 .containsExactly("+I[1]", "+I[1]");
+    }
+
+    /** The source knows COUNT(*) by the name of a class in the planner, which a Flink release may change. */
+    @Test
+    void thePlannerHandsCountOfRowsAndNoOtherAggregateToTheSource() {
+        Tables.append(table, "id int64", Tables.longs(0, 3, 1));
+        TableEnvironment sql = batch("id BIGINT");
+        assertThat(sql.explainSql("SELECT COUNT(*) FROM t", ExplainDetail.JSON_EXECUTION_PLAN))
+                .contains("Sequence Source");
+        assertThat(sql.explainSql("SELECT COUNT(id) FROM t", ExplainDetail.JSON_EXECUTION_PLAN))
+                .doesNotContain("Sequence Source");
     }
 
     @Test

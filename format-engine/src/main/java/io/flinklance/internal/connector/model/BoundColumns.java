@@ -4,13 +4,13 @@ import io.flinklance.internal.schema.LanceSchema;
 import java.util.List;
 
 /**
- * The columns that a reader chose, with the field ids that they have in one version.
+ * Holds the columns that a reader chose, with the field ids that they have in one version.
  *
- * @param arrivals when the fields that this version lacks will appear
+ * @param arrivals says when the fields that this version lacks will appear
  */
 public record BoundColumns(LanceSchema columns, List<Arrival> arrivals) {
     /**
-     * A field that a later version adds.
+     * A later version adds this field.
      *
      * @param position the field's place in its column, depth first
      */

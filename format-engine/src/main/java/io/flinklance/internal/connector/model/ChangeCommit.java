@@ -1,7 +1,7 @@
 package io.flinklance.internal.connector.model;
 
 /**
- * The version that made a change.
+ * Identifies the version that made a change.
  *
  * @param base the version it is compared with, or 0 for a full scan, which reads all of its rows
  */
@@ -10,7 +10,7 @@ public record ChangeCommit(long base, long version, long timeMillis) {
         return base == 0;
     }
 
-    /** Where a reader stands that has emitted everything before this commit. */
+    /** Says where a reader stands that has emitted everything before this commit. */
     public ReadPosition readPosition() {
         return new ReadPosition(isFullScan() ? version : base + 1, isFullScan(), timeMillis);
     }

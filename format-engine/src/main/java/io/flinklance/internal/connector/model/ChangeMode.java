@@ -1,6 +1,6 @@
 package io.flinklance.internal.connector.model;
 
-/** What to do about rows that a version changed or removed. */
+/** Says what a read does about rows that a version changed or removed. */
 public enum ChangeMode {
     APPEND,
     FULL,

@@ -3,12 +3,12 @@ package io.flinklance.internal.connector.model;
 import java.util.List;
 
 /**
- * What a reader wants of a table's changes.
+ * Says what a reader wants of a table's changes.
  *
- * @param key columns that identify a row; empty to go by stable row ids where the table has them
+ * @param key names the columns that identify a row, or none to go by stable row ids where the table has them
  * @param rowIds whether the reader asks for the ids of rows
  * @param maxChangeBytes a fragment with more data than this is cut by rows
- * @param matchesMovedRows false to report every row that an update moved as a deletion and an insertion
+ * @param matchesMovedRows is false to report every row that an update moved as a deletion and an insertion
  */
 public record ChangeRequest(
         ColumnChoice columns,
@@ -19,7 +19,7 @@ public record ChangeRequest(
         boolean matchesMovedRows,
         SettingNames settingNames) {
     /**
-     * What the reader's user calls the settings that an error may advise changing.
+     * Says what the reader's user calls the settings that an error may advise changing.
      *
      * @param mode selects the {@link ChangeMode}
      * @param consumer makes expiry keep the versions that are not yet read

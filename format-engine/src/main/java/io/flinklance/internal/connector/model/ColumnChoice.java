@@ -6,13 +6,13 @@ import io.flinklance.internal.schema.LanceSchema;
 import java.util.List;
 import java.util.function.UnaryOperator;
 
-/** The columns that a reader asks for. */
+/** Says which columns a reader asks for. */
 public sealed interface ColumnChoice {
-    /** Whatever columns each version has. */
+    /** The reader takes whatever columns each version has. */
     record Evolving() implements ColumnChoice {}
 
     /**
-     * Columns that are found by name once and then followed by field id.
+     * The columns are found by name once, and then followed by field id.
      *
      * @param narrow prunes a stored column to what is read, or throws {@link SchemaMismatchException}
      * @param declared the names of which {@code names} is a selection, so that a name means one column in all selections
@@ -23,7 +23,7 @@ public sealed interface ColumnChoice {
         return new Named(List.copyOf(names), List.copyOf(names), column -> column);
     }
 
-    /** False for columns that were bound for another query, as when a job is changed across a savepoint. */
+    /** Returns false for columns that were found for another query, as when a job is changed across a savepoint. */
     default boolean isMetBy(LanceSchema columns) {
         if (!(this instanceof Named named)) {
             return true;

@@ -1,7 +1,7 @@
 package io.flinklance.internal.connector.model;
 
 /**
- * How far a table's changes have been planned. Planning may stop inside a version, so that a large one is planned only
+ * Says how far a table's changes have been planned. Planning may stop inside a version, so that a large one is planned only
  * as fast as it is read.
  *
  * @param version the last version that is planned to its end, or the one whose full scan is being planned
@@ -28,7 +28,7 @@ public record PlanPosition(
         return isBetweenVersions() && version >= end;
     }
 
-    /** The first version that is not yet planned to its end. */
+    /** Returns the first version that is not yet planned to its end. */
     public ReadPosition firstUnplanned() {
         return new ReadPosition(isFullScan() ? version : version + 1, isFullScan(), timeMillis);
     }

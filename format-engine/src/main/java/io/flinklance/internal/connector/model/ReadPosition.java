@@ -4,7 +4,7 @@ import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The first version that a reader has yet to emit.
+ * Names the first version that a reader has yet to emit.
  *
  * @param fullScan all rows of the version are to be emitted, and not just the changes that it made
  * @param timeMillis when the oldest waiting work was committed, or 0 if that is not known

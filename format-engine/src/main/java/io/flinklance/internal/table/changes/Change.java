@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 public sealed interface Change {
     ChangeCommit commit();
 
-    /** Every range that is read; the last has the columns of the output. */
+    /** Lists every range that is read. The last has the columns of the output. */
     List<RowRange> ranges();
 
     Change withViews(UnaryOperator<FragmentView> change);
@@ -28,18 +28,18 @@ public sealed interface Change {
     }
 
     /**
-     * Rows that were inserted, or else deleted.
+     * These rows were inserted, or else deleted.
      *
      * @param minRowId rows with a lower stable row id are passed over
      */
     record Rows(ChangeCommit commit, boolean inserted, RowRange range, long minRowId) implements Change {
-        /** The rows that this is sure to give. */
+        /** Counts the rows that this is sure to give. */
         public long minRows() {
             boolean plain = range.listedIn() == null && minRowId == 0;
             return plain ? Math.max(0, range.maxRows() - range.view().fragment().deletedRows()) : 0;
         }
 
-        /** Cut to give at least this many rows, which must not be more than {@link #minRows}. */
+        /** Cuts the range so that it gives at least this many rows, which must not be more than {@link #minRows}. */
         public Rows first(long rows) {
             return new Rows(commit, inserted, range.cut(range.from(), range.to() - (minRows() - rows)), minRowId);
         }
@@ -56,7 +56,7 @@ public sealed interface Change {
     }
 
     /**
-     * Rows whose columns got new files. Those whose values differ are updates, but a row whose key differs is a
+     * The columns of these rows got new files. Rows whose values differ are updates, but a row whose key differs is a
      * deletion and an insertion.
      *
      * @param oldKeysOnly this piece is just those deletions, which go first because another row may take the key
@@ -74,7 +74,7 @@ public sealed interface Change {
         }
     }
 
-    /** Removed and added rows, of which those with one key, or without a key one stable row id, are the same row. */
+    /** Rows were removed and added. Two with the same key, or without a key the same stable row id, are one row. */
     record Moved(ChangeCommit commit, List<RowRange> removed, List<RowRange> added, List<String> key)
             implements Change {
         @Override

@@ -19,11 +19,11 @@ import org.jspecify.annotations.Nullable;
 public final class Reprojector {
     private static final int KEPT_VERSIONS = 2;
 
-    private record Version(Manifest manifest, FragmentViews views) {}
+    private record ReboundVersion(Manifest manifest, FragmentViews views) {}
 
     private final TableContext table;
     private final ChangeRequest request;
-    private final TreeMap<Long, Version> versions = new TreeMap<>();
+    private final TreeMap<Long, ReboundVersion> versions = new TreeMap<>();
     private @Nullable LanceSchema knownToFit;
 
     public Reprojector(TableContext table, ChangeRequest request) {
@@ -61,7 +61,7 @@ public final class Reprojector {
     }
 
     private FragmentView reproject(FragmentView view) {
-        Version version = versions.computeIfAbsent(view.version(), this::load);
+        ReboundVersion version = versions.computeIfAbsent(view.version(), this::load);
         if (versions.size() > KEPT_VERSIONS) {
             versions.pollFirstEntry();
         }
@@ -69,10 +69,10 @@ public final class Reprojector {
                 .of(requireNonNull(version.manifest().fragment(view.fragment().id())), true);
     }
 
-    private Version load(long version) {
+    private ReboundVersion load(long version) {
         Manifest manifest = table.manifest(version);
         LanceSchema columns = ColumnFinder.bind(table, request.columns(), manifest, PlanPosition.NO_END)
                 .columns();
-        return new Version(manifest, new FragmentViews(table, manifest, columns));
+        return new ReboundVersion(manifest, new FragmentViews(table, manifest, columns));
     }
 }

@@ -11,13 +11,13 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads points in time as people type them. */
-public final class Timestamps {
+public final class PointsInTime {
     private static final Pattern EPOCH_MILLIS = Pattern.compile("-?\\d{1,18}");
     private static final Pattern DATE_TIME = Pattern.compile(
             "(?<date>\\d{4}-\\d\\d-\\d\\d)(?:[Tt ]\\s*(?<time>\\d\\d:\\d\\d(?::\\d\\d(?:\\.\\d{1,9})?)?))?"
                     + "\\s*(?<zone>[^\\[\\s]+)?(?:\\[(?<region>[^\\]]+)])?");
 
-    private Timestamps() {}
+    private PointsInTime() {}
 
     /** @param zone applies to text that names none */
     public static Instant parse(String text, ZoneId zone) {
@@ -43,8 +43,8 @@ public final class Timestamps {
     }
 
     /**
-     * The exclusive bound for "at or before". Commit times are finer than the milliseconds in which they are shown, so a
-     * time without finer digits covers its whole millisecond.
+     * Returns the exclusive bound for "at or before". Commit times are finer than the milliseconds in which they are
+     * shown, so a time without finer digits covers its whole millisecond.
      */
     public static Instant justAfter(Instant time) {
         return time.equals(time.truncatedTo(ChronoUnit.MILLIS)) ? time.plusMillis(1) : time.plusNanos(1);
