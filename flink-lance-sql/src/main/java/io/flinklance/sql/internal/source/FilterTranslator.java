@@ -104,7 +104,7 @@ final class FilterTranslator {
      * Flink rounds a decimal literal twice, and orders NaN and the two zeros differently for different operand types, so
      * NaN and the values next to the literal are left to it.
      */
-    static RowPredicate lenient(String column, Relation relation, double bound) {
+    private static RowPredicate lenient(String column, Relation relation, double bound) {
         double near = 4 * Math.ulp(bound);
         List<RowPredicate> parts = new ArrayList<>();
         if (Double.isFinite(bound) && !relation.greater()) {

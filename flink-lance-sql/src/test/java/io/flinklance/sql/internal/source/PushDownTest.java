@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.flinklance.internal.store.Request;
 import io.flinklance.testing.RowEdits;
 import io.flinklance.testing.Tables;
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
@@ -158,6 +159,37 @@ class PushDownTest extends SqlReadTestBase {
         assertThat(rows(sql, each))
                 .containsExactlyInAnyOrderElementsOf(expected)
                 .hasSizeGreaterThan(CONDITIONS.size());
+    }
+
+    @Test
+    void aFilterComparesAColumnAsItsDeclaredType() {
+        Tables.append(
+                table,
+                "id int64, u uint32, d int16, n int32, f halffloat, dt date64:ms, ts timestamp:s:-, us duration:us, s dict:string:int8:false, big decimal:256:50:0",
+                List.of(
+                        row(1L, 4_000_000_000L, 2, 2, 0.5f, 86_400_000L, 2L, 7L, "b", new BigDecimal("9")),
+                        row(2L, 1L, 1, 1, 0.25f, 0L, 1L, 6L, "a", new BigDecimal("10")),
+                        row(3L, null, null, null, null, null, null, null, null, null)));
+        TableEnvironment sql = batch(
+                "id BIGINT, u BIGINT, d DOUBLE, n DECIMAL(12, 2), f FLOAT, dt DATE, ts TIMESTAMP(3), us BIGINT, s STRING, big STRING, later INT");
+        sql.createTemporarySystemFunction("onlyFirst", OnlyFirst.class);
+        sql.getConfig().set("parallelism.default", "1");
+
+        for (String condition : List.of(
+                "u > 1",
+                "d > 1.5",
+                "n > 1.99",
+                "f = 0.5",
+                "dt > DATE '1970-01-01'",
+                "ts > TIMESTAMP '1970-01-01 00:00:01.5'",
+                "us = 7",
+                "s > 'a'",
+                "big > '5'",
+                "(later = 1 OR u > 1)")) {
+            assertThat(rows(sql, "SELECT id FROM t WHERE onlyFirst(id) AND " + condition))
+                    .as(condition)
+                    .containsExactly("+I[1]");
+        }
     }
 
     @Test
