@@ -165,13 +165,13 @@ class PushDownTest extends SqlReadTestBase {
     void aFilterComparesAColumnAsItsDeclaredType() {
         Tables.append(
                 table,
-                "id int64, u uint32, d int16, n int32, f halffloat, dt date64:ms, ts timestamp:s:-, us duration:us, s dict:string:int8:false, big decimal:256:50:0",
+                "id int64, u uint32, d int16, n int32, f halffloat, dt date64:ms, ts timestamp:s:-, us duration:us, s dict:string:int8:false, big decimal:256:50:0, blank null",
                 List.of(
-                        row(1L, 4_000_000_000L, 2, 2, 0.5f, 86_400_000L, 2L, 7L, "b", new BigDecimal("9")),
-                        row(2L, 1L, 1, 1, 0.25f, 0L, 1L, 6L, "a", new BigDecimal("10")),
-                        row(3L, null, null, null, null, null, null, null, null, null)));
+                        row(1L, 4_000_000_000L, 2, 2, 0.5f, 86_400_000L, 2L, 7L, "b", new BigDecimal("9"), null),
+                        row(2L, 1L, 1, 1, 0.25f, 0L, 1L, 6L, "a", new BigDecimal("10"), null),
+                        row(3L, null, null, null, null, null, null, null, null, null, null)));
         TableEnvironment sql = batch(
-                "id BIGINT, u BIGINT, d DOUBLE, n DECIMAL(12, 2), f FLOAT, dt DATE, ts TIMESTAMP(3), us BIGINT, s STRING, big STRING, later INT");
+                "id BIGINT, u BIGINT, d DOUBLE, n DECIMAL(12, 2), f FLOAT, dt DATE, ts TIMESTAMP(3), us BIGINT, s STRING, big STRING, blank INT");
         sql.createTemporarySystemFunction("onlyFirst", OnlyFirst.class);
         sql.getConfig().set("parallelism.default", "1");
 
@@ -179,13 +179,13 @@ class PushDownTest extends SqlReadTestBase {
                 "u > 1",
                 "d > 1.5",
                 "n > 1.99",
-                "f = 0.5",
+                "f > 0.375",
                 "dt > DATE '1970-01-01'",
                 "ts > TIMESTAMP '1970-01-01 00:00:01.5'",
                 "us = 7",
                 "s > 'a'",
                 "big > '5'",
-                "(later = 1 OR u > 1)")) {
+                "(blank = 1 OR u > 1)")) {
             assertThat(rows(sql, "SELECT id FROM t WHERE onlyFirst(id) AND " + condition))
                     .as(condition)
                     .containsExactly("+I[1]");

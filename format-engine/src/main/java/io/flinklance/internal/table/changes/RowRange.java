@@ -14,7 +14,7 @@ import org.roaringbitmap.RoaringBitmap;
  */
 public record RowRange(
         FragmentView view, long from, long to, @Nullable DeletionFile listedIn) {
-    static RowRange whole(FragmentView view, @Nullable DeletionFile listedIn) {
+    static RowRange allOf(FragmentView view, @Nullable DeletionFile listedIn) {
         return new RowRange(view, 0, view.fragment().physicalRows(), listedIn);
     }
 
@@ -30,7 +30,7 @@ public record RowRange(
         return listedIn == null ? to - from : Math.min(to - from, listedIn.deletedRows());
     }
 
-    /** The physical offsets of the rows. */
+    /** Reads the deletion files, and returns the physical offsets of the rows. */
     RoaringBitmap offsets(TableContext table) {
         RoaringBitmap offsets = RoaringBitmap.bitmapOfRange(from, to);
         offsets.andNot(Deletions.read(table, view.bases(), view.fragment()));

@@ -228,8 +228,8 @@ final class StepPlan {
             List<String> key) {
         boolean oldKeysOnly = phase == Phase.OLD_KEYS;
         for (FragmentDiff.KeptFragment pair : pairs) {
-            Supplier<RowRange> older = () -> RowRange.whole(before.of(pair.before(), request.rowIds()), null);
-            Supplier<RowRange> newer = () -> RowRange.whole(after.of(pair.after(), request.rowIds()), null);
+            Supplier<RowRange> older = () -> RowRange.allOf(before.of(pair.before(), request.rowIds()), null);
+            Supplier<RowRange> newer = () -> RowRange.allOf(after.of(pair.after(), request.rowIds()), null);
             if (!oldKeysOnly
                     || (!key.isEmpty()
                             && !older.get().view().hasSameFiles(newer.get().view(), key))) {
@@ -252,7 +252,7 @@ final class StepPlan {
     }
 
     private static RowRange range(FragmentViews views, FragmentDiff.FragmentRows rows, boolean rowIds) {
-        return RowRange.whole(views.of(rows.fragment(), rowIds), rows.listedIn());
+        return RowRange.allOf(views.of(rows.fragment(), rowIds), rows.listedIn());
     }
 
     private static long rank(Phase phase, int index) {

@@ -97,7 +97,7 @@ public final class FragmentSet implements Iterable<Fragment> {
         return isEmpty() ? -1 : idOf(size() - 1);
     }
 
-    boolean repeatsAnId() {
+    public boolean repeatsAnId() {
         return byId != null && IntStream.range(1, size()).anyMatch(n -> idOf(n) == idOf(n - 1));
     }
 

@@ -1,5 +1,6 @@
 package io.flinklance.internal.table.scan;
 
+import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.arrow.VectorCopy;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
@@ -31,6 +32,11 @@ public final class RowTake {
      */
     public static VectorSchemaRoot take(
             TableContext table, Manifest version, LanceSchema columns, long[] addresses, BufferAllocator allocator) {
+        if (version.fragments().repeatsAnId()) {
+            throw new UnsupportedFeatureException(
+                    "Rows of version " + version.version() + " of " + table.uri()
+                            + " cannot be read by address, since a faulty writer gave two fragments one id. Copy the rows to a new table.");
+        }
         long[] distinct = Arrays.stream(addresses).sorted().distinct().toArray();
         List<Fragment> fragments = new ArrayList<>();
         List<RoaringBitmap> offsets = new ArrayList<>();

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.StorageException;
+import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.store.Request;
 import io.flinklance.internal.table.Deletions;
@@ -57,6 +58,12 @@ class RowTakeTest {
                 VectorSchemaRoot expected = each.expected(each.latestVersion(), allocator)) {
             long[] live = liveAddresses(table.context());
             assertThat(live).hasSize(expected.getRowCount());
+            if (Arrays.stream(live).distinct().count() < live.length) {
+                assertThatThrownBy(() -> take(table, List.of(), live))
+                        .isInstanceOf(UnsupportedFeatureException.class)
+                        .hasMessageContaining("two fragments one id");
+                return;
+            }
             List<List<Object>> rows = ArrowAssert.rows(expected);
             int[] picked = live.length == 0
                     ? new int[0]
