@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  */
 public interface CommitMarker {
     /** Whether an attempt that follows this version, or finds no table, would repeat the commit. It may refuse the version. */
-    boolean isIn(@Nullable TargetVersion base);
+    boolean isIn(@Nullable VersionDetails base);
 
     /** Edits the config of the version that the attempt makes. It is not called if that would be an empty table. */
     void addTo(Map<String, String> config, long version);

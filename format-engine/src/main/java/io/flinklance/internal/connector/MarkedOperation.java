@@ -52,7 +52,7 @@ final class MarkedOperation<R extends WriteResult> implements Operation {
     @Override
     public void apply(Draft draft) {
         marked = false;
-        if (marker.isIn(draft.exists() ? new TargetVersion(draft.base()) : null)) {
+        if (marker.isIn(draft.exists() ? table.details(draft.base()) : null)) {
             return;
         }
         if (edits == null) {

@@ -79,10 +79,10 @@ public final class MutationWriter<R extends WriteResult> implements AutoCloseabl
         write.accept(new InputRows(batches.stream().map(this::withTargets).toList(), batchOfRow), key);
     }
 
-    private InputRows.Batch withTargets(TargetedRows rows) {
+    private InputRows.SchemaBatch withTargets(TargetedRows rows) {
         int count = rows.vectors().getRowCount();
         List<FieldVector> values = vectors(rows, rows.stored().schema().names());
-        return new InputRows.Batch(
+        return new InputRows.SchemaBatch(
                 rows.stored().written,
                 new VectorSchemaRoot(values.stream().map(FieldVector::getField).toList(), values, count),
                 rows.keyColumns().isEmpty()

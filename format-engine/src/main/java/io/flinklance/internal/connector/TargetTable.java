@@ -59,13 +59,13 @@ public final class TargetTable {
         return context.uri();
     }
 
-    public @Nullable TargetVersion newest() {
-        return context.history().newest().map(TargetVersion::new).orElse(null);
+    public @Nullable VersionDetails newest() {
+        return context.history().newest().map(this::details).orElse(null);
     }
 
     /** Is empty if that version has expired or never existed. */
-    public Optional<TargetVersion> find(long version) {
-        return context.history().tryLoad(context.log().expected(version)).map(TargetVersion::new);
+    public Optional<VersionDetails> find(long version) {
+        return context.history().tryLoad(context.log().expected(version)).map(this::details);
     }
 
     public LanceException notFound() {
@@ -73,18 +73,18 @@ public final class TargetTable {
     }
 
     /** Refuses a version that needs a feature or a file version which this release cannot write. */
-    public void requireWritable(TargetVersion version) {
+    public void requireWritable(VersionDetails version) {
         version.manifest.requireWritable(uri());
         context.requireReadable(version.manifest);
     }
 
     /** Refuses a version whose column groups are not those of the options. */
-    public void requireLayout(TargetVersion version) {
+    public void requireLayout(VersionDetails version) {
         options.groupSpec().ifPresent(spec -> spec.requireSameLayout(version.manifest, uri()));
     }
 
     /** Matches columns by name, and refuses those that the table has in another type or that its files cannot hold. */
-    public WriteColumns match(@Nullable TargetVersion version, LanceSchema columns) {
+    public WriteColumns match(@Nullable VersionDetails version, LanceSchema columns) {
         FileVersion fileVersion = version == null ? options.fileVersion() : version.fileVersion();
         WritableSchema.check(columns, fileVersion);
         return new WriteColumns(WriteSchema.of(manifest(version), columns), fileVersion);
@@ -95,7 +95,7 @@ public final class TargetTable {
      *
      * @throws TableReplacedException if the table is not the one that was followed so far
      */
-    public void follow(@Nullable TargetVersion newest) {
+    public void follow(@Nullable VersionDetails newest) {
         FollowedNames known = names == null ? FollowedNames.asOf(builtAt, context, manifest(newest)) : names;
         names = known.in(context, manifest(newest), input, input.open() || lacksInputFields.test(known));
         followedAtNanos = System.nanoTime();
@@ -120,15 +120,19 @@ public final class TargetTable {
     }
 
     /** @throws TableReplacedException if the entries, of which there must be one, were saved for another table */
-    public void restoreNames(Collection<byte[]> entries, @Nullable TargetVersion newest) {
+    public void restoreNames(Collection<byte[]> entries, @Nullable VersionDetails newest) {
         names = StoredNamesCodec.restore(entries, context, manifest(newest), input);
     }
 
     /** Takes the names as meant in a version that the sink has written to, for a checkpoint that saved none. */
-    public void restoreNamesAt(TargetVersion written, @Nullable TargetVersion newest) {
+    public void restoreNamesAt(VersionDetails written, @Nullable VersionDetails newest) {
         names = FollowedNames.at(written.manifest, Map.of())
                 .in(context, manifest(newest), input, true)
                 .redeclared(input);
+    }
+
+    VersionDetails details(Manifest manifest) {
+        return new VersionDetails(context, manifest);
     }
 
     FragmentWriter newFiles(WriteSchema schema, FileVersion version, long memory, BufferAllocator allocator) {
@@ -141,7 +145,7 @@ public final class TargetTable {
                 options.maxFileBytes());
     }
 
-    private static @Nullable Manifest manifest(@Nullable TargetVersion version) {
+    private static @Nullable Manifest manifest(@Nullable VersionDetails version) {
         return version == null ? null : version.manifest;
     }
 }

@@ -1,6 +1,7 @@
 package io.flinklance.internal.connector;
 
 import io.flinklance.CorruptDataException;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectInfo;
@@ -16,9 +17,11 @@ import io.flinklance.internal.table.manifest.SystemIndices;
 import io.flinklance.internal.table.manifest.Transaction;
 import io.flinklance.internal.table.manifest.TransactionKind;
 import io.flinklance.table.ManifestInfo;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntPredicate;
@@ -28,7 +31,7 @@ import java.util.stream.Stream;
 /** Describes one version beyond what the public API tells: its Lance schema, its files and the cost of its commit. */
 public final class VersionDetails {
     private final TableContext table;
-    private final Manifest manifest;
+    final Manifest manifest;
 
     public record FragmentSummary(long id, long liveRows, long deletedRows, int fileCount, long dataBytes) {}
 
@@ -51,6 +54,27 @@ public final class VersionDetails {
 
     public ManifestInfo info() {
         return new LoadedVersion(table, manifest);
+    }
+
+    public long version() {
+        return manifest.version();
+    }
+
+    public Instant timestamp() {
+        return manifest.timestamp();
+    }
+
+    public FileVersion fileVersion() {
+        return manifest.fileVersion();
+    }
+
+    /** Every Lance writer hands these entries on to the next version, so sinks keep their markers there. */
+    public Map<String, String> config() {
+        return manifest.config();
+    }
+
+    public boolean hasFragments() {
+        return !manifest.fragments().isEmpty();
     }
 
     public LanceSchema schema() {

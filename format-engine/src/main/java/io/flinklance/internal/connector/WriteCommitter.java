@@ -107,7 +107,7 @@ public final class WriteCommitter<R extends WriteResult> implements AutoCloseabl
         AtomicInteger columnsAdded = new AtomicInteger();
         Set<String> fieldsAdded = new LinkedHashSet<>();
         Operation attempt = draft -> {
-            table.follow(draft.exists() ? new TargetVersion(draft.base()) : null);
+            table.follow(draft.exists() ? table.details(draft.base()) : null);
             draft.followNames(table.followedNames());
             LanceSchema before = draft.schema();
             operation.apply(draft);
@@ -134,7 +134,7 @@ public final class WriteCommitter<R extends WriteResult> implements AutoCloseabl
                 continue;
             }
             if (result.committed()) {
-                table.follow(new TargetVersion(Objects.requireNonNull(result.manifest())));
+                table.follow(table.details(Objects.requireNonNull(result.manifest())));
             }
             return new CommitReport(
                     result.committed(),

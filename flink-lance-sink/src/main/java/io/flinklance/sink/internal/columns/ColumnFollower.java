@@ -3,7 +3,7 @@ package io.flinklance.sink.internal.columns;
 import io.flinklance.StorageException;
 import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.connector.TargetTable;
-import io.flinklance.internal.connector.TargetVersion;
+import io.flinklance.internal.connector.VersionDetails;
 import io.flinklance.internal.connector.model.ColumnNames;
 import io.flinklance.internal.connector.model.FieldName;
 import io.flinklance.internal.connector.model.TableReplacedException;
@@ -32,7 +32,7 @@ public final class ColumnFollower {
     private static final RowType NO_COLUMNS = new RowType(List.of());
 
     /** Others' expiry keeps the history for longer than this, or they would break every reader too. */
-    private static final Duration IDLE_LOOK_INTERVAL = Duration.ofMinutes(1);
+    private static final Duration IDLE_CATCH_UP_INTERVAL = Duration.ofMinutes(1);
 
     private final TargetTable table;
     private final SinkSettings settings;
@@ -75,7 +75,7 @@ public final class ColumnFollower {
      *
      * @param mayMove whether the sink may start afresh if the table is another one than the checkpoint's
      */
-    public void restore(Collection<byte[]> saved, @Nullable TargetVersion newest, boolean mayMove) {
+    public void restore(Collection<byte[]> saved, @Nullable VersionDetails newest, boolean mayMove) {
         try {
             table.restoreNames(saved, newest);
         } catch (TableReplacedException e) {
@@ -86,7 +86,7 @@ public final class ColumnFollower {
     }
 
     /** Goes on from a version that the sink has written to, for a checkpoint that holds no names. */
-    public void restore(TargetVersion written, @Nullable TargetVersion newest) {
+    public void restore(VersionDetails written, @Nullable VersionDetails newest) {
         table.restoreNamesAt(written, newest);
         // The writers know nothing of these changes, so they would not log them.
         follow(declared);
@@ -104,8 +104,8 @@ public final class ColumnFollower {
     }
 
     /** Whether a subtask without rows should look at the table, before the history that it needs can expire. */
-    public boolean isDueForALook() {
-        return !table.wasFollowedWithin(IDLE_LOOK_INTERVAL)
+    public boolean mustCatchUp() {
+        return !table.wasFollowedWithin(IDLE_CATCH_UP_INTERVAL)
                 || settings.find(LanceSinkOptions.RETENTION_VERSIONS).isPresent()
                 || settings.find(LanceSinkOptions.RETENTION_TIME).isPresent();
     }

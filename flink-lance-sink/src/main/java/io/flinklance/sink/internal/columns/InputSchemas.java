@@ -5,7 +5,7 @@ import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.common.internal.types.FlinkTypes;
 import io.flinklance.common.internal.types.LeftOut;
 import io.flinklance.common.internal.types.TypeFit;
-import io.flinklance.internal.connector.TargetVersion;
+import io.flinklance.internal.connector.VersionDetails;
 import io.flinklance.internal.connector.WriteColumns;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
@@ -42,10 +42,10 @@ public final class InputSchemas {
     /** Columns that the table lacks, or that have gained nested fields, since it was looked at. */
     private final Map<String, LanceField> pending = new HashMap<>();
 
-    private final UnlandedColumns unlanded = new UnlandedColumns();
+    private final UncommittedColumns uncommitted = new UncommittedColumns();
     private Runnable revocation = () -> {};
     private boolean loaded;
-    private @Nullable TargetVersion version;
+    private @Nullable VersionDetails version;
     private int columnCount;
 
     public InputSchemas(SinkSettings settings, ColumnFollower follower) {
@@ -55,12 +55,12 @@ public final class InputSchemas {
     }
 
     /** The version that types are matched against until the next checkpoint; null if there is no table. */
-    public @Nullable TargetVersion version() {
+    public @Nullable VersionDetails version() {
         if (!loaded) {
             version = TableChecks.load(follower.table(), settings);
             follower.table().follow(version);
-            unlanded.see(version);
-            columnCount = unlanded.count()
+            uncommitted.see(version);
+            columnCount = uncommitted.count()
                     + (version == null ? 0 : version.schema().fields().size());
             loaded = true;
             settings.fixedColumns().ifPresent(this::requireFit);
@@ -92,7 +92,7 @@ public final class InputSchemas {
     }
 
     public FileVersion fileVersion() {
-        TargetVersion current = version();
+        VersionDetails current = version();
         return current == null ? settings.fileVersionOfNewTable() : current.fileVersion();
     }
 
@@ -105,7 +105,7 @@ public final class InputSchemas {
     public void forget() {
         loaded = false;
         version = null;
-        unlanded.checkpoint(pending.values());
+        uncommitted.checkpoint(pending.values());
         pending.clear();
     }
 
@@ -114,7 +114,7 @@ public final class InputSchemas {
      *
      * @throws RejectedRecordException if rows of this type do not fit
      */
-    public WriteColumns admitWholeRows(RowType type) {
+    public WriteColumns admitNewRows(RowType type) {
         if (type.getFieldNames().stream().allMatch(LeftOut::is)) {
             throw new RejectedRecordException("The record has no column to store. Give it at least one"
                     + (type.getFieldCount() == 0 ? "." : " that the table has not dropped."));
@@ -124,7 +124,7 @@ public final class InputSchemas {
     }
 
     private void requireNotNullColumns(RowType type) {
-        TargetVersion current = version();
+        VersionDetails current = version();
         Set<String> names = new HashSet<>(type.getFieldNames());
         for (LanceField column :
                 current == null ? List.<LanceField>of() : current.schema().fields()) {
@@ -141,7 +141,7 @@ public final class InputSchemas {
      * @throws RejectedRecordException if a column does not fit
      */
     public WriteColumns admit(RowType type) {
-        TargetVersion current = version();
+        VersionDetails current = version();
         try {
             Map<String, LanceField> changed = new HashMap<>();
             List<LanceField> columns = new ArrayList<>();
@@ -155,7 +155,7 @@ public final class InputSchemas {
                 if (known == null) {
                     refuseCaseTwin(input.getName(), type);
                     requireMayAdd(input.getName());
-                    if (unlanded.find(input.getName()).isEmpty()) {
+                    if (uncommitted.find(input.getName()).isEmpty()) {
                         requireRoom(input.getName(), ++added);
                     }
                 }
@@ -211,7 +211,7 @@ public final class InputSchemas {
             LetterCase.refuseTwin(
                     "", name, version == null ? List.of() : version.schema().fields(), inInput);
             LetterCase.refuseTwin("", name, pending.values(), inInput);
-            LetterCase.refuseTwin("", name, unlanded.columns(), inInput);
+            LetterCase.refuseTwin("", name, uncommitted.columns(), inInput);
         }
     }
 
@@ -233,7 +233,8 @@ public final class InputSchemas {
     /** Empty too if the input does not fit: the column may have been dropped since, which the committer can tell. */
     private Optional<LanceField> asIntroducedEarlier(RowType.RowField input) {
         try {
-            return unlanded.find(input.getName())
+            return uncommitted
+                    .find(input.getName())
                     .filter(earlier -> settings.fixedType().isEmpty())
                     .map(earlier -> fitted(earlier, input.getType()));
         } catch (SchemaMismatchException | UnsupportedFeatureException misfit) {

@@ -4,7 +4,7 @@ import io.flinklance.SchemaMismatchException;
 import io.flinklance.common.internal.types.FlinkTypes;
 import io.flinklance.common.internal.types.TypeFit;
 import io.flinklance.internal.connector.TargetTable;
-import io.flinklance.internal.connector.TargetVersion;
+import io.flinklance.internal.connector.VersionDetails;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.sink.internal.LanceSinkOptions;
 import io.flinklance.sink.internal.SinkSettings;
@@ -22,8 +22,8 @@ public final class TableChecks {
     private TableChecks() {}
 
     /** The newest version, once it is known to suit the settings; null if there is no table. */
-    public static @Nullable TargetVersion load(TargetTable table, SinkSettings settings) {
-        TargetVersion newest = table.newest();
+    public static @Nullable VersionDetails load(TargetTable table, SinkSettings settings) {
+        VersionDetails newest = table.newest();
         if (newest == null) {
             return null;
         }
@@ -42,7 +42,7 @@ public final class TableChecks {
      * Checked only when a job starts without state, so that the layout can be changed beside a job
      * that runs.
      */
-    public static void requireLayout(@Nullable TargetVersion newest, TargetTable table, SinkSettings settings) {
+    public static void requireLayout(@Nullable VersionDetails newest, TargetTable table, SinkSettings settings) {
         if (newest != null) {
             table.requireLayout(newest);
         } else if (settings.find(LanceSinkOptions.EXPAND_COLUMN).isEmpty()) {
@@ -51,7 +51,7 @@ public final class TableChecks {
     }
 
     public static void requireVectorSizes(
-            @Nullable TargetVersion newest, SinkSettings settings, Map<String, Integer> sizes) {
+            @Nullable VersionDetails newest, SinkSettings settings, Map<String, Integer> sizes) {
         if (newest != null) {
             TypeFit.checkVectorSizes(newest.schema(), sizes);
         }
@@ -61,7 +61,8 @@ public final class TableChecks {
     }
 
     /** Under a misspelt name, a new column would become a plain list for good, which Lance cannot index. */
-    private static void requireVectorColumns(@Nullable TargetVersion newest, RowType type, Map<String, Integer> given) {
+    private static void requireVectorColumns(
+            @Nullable VersionDetails newest, RowType type, Map<String, Integer> given) {
         Predicate<String> isNew = column -> newest == null || newest.schema().indexOf(column) < 0;
         Map<String, Integer> sizes = new TreeMap<>(given);
         sizes.keySet().removeIf(path -> !isNew.test(columnOf(path)));

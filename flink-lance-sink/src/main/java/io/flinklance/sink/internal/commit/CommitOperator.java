@@ -81,7 +81,8 @@ public final class CommitOperator<P extends WriteResult> extends AbstractStreamO
         SinkState<P> restored = stored.hasNext() ? stored.next() : null;
         Path temp = Path.of(getRuntimeContext().getTaskManagerRuntimeInfo().getTmpDirectories()[0]);
         try {
-            session = new CommitSession<>(settings, mode, getMetricGroup(), temp, jobId(), loadId(), restored, names);
+            session =
+                    new CommitSession<>(settings, mode, getMetricGroup(), temp, jobId(), oneShotId(), restored, names);
         } catch (LanceException e) {
             throw SinkFailures.classify(e, settings);
         }
@@ -119,7 +120,7 @@ public final class CommitOperator<P extends WriteResult> extends AbstractStreamO
     }
 
     /** Without checkpoints a restart has no state, so the identity must be the same in every attempt of this job. */
-    private @Nullable String loadId() {
+    private @Nullable String oneShotId() {
         return checkpointed && !isBatch()
                 ? null
                 : UUID.nameUUIDFromBytes((graphId + jobId()).getBytes(StandardCharsets.UTF_8))

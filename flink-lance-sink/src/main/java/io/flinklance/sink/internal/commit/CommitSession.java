@@ -2,7 +2,7 @@ package io.flinklance.sink.internal.commit;
 
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.connector.TableUpkeep;
-import io.flinklance.internal.connector.TargetVersion;
+import io.flinklance.internal.connector.VersionDetails;
 import io.flinklance.internal.connector.WriteResult;
 import io.flinklance.maintenance.Retention;
 import io.flinklance.sink.internal.LanceSinkOptions;
@@ -34,23 +34,23 @@ final class CommitSession<P extends WriteResult> {
     private final TableCommitter<P> committer;
     private final TableUpkeep upkeep;
     private final List<P> received = new ArrayList<>();
-    private final @Nullable String loadId;
+    private final @Nullable String oneShotId;
     private Ledger<P> ledger;
     private boolean inputEnded;
     private boolean finished;
 
-    /** @param loadId names a job that has no checkpoints, in all its attempts; null for any other */
+    /** @param oneShotId names a job that has no checkpoints, in all its attempts; null for any other */
     CommitSession(
             SinkSettings settings,
             SinkMode<P> mode,
             MetricGroup group,
             Path tempDirectory,
             String jobId,
-            @Nullable String loadId,
+            @Nullable String oneShotId,
             @Nullable SinkState<P> restored,
             List<byte[]> restoredNames)
             throws InterruptedException {
-        this.loadId = loadId;
+        this.oneShotId = oneShotId;
         try {
             BufferAllocator allocator = own(Allocators.create());
             columns = new ColumnFollower(own(settings.location().open()), settings);
@@ -59,21 +59,23 @@ final class CommitSession<P extends WriteResult> {
             committer = new TableCommitter<>(settings, columns, own(mode.createCommitter(context)), metrics, jobId);
             upkeep = own(upkeep(context, group));
             if (restored == null) {
-                if (loadId != null) {
+                if (oneShotId != null) {
                     mode.startsLate(context);
                 }
-                ledger = loadId == null ? committer.start() : committer.start().named(loadId);
+                ledger = oneShotId == null
+                        ? committer.start()
+                        : committer.start().named(oneShotId);
             } else {
                 LOG.info(
-                        "Restoring the sink of {}: its last known commit made version {}, and {} more may be pending",
+                        "Restoring the sink of {} from version {}, with {} checkpoint(s) that may still need a commit",
                         settings.table(),
                         restored.committed() == null
-                                ? "none"
+                                ? restored.startVersion()
                                 : restored.committed().version(),
                         restored.pending().size());
                 // A job that fails over after its own final commit only has to run to its end again.
-                Marker loaded = loadId == null ? null : loadMarker(loadId);
-                ledger = loaded == null ? committer.restore(restored, restoredNames) : Ledger.fresh(loaded.version());
+                Marker found = oneShotId == null ? null : oneShotMarker(oneShotId);
+                ledger = found == null ? committer.restore(restored, restoredNames) : Ledger.fresh(found.version());
             }
         } catch (RuntimeException | InterruptedException e) {
             IOUtils.closeAllQuietly(resources);
@@ -81,9 +83,9 @@ final class CommitSession<P extends WriteResult> {
         }
     }
 
-    private @Nullable Marker loadMarker(String id) {
-        TargetVersion newest = columns.table().newest();
-        return newest == null ? null : Markers.LOADS.find(newest.config(), id);
+    private @Nullable Marker oneShotMarker(String id) {
+        VersionDetails newest = columns.table().newest();
+        return newest == null ? null : Markers.ONE_SHOT.find(newest.config(), id);
     }
 
     private static TableUpkeep upkeep(CommitterContext context, MetricGroup group) {
@@ -137,7 +139,7 @@ final class CommitSession<P extends WriteResult> {
         }
         if (!hadData) {
             // Upkeep must not go on in a table that has taken this one's place.
-            if ((upkeep.isWanted() || columns.isDueForALook()) && !columns.tryCatchUp()) {
+            if ((upkeep.isWanted() || columns.mustCatchUp()) && !columns.tryCatchUp()) {
                 return;
             }
             committer.commitIdle(false);
@@ -148,13 +150,13 @@ final class CommitSession<P extends WriteResult> {
     /** The last parts wait for the final checkpoint. A job that has none makes one version for all its input. */
     void endInput() throws InterruptedException {
         inputEnded = true;
-        if (loadId == null) {
+        if (oneShotId == null) {
             return;
         }
-        Ledger<P> load = ledger.intoLoad(loadId, received);
+        Ledger<P> oneShot = ledger.intoOneShot(oneShotId, received);
         received.clear();
-        committer.commitUpTo(load, PendingCommit.NO_CHECKPOINT);
-        Marker marker = load.state().committed();
+        committer.commitUpTo(oneShot, PendingCommit.NO_CHECKPOINT);
+        Marker marker = oneShot.state().committed();
         if (marker != null) {
             // The savepoint of a stop with drain comes after this commit, and can be restored.
             ledger = Ledger.fresh(marker.version());

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Ledger<P> {
     private final Markers markers;
-    private final long run;
+    private final long session;
     private final Deque<PendingCommit<P>> pending;
     private final String sinkId;
     private final long startVersion;
@@ -28,9 +28,9 @@ final class Ledger<P> {
     private @Nullable Marker committed;
     private long nextSequence;
 
-    private Ledger(Markers markers, long run, SinkState<P> state) {
+    private Ledger(Markers markers, long session, SinkState<P> state) {
         this.markers = markers;
-        this.run = run;
+        this.session = session;
         this.pending = new ArrayDeque<>(state.pending());
         this.sinkId = state.sinkId();
         this.startVersion = state.startVersion();
@@ -55,18 +55,19 @@ final class Ledger<P> {
      * Moves all that is pending, and the last parts, into the one batch of a job without checkpoints. Its marker also
      * ends this sink, so that no savepoint from before can be restored.
      *
-     * @param loadId the same in every attempt of the job
+     * @param oneShotId the same in every attempt of the job
      */
-    Ledger<P> intoLoad(String loadId, List<P> lastParts) {
-        Ledger<P> load = new Ledger<>(Markers.LOADS, run, new SinkState<>(loadId, 0, null, nextSequence, List.of()));
-        load.predecessor = this;
-        load.seal(
+    Ledger<P> intoOneShot(String oneShotId, List<P> lastParts) {
+        Ledger<P> oneShot =
+                new Ledger<>(Markers.ONE_SHOT, session, new SinkState<>(oneShotId, 0, null, nextSequence, List.of()));
+        oneShot.predecessor = this;
+        oneShot.seal(
                 PendingCommit.NO_CHECKPOINT,
                 true,
-                Stream.concat(pending.stream().flatMap(batch -> batch.parts().stream()), lastParts.stream())
+                Stream.concat(pending.stream().flatMap(commit -> commit.parts().stream()), lastParts.stream())
                         .toList());
         pending.clear();
-        return load;
+        return oneShot;
     }
 
     SinkState<P> state() {
@@ -79,9 +80,9 @@ final class Ledger<P> {
     }
 
     /** A load has one batch, to which each attempt of the job gives another id. */
-    boolean isCommitted(PendingCommit<?> batch, Marker found) {
-        return markers == Markers.LOADS
-                || found.batch().sequence() >= batch.id().sequence();
+    boolean isCommitted(PendingCommit<?> commit, Marker found) {
+        return markers == Markers.ONE_SHOT
+                || found.commit().sequence() >= commit.id().sequence();
     }
 
     void mark(Map<String, String> config, Marker marker) {
@@ -92,17 +93,17 @@ final class Ledger<P> {
     }
 
     void seal(long checkpointId, boolean endOfInput, List<P> parts) {
-        pending.add(
-                new PendingCommit<>(new CommitId(run, nextSequence++), checkpointId, endOfInput, List.copyOf(parts)));
+        pending.add(new PendingCommit<>(
+                new CommitId(session, nextSequence++), checkpointId, endOfInput, List.copyOf(parts)));
     }
 
     int pendingParts() {
-        return pending.stream().mapToInt(batch -> batch.parts().size()).sum();
+        return pending.stream().mapToInt(commit -> commit.parts().size()).sum();
     }
 
     /** The oldest batch, if this checkpoint holds it. */
     Optional<PendingCommit<P>> nextDue(long completedCheckpointId) {
-        return Optional.ofNullable(pending.peek()).filter(batch -> batch.checkpointId() <= completedCheckpointId);
+        return Optional.ofNullable(pending.peek()).filter(commit -> commit.checkpointId() <= completedCheckpointId);
     }
 
     /** The oldest batch needs no more work, and this is the marker that the table now has. */
@@ -118,7 +119,7 @@ final class Ledger<P> {
         if (predecessor != null) {
             return marker(config) != null ? Optional.empty() : predecessor.divergence(config);
         }
-        return Optional.ofNullable(Markers.LOADS.find(config, sinkId))
+        return Optional.ofNullable(Markers.ONE_SHOT.find(config, sinkId))
                 .or(() -> Optional.ofNullable(marker(config)).filter(found -> !isOwn(found)))
                 .map(found -> "this sink committed version " + found.version()
                         + " after the state that the job has was taken, or a second job runs from that state");
@@ -136,17 +137,18 @@ final class Ledger<P> {
 
     /** An older marker is what a table shows after it was restored to an earlier version. */
     private boolean isOwn(Marker found) {
-        CommitId batch = found.batch();
+        CommitId commit = found.commit();
         return (committed != null
-                        && (batch.equals(committed.batch())
-                                || batch.sequence() < committed.batch().sequence()))
-                || pending.stream().anyMatch(waiting -> waiting.id().equals(batch));
+                        && (commit.equals(committed.commit())
+                                || commit.sequence() < committed.commit().sequence()))
+                || pending.stream().anyMatch(waiting -> waiting.id().equals(commit));
     }
 
     /** A sink with a new identity, which keeps every batch that is not known to be in the table. */
     Ledger<P> fork(Map<String, String> config, long tableVersion) {
         List<PendingCommit<P>> unsure = pending.stream()
-                .filter(batch -> Stream.of(Markers.values()).noneMatch(kind -> kind.shows(config, sinkId, batch.id())))
+                .filter(commit ->
+                        Stream.of(Markers.values()).noneMatch(kind -> kind.shows(config, sinkId, commit.id())))
                 .toList();
         return restored(new SinkState<>(newSinkId(), tableVersion, null, nextSequence, unsure));
     }

@@ -22,23 +22,23 @@ enum Markers {
     /** Of sinks that commit at checkpoints. */
     STREAMS("flink-lance.stream"),
     /** Of sinks that commit once, at the end of their input. */
-    LOADS("flink-lance.load");
+    ONE_SHOT("flink-lance.load");
 
     static final int KEPT = 100;
 
     /** Of each sink, besides the run that its marker names. */
-    static final int KEPT_RUNS = 32;
+    static final int KEPT_SESSIONS = 32;
 
     /** The revision of the form, the run, the sequence and the table version. */
     private static final Pattern FORM = Pattern.compile("1:([0-9a-f]{1,16}):(\\d{1,18}):(\\d{1,18})");
 
     private final String prefix;
-    private final String runsPrefix;
+    private final String sessionsPrefix;
     private final String droppedKey;
 
     Markers(String name) {
         this.prefix = name + ".";
-        this.runsPrefix = name + "-runs.";
+        this.sessionsPrefix = name + "-runs.";
         this.droppedKey = name + "-dropped";
     }
 
@@ -48,13 +48,13 @@ enum Markers {
     }
 
     /** Whether the sink's marker, or the last one of an earlier run, proves that the batch was committed. */
-    boolean shows(Map<String, String> config, String sinkId, CommitId batch) {
-        return Stream.concat(earlierRuns(config, sinkId).stream(), Stream.ofNullable(find(config, sinkId)))
-                .anyMatch(marker -> marker.batch().covers(batch));
+    boolean shows(Map<String, String> config, String sinkId, CommitId commit) {
+        return Stream.concat(earlierSessions(config, sinkId).stream(), Stream.ofNullable(find(config, sinkId)))
+                .anyMatch(marker -> marker.commit().covers(commit));
     }
 
-    private List<Marker> earlierRuns(Map<String, String> config, String sinkId) {
-        String key = runsPrefix + sinkId;
+    private List<Marker> earlierSessions(Map<String, String> config, String sinkId) {
+        String key = sessionsPrefix + sinkId;
         return Stream.ofNullable(config.get(key))
                 .flatMap(list -> Arrays.stream(list.split(",")))
                 .map(text -> parse(key, text))
@@ -71,11 +71,11 @@ enum Markers {
         next.put(prefix + sinkId, format(marker));
         Marker before = find(config, sinkId);
         if (before != null) {
-            if (before.batch().run() != marker.batch().run()) {
+            if (before.commit().session() != marker.commit().session()) {
                 next.put(
-                        runsPrefix + sinkId,
-                        Stream.concat(Stream.of(before), earlierRuns(config, sinkId).stream())
-                                .limit(KEPT_RUNS)
+                        sessionsPrefix + sinkId,
+                        Stream.concat(Stream.of(before), earlierSessions(config, sinkId).stream())
+                                .limit(KEPT_SESSIONS)
                                 .map(Markers::format)
                                 .collect(Collectors.joining(",")));
             }
@@ -87,14 +87,14 @@ enum Markers {
                 .toList();
         for (String oldest : others.subList(0, Math.max(0, others.size() + 1 - KEPT))) {
             next.remove(oldest);
-            next.remove(runsPrefix + oldest.substring(prefix.length()));
+            next.remove(sessionsPrefix + oldest.substring(prefix.length()));
             next.put(droppedKey, format(parse(config, oldest)));
         }
     }
 
     private static String format(Marker marker) {
-        CommitId batch = marker.batch();
-        return "1:" + Long.toHexString(batch.run()) + ":" + batch.sequence() + ":" + marker.version();
+        CommitId commit = marker.commit();
+        return "1:" + Long.toHexString(commit.session()) + ":" + commit.sequence() + ":" + marker.version();
     }
 
     private static Marker parse(Map<String, String> config, String key) {
@@ -107,7 +107,7 @@ enum Markers {
             throw new CorruptDataException("The table's config entry '" + key + "' = '" + text
                     + "' is not a sink marker that this release can read. It was edited, or a newer release wrote it.");
         }
-        CommitId batch = new CommitId(Long.parseUnsignedLong(parts.group(1), 16), Long.parseLong(parts.group(2)));
-        return new Marker(batch, Long.parseLong(parts.group(3)));
+        CommitId commit = new CommitId(Long.parseUnsignedLong(parts.group(1), 16), Long.parseLong(parts.group(2)));
+        return new Marker(commit, Long.parseLong(parts.group(3)));
     }
 }

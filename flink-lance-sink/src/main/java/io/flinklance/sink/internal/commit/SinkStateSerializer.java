@@ -37,16 +37,16 @@ final class SinkStateSerializer<P> implements SimpleVersionedSerializer<SinkStat
         Marker committed = state.committed();
         out.writeBoolean(committed != null);
         if (committed != null) {
-            writeId(committed.batch(), out);
+            writeId(committed.commit(), out);
             out.writeLong(committed.version());
         }
         out.writeLong(state.nextSequence());
         out.writeInt(state.pending().size());
-        for (PendingCommit<P> batch : state.pending()) {
-            writeId(batch.id(), out);
-            out.writeLong(batch.checkpointId());
-            out.writeBoolean(batch.endOfInput());
-            SimpleVersionedSerialization.writeVersionAndSerializeList(parts, batch.parts(), out);
+        for (PendingCommit<P> commit : state.pending()) {
+            writeId(commit.id(), out);
+            out.writeLong(commit.checkpointId());
+            out.writeBoolean(commit.endOfInput());
+            SimpleVersionedSerialization.writeVersionAndSerializeList(parts, commit.parts(), out);
         }
         return out.getCopyOfBuffer();
     }
@@ -64,15 +64,15 @@ final class SinkStateSerializer<P> implements SimpleVersionedSerializer<SinkStat
         long startVersion = in.readLong();
         Marker committed = in.readBoolean() ? new Marker(readId(in), in.readLong()) : null;
         long nextSequence = in.readLong();
-        int batches = in.readInt();
-        if (batches > 0 && !storedMode.equals(mode)) {
+        int pendingCount = in.readInt();
+        if (pendingCount > 0 && !storedMode.equals(mode)) {
             throw new UnrecoverableException("The Lance sink's state holds uncommitted work of 'sink.mode' = '"
                     + storedMode
                     + "', and the job now has '" + mode + "'. Restore it in the old mode with no input, take a new"
                     + " savepoint, and change the mode then.");
         }
         List<PendingCommit<P>> pending = new ArrayList<>();
-        for (int i = 0; i < batches; i++) {
+        for (int i = 0; i < pendingCount; i++) {
             pending.add(new PendingCommit<>(
                     readId(in),
                     in.readLong(),
@@ -83,7 +83,7 @@ final class SinkStateSerializer<P> implements SimpleVersionedSerializer<SinkStat
     }
 
     private static void writeId(CommitId id, DataOutputView out) throws IOException {
-        out.writeLong(id.run());
+        out.writeLong(id.session());
         out.writeLong(id.sequence());
     }
 

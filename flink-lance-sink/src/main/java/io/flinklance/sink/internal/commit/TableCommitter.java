@@ -4,7 +4,7 @@ import io.flinklance.common.internal.UnrecoverableException;
 import io.flinklance.internal.connector.CommitMarker;
 import io.flinklance.internal.connector.CommitReport;
 import io.flinklance.internal.connector.TargetTable;
-import io.flinklance.internal.connector.TargetVersion;
+import io.flinklance.internal.connector.VersionDetails;
 import io.flinklance.internal.connector.WriteCommitter;
 import io.flinklance.internal.connector.WriteResult;
 import io.flinklance.internal.connector.model.NewColumnRules;
@@ -54,7 +54,7 @@ final class TableCommitter<P extends WriteResult> implements NewColumnRules {
 
     /** A new identity, for a sink that starts without state. */
     Ledger<P> start() {
-        TargetVersion newest = new InputSchemas(settings, columns).version();
+        VersionDetails newest = new InputSchemas(settings, columns).version();
         TableChecks.requireLayout(newest, table, settings);
         TableChecks.requireVectorSizes(newest, settings, columns.vectorSizes());
         expectsToCreate = newest == null;
@@ -64,7 +64,7 @@ final class TableCommitter<P extends WriteResult> implements NewColumnRules {
     /** Checks that the table continues the state, and commits what the state holds. */
     Ledger<P> restore(SinkState<P> state, List<byte[]> names) throws InterruptedException {
         Ledger<P> ledger = Ledger.restored(state);
-        TargetVersion newest = TableChecks.load(table, settings);
+        VersionDetails newest = TableChecks.load(table, settings);
         requireSameTable(state.committed(), newest);
         if (!names.isEmpty()) {
             columns.restore(
@@ -90,7 +90,7 @@ final class TableCommitter<P extends WriteResult> implements NewColumnRules {
     }
 
     /** Versions only rise, so a lower one belongs to another table. */
-    private void requireSameTable(@Nullable Marker committed, @Nullable TargetVersion newest) {
+    private void requireSameTable(@Nullable Marker committed, @Nullable VersionDetails newest) {
         if (committed != null && (newest == null || newest.version() < committed.version())) {
             throw new UnrecoverableException("The restored sink has committed version " + committed.version() + ", but "
                     + table.uri() + (newest == null ? " holds no table" : " is at version " + newest.version())
@@ -100,12 +100,12 @@ final class TableCommitter<P extends WriteResult> implements NewColumnRules {
     }
 
     /** The state of the first release has no mark of its table, but its marker is in the version that it names. */
-    private Optional<TargetVersion> lastWritten(SinkState<P> state) {
+    private Optional<VersionDetails> lastWritten(SinkState<P> state) {
         Marker committed = state.committed();
         if (committed == null) {
             return Optional.empty();
         }
-        Optional<TargetVersion> written = table.find(committed.version());
+        Optional<VersionDetails> written = table.find(committed.version());
         if (written.isPresent()
                 && !committed.equals(Markers.STREAMS.find(written.get().config(), state.sinkId()))) {
             throw new TableReplacedException(
@@ -226,7 +226,7 @@ final class TableCommitter<P extends WriteResult> implements NewColumnRules {
         }
 
         @Override
-        public boolean isIn(@Nullable TargetVersion base) {
+        public boolean isIn(@Nullable VersionDetails base) {
             Map<String, String> config = base == null ? Map.of() : base.config();
             ledger.divergence(config).ifPresent(reason -> {
                 throw movedPast(reason);

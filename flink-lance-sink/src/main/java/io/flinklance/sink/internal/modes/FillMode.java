@@ -2,7 +2,7 @@ package io.flinklance.sink.internal.modes;
 
 import io.flinklance.internal.connector.CommitReport;
 import io.flinklance.internal.connector.TargetTable;
-import io.flinklance.internal.connector.TargetVersion;
+import io.flinklance.internal.connector.VersionDetails;
 import io.flinklance.internal.connector.WriteCommitter;
 import io.flinklance.internal.connector.WriteOptions;
 import io.flinklance.internal.connector.WriteResult.Filled;
@@ -11,7 +11,6 @@ import io.flinklance.internal.connector.model.TableReplacedException;
 import io.flinklance.sink.internal.AddressColumns;
 import io.flinklance.sink.internal.LanceSinkOptions;
 import io.flinklance.sink.internal.PerType;
-import io.flinklance.sink.internal.RejectedRecordException;
 import io.flinklance.sink.internal.SinkSettings;
 import io.flinklance.sink.internal.spi.CommitterContext;
 import io.flinklance.sink.internal.spi.ModeWriter;
@@ -39,14 +38,9 @@ public final class FillMode implements SinkMode<Filled> {
 
     private final List<String> key;
 
-    /** @throws IllegalArgumentException if the input's type is known, and names no row or no column */
-    public FillMode(SinkSettings settings) {
+    FillMode(SinkSettings settings) {
         this.key = FillInput.keyOf(settings);
-        try {
-            FillInput.fixed(settings);
-        } catch (RejectedRecordException e) {
-            throw new IllegalArgumentException(e.getMessage(), e);
-        }
+        FillInput.fixed(settings);
     }
 
     /** Whether rows are named by key, which is what gives updates and deletions in the input a meaning. */
@@ -106,7 +100,7 @@ public final class FillMode implements SinkMode<Filled> {
             return;
         }
         table.find(1)
-                .map(TargetVersion::timestamp)
+                .map(VersionDetails::timestamp)
                 .filter(created -> created.isAfter(context.settings().builtAt()) && created.isBefore(Instant.now()))
                 .ifPresent(created -> {
                     throw new TableReplacedException(table.uri(), "it was created at " + created + ", after the job");

@@ -3,7 +3,7 @@ package io.flinklance.sink.internal.modes;
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.common.internal.types.LeftOut;
 import io.flinklance.internal.connector.MutationWriter;
-import io.flinklance.internal.connector.TargetVersion;
+import io.flinklance.internal.connector.VersionDetails;
 import io.flinklance.internal.connector.WriteColumns;
 import io.flinklance.internal.connector.WriteResult.Filled;
 import io.flinklance.internal.schema.LanceField;
@@ -53,7 +53,7 @@ final class FillModeWriter implements ModeWriter<Filled> {
     private Consumer<RowData> open(RowType type, boolean retraction) {
         FillInput input =
                 FillInput.of(type, context.settings()).as(context.schemas().follow(type));
-        TargetVersion table = context.schemas().version();
+        VersionDetails table = context.schemas().version();
         if (table == null) {
             throw context.table().notFound();
         }

@@ -35,7 +35,7 @@ final class SchemaWriter {
             Consumer<SchemaWriter> beforeEncoding) {
         SinkSettings settings = context.settings();
         RowType stored = context.schemas().follow(type).stored();
-        WriteColumns columns = context.schemas().admitWholeRows(stored);
+        WriteColumns columns = context.schemas().admitNewRows(stored);
         this.files = out.open(columns, fileMemory);
         this.batch =
                 new RowBatchWriter(columns.schema(), stored, context.schemas().fileVersion(), context.allocator());

@@ -1,5 +1,6 @@
 package io.flinklance.sink.internal.modes;
 
+import io.flinklance.sink.internal.RejectedRecordException;
 import io.flinklance.sink.internal.SinkSettings;
 import io.flinklance.sink.internal.spi.SinkMode;
 
@@ -9,10 +10,14 @@ public final class SinkModes {
 
     /** @throws IllegalArgumentException if the settings do not suit the mode */
     public static SinkMode<?> of(SinkSettings settings) {
-        return switch (settings.mode()) {
-            case APPEND -> new AppendMode();
-            case UPSERT -> new UpsertMode(settings);
-            case FILL_COLUMNS -> new FillMode(settings);
-        };
+        try {
+            return switch (settings.mode()) {
+                case APPEND -> new AppendMode();
+                case UPSERT -> new UpsertMode(settings);
+                case FILL_COLUMNS -> new FillMode(settings);
+            };
+        } catch (RejectedRecordException e) {
+            throw new IllegalArgumentException(e.getMessage(), e);
+        }
     }
 }

@@ -18,20 +18,19 @@ import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
 
 /** {@code sink.mode = 'upsert'}: the last change of each primary key decides its row. */
-public final class UpsertMode implements SinkMode<Upserted> {
+final class UpsertMode implements SinkMode<Upserted> {
     private static final long serialVersionUID = 1L;
 
     private final List<String> key;
 
-    /** @throws IllegalArgumentException if there is no usable key */
-    public UpsertMode(SinkSettings settings) {
+    UpsertMode(SinkSettings settings) {
         this.key = settings.primaryKey();
         if (key.isEmpty()) {
             throw new IllegalArgumentException(
                     "'sink.mode' = 'upsert' needs a primary key. Declare PRIMARY KEY (...) NOT ENFORCED, or call"
                             + " primaryKey(...) on the builder.");
         }
-        PrimaryKeys.requireUsable(settings);
+        settings.fixedType().ifPresent(type -> PrimaryKeys.requireIn(type, key));
     }
 
     @Override

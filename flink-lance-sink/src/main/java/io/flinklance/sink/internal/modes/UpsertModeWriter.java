@@ -2,7 +2,7 @@ package io.flinklance.sink.internal.modes;
 
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.internal.connector.MutationWriter;
-import io.flinklance.internal.connector.TargetVersion;
+import io.flinklance.internal.connector.VersionDetails;
 import io.flinklance.internal.connector.WriteColumns;
 import io.flinklance.internal.connector.WriteResult.Upserted;
 import io.flinklance.internal.schema.LanceField;
@@ -37,7 +37,7 @@ final class UpsertModeWriter implements ModeWriter<Upserted> {
     private RowBuffers<Upserted>.Buffer openRows(RowType type) {
         FollowedType followed = context.schemas().follow(type);
         List<String> storedKey = requireKey(followed);
-        WriteColumns admitted = context.schemas().admitWholeRows(followed.stored());
+        WriteColumns admitted = context.schemas().admitNewRows(followed.stored());
 
         return buffers.keyed(followed.stored(), admitted, admitted.select(storedKey));
     }
@@ -56,11 +56,11 @@ final class UpsertModeWriter implements ModeWriter<Upserted> {
     private List<String> requireKey(FollowedType type) {
         PrimaryKeys.requireIn(type.input(), keyNames);
         List<String> storedKey = type.storedKey(keyNames);
-        TargetVersion table = context.schemas().version();
+        VersionDetails table = context.schemas().version();
         if (table == null) {
             return storedKey;
         }
-        boolean keepsRows = table.hasRows() && !context.settings().overwrites();
+        boolean keepsRows = table.hasFragments() && !context.settings().overwrites();
         for (String name : storedKey) {
             LanceField column = table.schema().field(name).orElse(null);
             if (column == null && keepsRows) {

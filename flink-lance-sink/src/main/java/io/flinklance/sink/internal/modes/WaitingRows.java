@@ -17,9 +17,9 @@ final class WaitingRows {
     private static final int BYTES_PER_ROW = 128;
     private static final int BYTES_PER_COLUMN = 128;
 
-    private record OfType(RowDataSerializer copier, List<RowData> rows) {}
+    private record RowsOfType(RowDataSerializer copier, List<RowData> rows) {}
 
-    private final Map<RowType, OfType> byType = new LinkedHashMap<>();
+    private final Map<RowType, RowsOfType> byType = new LinkedHashMap<>();
     private long bytes;
 
     boolean isEmpty() {
@@ -37,17 +37,17 @@ final class WaitingRows {
         } catch (SchemaMismatchException e) {
             throw new RejectedRecordException(e);
         }
-        OfType ofType = byType.computeIfAbsent(type, this::start);
+        RowsOfType ofType = byType.computeIfAbsent(type, this::start);
         BinaryRowData copy = ofType.copier().toBinaryRow(row).copy();
         ofType.rows().add(copy);
         bytes += copy.getSizeInBytes() + BYTES_PER_ROW;
     }
 
-    private OfType start(RowType type) {
+    private RowsOfType start(RowType type) {
         try {
             RowDataSerializer copier = new RowDataSerializer(type);
             bytes += (long) BYTES_PER_COLUMN * type.getFieldCount();
-            return new OfType(copier, new ArrayList<>());
+            return new RowsOfType(copier, new ArrayList<>());
         } catch (UnsupportedOperationException e) {
             throw new RejectedRecordException(
                     "A column has a type that Flink cannot copy: " + e.getMessage() + ". Cast it before the sink.");

@@ -109,7 +109,7 @@ public final class LanceSinkWriter<T, P extends WriteResult>
         try {
             List<P> parts = writer.prepareCommit();
             parts.forEach(part -> bytesSent.inc(part.sizeBytes()));
-            if (!schemas.isLoaded() && follower.isDueForALook()) {
+            if (!schemas.isLoaded() && follower.mustCatchUp()) {
                 follower.tryCatchUp();
             }
             schemas.forget();

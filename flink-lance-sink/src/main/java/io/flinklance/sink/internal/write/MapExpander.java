@@ -1,6 +1,5 @@
 package io.flinklance.sink.internal.write;
 
-import io.flinklance.sink.internal.LanceSinkOptions;
 import io.flinklance.sink.internal.RejectedRecordException;
 import io.flinklance.sink.internal.Rejections;
 import io.flinklance.sink.internal.SinkSettings;
@@ -8,16 +7,12 @@ import io.flinklance.sink.internal.columns.InputSchemas;
 import io.flinklance.sink.internal.spi.ModeWriter;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.MapData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
-import org.apache.flink.table.data.utils.JoinedRowData;
-import org.apache.flink.table.data.utils.ProjectedRowData;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
-import org.apache.flink.table.types.logical.MapType;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
@@ -33,13 +28,12 @@ final class MapExpander<P> implements ModeWriter<P> {
 
     private final ModeWriter<P> target;
     private final Rejections rejections;
-    private final int mapPosition;
-    private final KeyColumns keys;
-    private final ArrayData.ElementGetter valueGetter;
+
+    private final ExpandedMap keys;
+
     private final RowDataSerializer copier;
     private final long maxHeldBytes;
-    private final ProjectedRowData declared;
-    private final JoinedRowData expanded = new JoinedRowData();
+
     private final List<RowData> held = new ArrayList<>();
     private final List<P> parts = new ArrayList<>();
     private long heldBytes;
@@ -47,20 +41,15 @@ final class MapExpander<P> implements ModeWriter<P> {
     private GenericRowData values = new GenericRowData(0);
 
     MapExpander(SinkSettings settings, InputSchemas schemas, Rejections rejections, ModeWriter<P> target) {
-        RowType input = settings.fixedType().orElseThrow();
-        String column = settings.find(LanceSinkOptions.EXPAND_COLUMN).orElseThrow();
-        int position = input.getFieldIndex(column);
-        MapType map = (MapType) input.getTypeAt(position);
+
         this.target = target;
         this.rejections = rejections;
-        this.mapPosition = position;
-        this.keys = new KeyColumns(column, settings.fixedColumns().orElseThrow(), map.getValueType(), schemas);
-        this.valueGetter = ArrayData.createElementGetter(map.getValueType().copy(true));
-        this.copier = new RowDataSerializer(input);
+
+        this.keys = new ExpandedMap(settings, schemas);
+
+        this.copier = new RowDataSerializer(settings.fixedType().orElseThrow());
         this.maxHeldBytes = settings.memoryBudget() / 8;
-        this.declared = ProjectedRowData.from(IntStream.range(0, input.getFieldCount())
-                .filter(i -> i != position)
-                .toArray());
+
         this.expandedType = keys.rowType();
     }
 
@@ -81,7 +70,7 @@ final class MapExpander<P> implements ModeWriter<P> {
 
     /** A retraction needs only its key, so its map can neither add a column nor get it rejected. */
     private @Nullable MapData mapOf(RowData row) {
-        return ModeWriter.isRetraction(row) || row.isNullAt(mapPosition) ? null : row.getMap(mapPosition);
+        return ModeWriter.isRetraction(row) ? null : keys.mapOf(row);
     }
 
     private void forward(RowData row, int[] columns) {
@@ -89,11 +78,11 @@ final class MapExpander<P> implements ModeWriter<P> {
         ArrayData entries = map == null ? null : map.valueArray();
         int size = entries == null ? 0 : entries.size();
         for (int i = 0; entries != null && i < size; i++) {
-            values.setField(columns[i], valueGetter.getElementOrNull(entries, i));
+            values.setField(columns[i], keys.value(entries, i));
         }
-        expanded.replace(declared.replaceRow(row), values).setRowKind(row.getRowKind());
+
         try {
-            target.write(expandedType, expanded);
+            target.write(expandedType, keys.join(row, values));
         } catch (RejectedRecordException e) {
             rejections.reject(e);
         }

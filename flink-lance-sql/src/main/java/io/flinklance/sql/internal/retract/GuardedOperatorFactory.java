@@ -22,7 +22,7 @@ final class GuardedOperatorFactory extends SimpleOperatorFactory<RowData> {
     private static final long serialVersionUID = 1L;
 
     /** An operator in its task, with the key of the record at hand as its current one. */
-    record Running(
+    record RunningOperator(
             OneInputStreamOperator<RowData, RowData> operator, SeenRows seen, StreamOperatorParameters<RowData> task) {
         void delete(StreamRecord<RowData> retraction) {
             retraction.getValue().setRowKind(RowKind.DELETE);
@@ -35,7 +35,7 @@ final class GuardedOperatorFactory extends SimpleOperatorFactory<RowData> {
         /** Called while the task still has the configuration of its chain. */
         default void open(StreamOperatorParameters<RowData> task) {}
 
-        void retract(StreamRecord<RowData> retraction, Running running) throws Exception;
+        void retract(StreamRecord<RowData> retraction, RunningOperator running) throws Exception;
     }
 
     private final Guard guard;
@@ -52,9 +52,9 @@ final class GuardedOperatorFactory extends SimpleOperatorFactory<RowData> {
     public <T extends StreamOperator<RowData>> T createStreamOperator(StreamOperatorParameters<RowData> task) {
         OneInputStreamOperator<RowData, RowData> operator = super.createStreamOperator(task);
         guard.open(task);
-        Running running;
+        RunningOperator running;
         try {
-            running = new Running(operator, new SeenRows(operator), task);
+            running = new RunningOperator(operator, new SeenRows(operator), task);
         } catch (ReflectiveOperationException e) {
             throw new FlinkRuntimeException("The cluster runs another Flink release than the client", e);
         }

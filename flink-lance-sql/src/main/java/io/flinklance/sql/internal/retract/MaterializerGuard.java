@@ -33,7 +33,8 @@ final class MaterializerGuard implements GuardedOperatorFactory.Guard {
     }
 
     @Override
-    public void retract(StreamRecord<RowData> retraction, GuardedOperatorFactory.Running running) throws Exception {
+    public void retract(StreamRecord<RowData> retraction, GuardedOperatorFactory.RunningOperator running)
+            throws Exception {
         SeenRows seen = running.seen();
         if (seen.isEmpty()) {
             running.delete(retraction);

@@ -54,14 +54,15 @@ final class NormalizerGuard implements GuardedOperatorFactory.Guard {
     }
 
     @Override
-    public void retract(StreamRecord<RowData> retraction, GuardedOperatorFactory.Running running) throws Exception {
+    public void retract(StreamRecord<RowData> retraction, GuardedOperatorFactory.RunningOperator running)
+            throws Exception {
         if (running.seen().isEmpty()) {
             deleteUnseen(retraction, running);
         }
         running.operator().processElement(retraction);
     }
 
-    private void deleteUnseen(StreamRecord<RowData> deletion, GuardedOperatorFactory.Running running)
+    private void deleteUnseen(StreamRecord<RowData> deletion, GuardedOperatorFactory.RunningOperator running)
             throws ReflectiveOperationException {
         RowData row = deletion.getValue();
         boolean hasValues = hasValues(row);

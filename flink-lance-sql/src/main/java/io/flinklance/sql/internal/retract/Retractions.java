@@ -26,9 +26,9 @@ public final class Retractions {
      */
     public static void deliverTo(Transformation<?> sinkInput, RowType type, List<String> key) {
         Retractions retractions = new Retractions(type, key);
-        PlanStep input = new PlanStep(sinkInput);
+        PlannedOperator input = new PlannedOperator(sinkInput);
         try {
-            retractions.guardLastKeyedStep(input);
+            retractions.guardLastKeyedOperator(input);
             retractions.keepKeyChanges(
                     input, key.stream().map(type.getFieldNames()::indexOf).toList());
         } catch (ReflectiveOperationException e) {
@@ -41,10 +41,10 @@ public final class Retractions {
         }
     }
 
-    private void guardLastKeyedStep(PlanStep input) throws ReflectiveOperationException {
-        PlanStep step = input.beforeRowWiseSteps();
+    private void guardLastKeyedOperator(PlannedOperator input) throws ReflectiveOperationException {
+        PlannedOperator step = input.beforeRowWise();
         if (step.kind().equals("SinkMaterializer")) {
-            PlanStep before = step.input().beforeRowWiseSteps();
+            PlannedOperator before = step.input().beforeRowWise();
             guard(
                     step,
                     new MaterializerGuard(
@@ -54,11 +54,12 @@ public final class Retractions {
         }
     }
 
-    private static boolean computesBefore(PlanStep step) {
+    private static boolean computesBefore(PlannedOperator step) {
         return step.isRowWise() && (!step.keepsColumns() || computesBefore(step.input()));
     }
 
-    private static void guard(PlanStep step, GuardedOperatorFactory.Guard guard) throws ReflectiveOperationException {
+    private static void guard(PlannedOperator step, GuardedOperatorFactory.Guard guard)
+            throws ReflectiveOperationException {
         if (!(step.factory() instanceof SimpleOperatorFactory)) {
             throw new ClassNotFoundException(step.factory().getClass().getName() + " is unknown");
         }
@@ -66,7 +67,7 @@ public final class Retractions {
     }
 
     /** @param sinkKey where this step's rows have the sink's key; empty unless they reach the sink with it unchanged */
-    private void keepKeyChanges(PlanStep step, List<Integer> sinkKey) throws ReflectiveOperationException {
+    private void keepKeyChanges(PlannedOperator step, List<Integer> sinkKey) throws ReflectiveOperationException {
         if (!visited.add(step.transformation())) {
             return;
         }
@@ -78,12 +79,12 @@ public final class Retractions {
         List<Transformation<?>> inputs = step.transformation().getInputs();
         // The versions on the right of a temporal join are history, which a deletion at an old time would rewrite.
         for (Transformation<?> input : step.kind().equals("TemporalJoin") ? inputs.subList(0, 1) : inputs) {
-            keepKeyChanges(new PlanStep(input), step.copiedFrom(sinkKey));
+            keepKeyChanges(new PlannedOperator(input), step.copiedFrom(sinkKey));
         }
     }
 
     /** The plan no longer tells a source's key, but its columns are among those that are NOT NULL. */
-    private static List<String> sourceKey(PlanStep step, List<Integer> sinkKey) {
+    private static List<String> sourceKey(PlannedOperator step, List<Integer> sinkKey) {
         List<String> key =
                 sinkKey.stream().map(step.type().getFieldNames()::get).toList();
         List<String> notNull = step.type().getFields().stream()

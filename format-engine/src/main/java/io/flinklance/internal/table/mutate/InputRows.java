@@ -10,7 +10,7 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 
 /** Input rows, gathered in one batch per schema, and the order in which they came. */
 public final class InputRows {
-    private final List<Batch> batches;
+    private final List<SchemaBatch> batches;
     private final int[] batchOf;
     private final int[] rowOf;
     private final int[] earlier;
@@ -20,13 +20,13 @@ public final class InputRows {
      *
      * @param removal whether the rows only name keys to remove
      */
-    public record Batch(WriteSchema schema, VectorSchemaRoot rows, RowTargets targets, boolean removal) {}
+    public record SchemaBatch(WriteSchema schema, VectorSchemaRoot rows, RowTargets targets, boolean removal) {}
 
     /** Some rows of a batch, rising. */
-    public record Selection(Batch batch, int[] rows) {}
+    public record Selection(SchemaBatch batch, int[] rows) {}
 
     /** @param batchOf for each row in order of arrival, the position of its batch */
-    public InputRows(List<Batch> batches, int[] batchOf) {
+    public InputRows(List<SchemaBatch> batches, int[] batchOf) {
         this.batches = batches;
         this.batchOf = batchOf;
         this.rowOf = new int[batchOf.length];
@@ -53,7 +53,7 @@ public final class InputRows {
      */
     public List<Selection> lastPerTargetAndSchema() {
         int[] round = new int[batchOf.length];
-        List<WriteSchema> schemas = batches.stream().map(Batch::schema).toList();
+        List<WriteSchema> schemas = batches.stream().map(SchemaBatch::schema).toList();
         int[] schemaOf = schemas.stream().mapToInt(schemas::indexOf).toArray();
         int[] kept = new int[batches.size()];
         int[] claimedBy = new int[batches.size()];

@@ -167,7 +167,7 @@ public final class MutatedTable implements AutoCloseable {
                 try (VectorSchemaRoot batch = ArrowAssert.batch(allocator, schema.schema(), rows)) {
                     RowTargets keys = new KeyDigests().ofInput(List.of(batch.getVector("id")), rows.size());
                     writer.write(new InputRows(
-                            List.of(new InputRows.Batch(schema, batch, keys, removal)), new int[keys.size()]));
+                            List.of(new InputRows.SchemaBatch(schema, batch, keys, removal)), new int[keys.size()]));
                 }
             }
             return UpsertPartCodec.decode(writer.finish(key).encode());
@@ -209,7 +209,7 @@ public final class MutatedTable implements AutoCloseable {
     public FillPart byAddress(String column, Addresses read, List<Long> ids, LongFunction<Object> value) {
         RowTargets targets = new RowTargets();
         ids.forEach(id -> targets.add(read.byId().get(id), read.version()));
-        return stage(column, ids, value, targets, (writer, arrivals) -> writer.write(arrivals, null));
+        return stage(column, ids, value, targets, (writer, input) -> writer.write(input, null));
     }
 
     public FillPart byKey(String column, List<Long> ids, LongFunction<Object> value) {
@@ -217,7 +217,7 @@ public final class MutatedTable implements AutoCloseable {
         try (VectorSchemaRoot keys = ArrowAssert.batch(
                 allocator, key.schema(), ids.stream().map(List::of).toList())) {
             RowTargets targets = new KeyDigests().ofInput(keys.getFieldVectors(), ids.size());
-            return stage(column, ids, value, targets, (writer, arrivals) -> writer.write(arrivals, key));
+            return stage(column, ids, value, targets, (writer, input) -> writer.write(input, key));
         }
     }
 
@@ -236,7 +236,8 @@ public final class MutatedTable implements AutoCloseable {
             write.accept(
                     writer,
                     new InputRows(
-                            List.of(new InputRows.Batch(schema, batch, targets, false)), new int[targets.size()]));
+                            List.of(new InputRows.SchemaBatch(schema, batch, targets, false)),
+                            new int[targets.size()]));
             return FillPartCodec.decode(writer.finish().encode());
         } catch (IOException e) {
             throw new UncheckedIOException(e);

@@ -14,7 +14,7 @@ import org.roaringbitmap.RoaringBitmap;
  * @param stagedRows the offsets of live rows that have a value waiting
  * @param presentFiles the files that hold these columns now
  */
-record Backlog(Fragment fragment, List<StagedValues> runs, RoaringBitmap stagedRows, List<DataFile> presentFiles) {
+record Backlog(Fragment fragment, List<StagedValues> layers, RoaringBitmap stagedRows, List<DataFile> presentFiles) {
     private static final long SMALL_ROWS = 4096;
     private static final long SMALL_BYTES = 4 << 20;
     /** Staged bytes as a multiple of the published ones, so the filled part has grown fourfold. */
@@ -40,7 +40,7 @@ record Backlog(Fragment fragment, List<StagedValues> runs, RoaringBitmap stagedR
     private boolean isSmall() {
         long rows = fragment.physicalRows();
         return rows <= SMALL_ROWS
-                && runs.stream().allMatch(run -> rows * run.staged().bytesPerRow() <= SMALL_BYTES);
+                && layers.stream().allMatch(layer -> rows * layer.staged().bytesPerRow() <= SMALL_BYTES);
     }
 
     /** In bytes, because nulls of a fixed width may be stored in full, and then no partial file is cheap. */
@@ -49,6 +49,6 @@ record Backlog(Fragment fragment, List<StagedValues> runs, RoaringBitmap stagedR
                 .filter(file -> ColumnFileNames.filledRows(file) > 0)
                 .mapToLong(DataFile::sizeBytes)
                 .sum();
-        return runs.stream().mapToLong(StagedValues::storedBytes).sum() >= GROWTH * published;
+        return layers.stream().mapToLong(StagedValues::storedBytes).sum() >= GROWTH * published;
     }
 }

@@ -38,37 +38,39 @@ final class ColumnMerge implements AutoCloseable {
     private final BufferAllocator allocator;
     private final BatchMemory stagedMemory;
     private final LanceSchema columns;
-    private final List<StagedValues> runs;
+    private final List<StagedValues> layers;
     private final FragmentReader present;
     private final Map<Integer, ValueReader> readers = new HashMap<>();
     private final List<FieldVector> windowVectors = new ArrayList<>();
     private @Nullable VectorSchemaRoot presentWindow;
 
     /** The rows of a run's file, from first to last, among which are those for a window. */
-    private record Slice(int run, int firstRow, int lastRow) {
+    private record StagedRange(int layer, int firstRow, int lastRow) {
         int span() {
             return lastRow - firstRow + 1;
         }
     }
 
-    /** @param runs of which a later one wins */
+    /** @param layers of which a later one wins */
     ColumnMerge(
             ObjectStore store,
             BufferAllocator allocator,
             LanceSchema columns,
-            List<StagedValues> runs,
+            List<StagedValues> layers,
             FragmentReader present) {
         this.store = store;
         this.allocator = allocator;
         this.stagedMemory = new BatchMemory(allocator, 2 * MAX_READ_FACTOR * WINDOW_BYTES, MAX_WINDOW_ROWS);
         this.columns = columns;
-        this.runs = runs;
+        this.layers = layers;
         this.present = present;
     }
 
     void writeTo(ValueWriter out, int physicalRows, FileVersion version) {
-        long widestRow =
-                runs.stream().mapToLong(run -> run.staged().bytesPerRow()).max().orElseThrow();
+        long widestRow = layers.stream()
+                .mapToLong(layer -> layer.staged().bytesPerRow())
+                .max()
+                .orElseThrow();
         int stagedLimit = (int) Math.max(1, Math.min(MAX_WINDOW_ROWS, WINDOW_BYTES / widestRow));
         RoaringBitmap replaced = replacedInEveryColumn();
         present.expect(0, physicalRows);
@@ -95,7 +97,7 @@ final class ColumnMerge implements AutoCloseable {
                 : Math.min(present.batchRows(), stagedLimit);
         int count = Math.min(limit, physicalRows - start);
         while (count > 1
-                && slices(start, count).stream().mapToLong(Slice::span).sum() > (long) MAX_READ_FACTOR * limit) {
+                && ranges(start, count).stream().mapToLong(StagedRange::span).sum() > (long) MAX_READ_FACTOR * limit) {
             count /= 2;
         }
         if (!replaced.contains(start, (long) start + count)) {
@@ -103,19 +105,19 @@ final class ColumnMerge implements AutoCloseable {
             presentWindow.getFieldVectors().forEach(this::track);
             count = presentWindow.getRowCount();
         }
-        List<Slice> slices = slices(start, count);
+        List<StagedRange> ranges = ranges(start, count);
         List<FieldVector> merged = new ArrayList<>();
         for (int column = 0; column < columns.fields().size(); column++) {
-            merged.add(merge(column, slices, start, count));
+            merged.add(merge(column, ranges, start, count));
         }
         return new VectorSchemaRoot(merged.stream().map(FieldVector::getField).toList(), merged, count);
     }
 
     private RoaringBitmap replacedInEveryColumn() {
         return columns.fields().stream()
-                .map(field -> RoaringBitmap.or(runs.stream()
-                        .filter(run -> run.fills(field))
-                        .map(run -> run.placement().offsets())
+                .map(field -> RoaringBitmap.or(layers.stream()
+                        .filter(layer -> layer.fills(field))
+                        .map(layer -> layer.placement().offsets())
                         .iterator()))
                 .reduce((some, others) -> RoaringBitmap.and(some, others))
                 .orElseThrow();
@@ -129,40 +131,40 @@ final class ColumnMerge implements AutoCloseable {
         }
     }
 
-    private List<Slice> slices(int start, int count) {
-        List<Slice> slices = new ArrayList<>();
-        for (int run = 0; run < runs.size(); run++) {
-            Placement placement = runs.get(run).placement();
+    private List<StagedRange> ranges(int start, int count) {
+        List<StagedRange> ranges = new ArrayList<>();
+        for (int layer = 0; layer < layers.size(); layer++) {
+            Placement placement = layers.get(layer).placement();
             int from = countBelow(placement.offsets(), start);
             int to = countBelow(placement.offsets(), start + count);
             if (from < to) {
-                slices.add(new Slice(
-                        run, placement.rows().select(from), placement.rows().select(to - 1)));
+                ranges.add(new StagedRange(
+                        layer, placement.rows().select(from), placement.rows().select(to - 1)));
             }
         }
-        return slices;
+        return ranges;
     }
 
     private static int countBelow(RoaringBitmap offsets, int bound) {
         return bound == 0 ? 0 : offsets.rank(bound - 1);
     }
 
-    private FieldVector merge(int column, List<Slice> slices, int start, int count) {
+    private FieldVector merge(int column, List<StagedRange> ranges, int start, int count) {
         LanceField field = columns.fields().get(column);
         // For each row of the window: the slice that supplies it, and the row within what is read of that.
         int[] sources = new int[count];
         int[] sourceRows = IntStream.range(0, count).toArray();
         Arrays.fill(sources, PRESENT);
-        for (int source = 0; source < slices.size(); source++) {
-            Slice slice = slices.get(source);
-            StagedValues run = runs.get(slice.run());
-            if (run.fills(field)) {
-                PeekableIntIterator offsets = from(run.placement().offsets(), start);
-                PeekableIntIterator rows = from(run.placement().rows(), slice.firstRow());
+        for (int source = 0; source < ranges.size(); source++) {
+            StagedRange range = ranges.get(source);
+            StagedValues layer = layers.get(range.layer());
+            if (layer.fills(field)) {
+                PeekableIntIterator offsets = from(layer.placement().offsets(), start);
+                PeekableIntIterator rows = from(layer.placement().rows(), range.firstRow());
                 while (offsets.hasNext() && offsets.peekNext() < start + count) {
                     int at = offsets.next() - start;
                     sources[at] = source;
-                    sourceRows[at] = rows.next() - slice.firstRow();
+                    sourceRows[at] = rows.next() - range.firstRow();
                 }
             }
         }
@@ -177,7 +179,7 @@ final class ColumnMerge implements AutoCloseable {
                     sources[at],
                     source -> source == PRESENT
                             ? Objects.requireNonNull(presentWindow).getVector(column)
-                            : read(slices.get(source), field));
+                            : read(ranges.get(source), field));
             if (end - at == count && from.getValueCount() == count) {
                 return from;
             }
@@ -198,17 +200,18 @@ final class ColumnMerge implements AutoCloseable {
         return iterator;
     }
 
-    private FieldVector read(Slice slice, LanceField field) {
-        if (readers.size() < MAX_OPEN_READERS || readers.containsKey(slice.run())) {
-            return track(readers.computeIfAbsent(slice.run(), this::open).read(field, slice.firstRow(), slice.span()));
+    private FieldVector read(StagedRange range, LanceField field) {
+        if (readers.size() < MAX_OPEN_READERS || readers.containsKey(range.layer())) {
+            return track(
+                    readers.computeIfAbsent(range.layer(), this::open).read(field, range.firstRow(), range.span()));
         }
-        try (ValueReader reader = open(slice.run())) {
-            return track(reader.read(field, slice.firstRow(), slice.span()));
+        try (ValueReader reader = open(range.layer())) {
+            return track(reader.read(field, range.firstRow(), range.span()));
         }
     }
 
-    private ValueReader open(int run) {
-        return new ValueReader(store, runs.get(run).staged().file(), stagedMemory);
+    private ValueReader open(int layer) {
+        return new ValueReader(store, layers.get(layer).staged().file(), stagedMemory);
     }
 
     private FieldVector track(FieldVector vector) {
@@ -220,9 +223,9 @@ final class ColumnMerge implements AutoCloseable {
         windowVectors.forEach(FieldVector::close);
         windowVectors.clear();
         presentWindow = null;
-        for (int run : List.copyOf(readers.keySet())) {
-            if (runs.get(run).placement().offsets().last() < nextStart) {
-                Objects.requireNonNull(readers.remove(run)).close();
+        for (int layer : List.copyOf(readers.keySet())) {
+            if (layers.get(layer).placement().offsets().last() < nextStart) {
+                Objects.requireNonNull(readers.remove(layer)).close();
             }
         }
     }

@@ -30,7 +30,7 @@ public final class FillPartCodec {
                     .setDecodedBytes(staged.decodedBytes())
                     .setStagedAt(staged.stagedAt());
             staged.placements().forEach(placement -> file.addPlacements(encode(placement)));
-            StagedFile.Keys keys = staged.keys();
+            StagedFile.RowKeys keys = staged.keys();
             if (keys != null) {
                 file.setKeyLog(keys.log()).setKey(schemas.computeIfAbsent(keys.columns(), schema -> schemas.size()));
             }
@@ -75,7 +75,7 @@ public final class FillPartCodec {
                     placements,
                     file.getKeyLog().isEmpty()
                             ? null
-                            : new StagedFile.Keys(schemas.get(file.getKey()), file.getKeyLog())));
+                            : new StagedFile.RowKeys(schemas.get(file.getKey()), file.getKeyLog())));
         }
         return new FillPart(files);
     }

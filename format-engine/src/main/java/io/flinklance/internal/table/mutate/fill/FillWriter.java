@@ -37,9 +37,9 @@ public final class FillWriter implements AutoCloseable {
     private final BufferAllocator allocator;
     private final List<StagedFile> finished = new ArrayList<>();
     /** By fragment id. One is finished before any other file gets rows of its fragment, which keeps later values last. */
-    private final Map<Long, Prefix> open = new LinkedHashMap<>();
+    private final Map<Long, LeadingRows> open = new LinkedHashMap<>();
 
-    private record Prefix(FragmentMark anchor, WriteSchema schema, ValueWriter writer) {}
+    private record LeadingRows(FragmentMark anchor, WriteSchema schema, ValueWriter writer) {}
 
     public FillWriter(ObjectStore store, FileWriteOptions options, BufferAllocator allocator) {
         this.store = store;
@@ -59,8 +59,8 @@ public final class FillWriter implements AutoCloseable {
     }
 
     private void writeByAddress(InputRows.Selection selection) {
-        InputRows.Batch batch = selection.batch();
-        Map<Long, Scattered> scatteredByVersion = new TreeMap<>();
+        InputRows.SchemaBatch batch = selection.batch();
+        Map<Long, ScatteredRows> scatteredByVersion = new TreeMap<>();
         byFragment(selection).forEach((anchor, unsorted) -> {
             long[] sorted = unsorted.build().sorted().toArray();
             int[] offsets = Arrays.stream(sorted)
@@ -69,13 +69,13 @@ public final class FillWriter implements AutoCloseable {
             int[] rows = Arrays.stream(sorted)
                     .mapToInt(pair -> (int) pair & Integer.MAX_VALUE)
                     .toArray();
-            if (!extendPrefix(batch, anchor, rows, offsets)) {
+            if (!extendLeading(batch, anchor, rows, offsets)) {
                 scatteredByVersion
-                        .computeIfAbsent(anchor.version(), version -> new Scattered())
+                        .computeIfAbsent(anchor.version(), version -> new ScatteredRows())
                         .add(anchor, rows, offsets);
             }
         });
-        for (Scattered scattered : scatteredByVersion.values()) {
+        for (ScatteredRows scattered : scatteredByVersion.values()) {
             try (ValueWriter writer = newWriter(Staging.newKey(".lance"), batch.schema())) {
                 writer.write(batch.rows(), scattered.rows.build().toArray());
                 finished.add(writer.finishStaged(batch.schema(), scattered.placements, null));
@@ -97,51 +97,51 @@ public final class FillWriter implements AutoCloseable {
         return fragments;
     }
 
-    private boolean extendPrefix(InputRows.Batch batch, FragmentMark anchor, int[] rows, int[] offsets) {
+    private boolean extendLeading(InputRows.SchemaBatch batch, FragmentMark anchor, int[] rows, int[] offsets) {
         boolean gapless = offsets[offsets.length - 1] - offsets[0] == offsets.length - 1;
-        Prefix prefix = open.get(anchor.fragmentId());
-        if (prefix == null
+        LeadingRows leading = open.get(anchor.fragmentId());
+        if (leading == null
                 || !(gapless
-                        && offsets[0] == prefix.writer().rowCount()
-                        && prefix.anchor().equals(anchor)
-                        && prefix.schema().equals(batch.schema()))) {
-            finishPrefix(anchor.fragmentId());
+                        && offsets[0] == leading.writer().rowCount()
+                        && leading.anchor().equals(anchor)
+                        && leading.schema().equals(batch.schema()))) {
+            finishLeading(anchor.fragmentId());
             if (!gapless || offsets[0] != 0) {
                 return false;
             }
             if (open.size() == MAX_OPEN_FILES) {
-                finishPrefix(open.keySet().iterator().next());
+                finishLeading(open.keySet().iterator().next());
             }
-            prefix = new Prefix(anchor, batch.schema(), newWriter(ColumnFileNames.complete(), batch.schema()));
-            open.put(anchor.fragmentId(), prefix);
+            leading = new LeadingRows(anchor, batch.schema(), newWriter(ColumnFileNames.complete(), batch.schema()));
+            open.put(anchor.fragmentId(), leading);
         }
-        prefix.writer().write(batch.rows(), rows);
+        leading.writer().write(batch.rows(), rows);
         return true;
     }
 
-    private void finishPrefix(long fragmentId) {
-        Prefix prefix = open.remove(fragmentId);
-        if (prefix != null) {
-            try (ValueWriter writer = prefix.writer()) {
-                Placement placement = Placement.empty(prefix.anchor());
+    private void finishLeading(long fragmentId) {
+        LeadingRows leading = open.remove(fragmentId);
+        if (leading != null) {
+            try (ValueWriter writer = leading.writer()) {
+                Placement placement = Placement.empty(leading.anchor());
                 placement.rows().add(0L, writer.rowCount());
                 placement.offsets().add(0L, writer.rowCount());
-                finished.add(writer.finishStaged(prefix.schema(), List.of(placement), null));
+                finished.add(writer.finishStaged(leading.schema(), List.of(placement), null));
             }
         }
     }
 
     private void writeByKey(InputRows.Selection selection, WriteSchema key) {
-        InputRows.Batch batch = selection.batch();
+        InputRows.SchemaBatch batch = selection.batch();
         try (ValueWriter writer = newWriter(Staging.newKey(".lance"), batch.schema())) {
             writer.write(batch.rows(), selection.rows());
             String log = KeyLog.write(store, batch.targets(), selection.rows());
-            finished.add(writer.finishStaged(batch.schema(), List.of(), new StagedFile.Keys(key, log)));
+            finished.add(writer.finishStaged(batch.schema(), List.of(), new StagedFile.RowKeys(key, log)));
         }
     }
 
     public FillPart finish() {
-        List.copyOf(open.keySet()).forEach(this::finishPrefix);
+        List.copyOf(open.keySet()).forEach(this::finishLeading);
         return new FillPart(List.copyOf(finished));
     }
 
@@ -151,11 +151,11 @@ public final class FillWriter implements AutoCloseable {
 
     @Override
     public void close() {
-        open.values().forEach(prefix -> prefix.writer().close());
+        open.values().forEach(leading -> leading.writer().close());
     }
 
     /** Rows of several fragments that share a file. */
-    private static final class Scattered {
+    private static final class ScatteredRows {
         final IntStream.Builder rows = IntStream.builder();
         final List<Placement> placements = new ArrayList<>();
         long count;

@@ -189,7 +189,7 @@ public final class Filler implements AutoCloseable {
             Map<WriteSchema, SchemaBinding> bindings = new HashMap<>();
             List<StagedFile> current = new ArrayList<>();
             earlier.forEach(file -> current.addAll(resume(draft, file, bindings)));
-            incoming.forEach(file -> current.addAll(bringUp(draft, file, bindings)));
+            incoming.forEach(file -> current.addAll(bringUpToDate(draft, file, bindings)));
             // Values that follow a renamed column are staged under its new name.
             current.forEach(file -> ownColumns.addAll(file.schema().schema().names()));
             List<StagedFile> waiting = publish(draft, current);
@@ -239,7 +239,7 @@ public final class Filler implements AutoCloseable {
                 seenFiles.add(key);
             }
             try {
-                return bringUp(draft, file, bindings);
+                return bringUpToDate(draft, file, bindings);
             } catch (SchemaMismatchException e) {
                 return lose(file, "staged values no longer fit the table (" + e.getMessage() + ")");
             }
@@ -252,7 +252,7 @@ public final class Filler implements AutoCloseable {
         }
 
         /** Rows come first, so that a new column is added together with values and gets a group of its own. */
-        private List<StagedFile> bringUp(Draft draft, StagedFile file, Map<WriteSchema, SchemaBinding> bindings) {
+        private List<StagedFile> bringUpToDate(Draft draft, StagedFile file, Map<WriteSchema, SchemaBinding> bindings) {
             return relocation.relocate(draft, file, counts).stream()
                     .map(placed -> placed.boundTo(
                             draft,
@@ -264,19 +264,19 @@ public final class Filler implements AutoCloseable {
 
         /** Returns what is left. */
         private List<StagedFile> publish(Draft draft, List<StagedFile> files) {
-            Map<Long, List<StagedValues>> runsByFragment = new TreeMap<>();
+            Map<Long, List<StagedValues>> layersByFragment = new TreeMap<>();
             for (StagedFile file : files) {
                 for (Placement placement : file.placements()) {
-                    runsByFragment
+                    layersByFragment
                             .computeIfAbsent(placement.fragment().fragmentId(), id -> new ArrayList<>())
                             .add(new StagedValues(file, placement));
                 }
             }
             Publisher.Attempt attempt = publisher.attempt(draft);
-            runsByFragment.entrySet().removeIf(entry -> settle(draft, attempt, entry.getKey(), entry.getValue()));
+            layersByFragment.entrySet().removeIf(entry -> settle(draft, attempt, entry.getKey(), entry.getValue()));
             return files.stream()
                     .map(file -> file.withPlacements(file.placements().stream()
-                            .filter(placement -> runsByFragment.containsKey(
+                            .filter(placement -> layersByFragment.containsKey(
                                     placement.fragment().fragmentId()))
                             .toList()))
                     .filter(file -> !file.placements().isEmpty())
@@ -284,13 +284,13 @@ public final class Filler implements AutoCloseable {
         }
 
         /** False if the runs stay staged. */
-        private boolean settle(Draft draft, Publisher.Attempt attempt, long fragmentId, List<StagedValues> runs) {
+        private boolean settle(Draft draft, Publisher.Attempt attempt, long fragmentId, List<StagedValues> layers) {
             Fragment fragment = Objects.requireNonNull(draft.base().fragment(fragmentId));
             RoaringBitmap deleted = relocation.deleted(draft, fragmentId);
-            long rows = Publisher.liveOffsets(runs, deleted).getLongCardinality();
-            boolean due = runs.stream().anyMatch(run -> run.staged().stagedAt() <= dueIfStagedBy);
+            long rows = Publisher.liveOffsets(layers, deleted).getLongCardinality();
+            boolean due = layers.stream().anyMatch(layer -> layer.staged().stagedAt() <= dueIfStagedBy);
             try {
-                if (rows > 0 && !attempt.offer(fragment, runs, deleted, due)) {
+                if (rows > 0 && !attempt.offer(fragment, layers, deleted, due)) {
                     counts.staged += rows;
                     return false;
                 }
@@ -300,8 +300,8 @@ public final class Filler implements AutoCloseable {
                 return true;
             }
             counts.published += rows;
-            runs.forEach(run -> counts.skipped +=
-                    RoaringBitmap.andCardinality(run.placement().offsets(), deleted));
+            layers.forEach(layer -> counts.skipped +=
+                    RoaringBitmap.andCardinality(layer.placement().offsets(), deleted));
             return true;
         }
 

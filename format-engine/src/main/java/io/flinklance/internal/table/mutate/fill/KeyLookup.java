@@ -37,7 +37,7 @@ final class KeyLookup implements AutoCloseable {
     private @Nullable KeyIndex index;
 
     /** @param placed has no placements if no key was found */
-    record Result(StagedFile placed, long keysNotFound) {}
+    record LookupResult(StagedFile placed, long keysNotFound) {}
 
     private record Match(int row, long address) {}
 
@@ -48,7 +48,7 @@ final class KeyLookup implements AutoCloseable {
     }
 
     /** Looks some rows of a file up in the version that the draft follows. A value goes to every row with its key. */
-    Result lookUp(Draft draft, StagedFile staged, StagedFile.Keys keys, RoaringBitmap rows) {
+    LookupResult lookUp(Draft draft, StagedFile staged, StagedFile.RowKeys keys, RoaringBitmap rows) {
         if (index == null) {
             index = new KeyIndex(table, settings.indexDirectory(), allocator);
         }
@@ -68,10 +68,10 @@ final class KeyLookup implements AutoCloseable {
         }
         List<Placement> inPlace = place(draft.base(), matches);
         if (inPlace != null && inPlace.size() <= MAX_INTERLEAVED_FRAGMENTS) {
-            return new Result(staged.withPlacements(inPlace), notFound);
+            return new LookupResult(staged.withPlacements(inPlace), notFound);
         }
         matches.sort(Comparator.comparingLong(Match::address));
-        return new Result(restage(draft, staged, keys, digests, matches), notFound);
+        return new LookupResult(restage(draft, staged, keys, digests, matches), notFound);
     }
 
     /** Null unless rows and offsets rise together within each fragment. */
@@ -96,7 +96,7 @@ final class KeyLookup implements AutoCloseable {
 
     /** A file with keys holds one buffer of a writer, so it fits in memory. */
     private StagedFile restage(
-            Draft draft, StagedFile staged, StagedFile.Keys keys, RowTargets digests, List<Match> sorted) {
+            Draft draft, StagedFile staged, StagedFile.RowKeys keys, RowTargets digests, List<Match> sorted) {
         int[] order = sorted.stream().mapToInt(Match::row).toArray();
         List<Match> moved = IntStream.range(0, order.length)
                 .mapToObj(row -> new Match(row, sorted.get(row).address()))
@@ -117,8 +117,8 @@ final class KeyLookup implements AutoCloseable {
                     new VectorSchemaRoot(
                             values.stream().map(FieldVector::getField).toList(), values, rowCount),
                     order);
-            StagedFile.Keys sortedKeys =
-                    new StagedFile.Keys(keys.columns(), KeyLog.write(table.store(), digests, order));
+            StagedFile.RowKeys sortedKeys =
+                    new StagedFile.RowKeys(keys.columns(), KeyLog.write(table.store(), digests, order));
             return writer.finishStaged(staged.schema(), Objects.requireNonNull(place(draft.base(), moved)), sortedKeys)
                     .withStagedAt(staged.stagedAt());
         } finally {

@@ -30,12 +30,13 @@ final class Publisher {
     private final TableContext table;
     private final FillSettings settings;
     private final BufferAllocator allocator;
-    private final Map<Recipe, LooseFile> written = new HashMap<>();
+    private final Map<MergeInputs, LooseFile> written = new HashMap<>();
 
     /** Free of the ids of new columns and of versions, which differ between attempts. */
-    private record Recipe(long physicalRows, LanceSchema columns, List<DataFile> presentFiles, List<Ingredient> runs) {}
+    private record MergeInputs(
+            long physicalRows, LanceSchema columns, List<DataFile> presentFiles, List<MergedLayer> layers) {}
 
-    private record Ingredient(String file, RoaringBitmap rows, RoaringBitmap offsets) {}
+    private record MergedLayer(String file, RoaringBitmap rows, RoaringBitmap offsets) {}
 
     Publisher(TableContext table, FillSettings settings, BufferAllocator allocator) {
         this.table = table;
@@ -49,10 +50,10 @@ final class Publisher {
 
     final class Attempt {
         private final Draft draft;
-        private final Map<Set<Integer>, Columns> columnsByIds = new HashMap<>();
+        private final Map<Set<Integer>, FilledColumns> columnsByIds = new HashMap<>();
 
         /** Whole columns of the table, and the same numbered from 0 as they are in a file. */
-        private record Columns(LanceSchema inTable, LanceSchema inFile, FileResolver resolver) {}
+        private record FilledColumns(LanceSchema inTable, LanceSchema inFile, FileResolver resolver) {}
 
         private Attempt(Draft draft) {
             this.draft = draft;
@@ -63,9 +64,12 @@ final class Publisher {
          *
          * @param due whether to publish whatever it costs
          */
-        boolean offer(Fragment fragment, List<StagedValues> runs, RoaringBitmap deleted, boolean due) {
+        boolean offer(Fragment fragment, List<StagedValues> layers, RoaringBitmap deleted, boolean due) {
             List<Backlog> backlogs =
-                    runs.stream().collect(Collectors.groupingBy(run -> columnsOf(List.of(run)))).entrySet().stream()
+                    layers.stream()
+                            .collect(Collectors.groupingBy(layer -> columnsOf(List.of(layer))))
+                            .entrySet()
+                            .stream()
                             .map(same -> new Backlog(
                                     fragment,
                                     same.getValue(),
@@ -75,60 +79,65 @@ final class Publisher {
             if (!due && backlogs.stream().noneMatch(Backlog::isWorthPublishing)) {
                 return false;
             }
-            Columns columns = columnsOf(runs);
-            LooseFile file = isColumnFile(fragment, runs, columns)
-                    ? runs.get(0).staged().file()
-                    : merged(fragment, runs, columns, backlogs);
-            draft.replaceColumns(fragment.id(), file.toDataFile(), liveOffsets(runs, deleted));
+            FilledColumns columns = columnsOf(layers);
+            LooseFile file = isColumnFile(fragment, layers, columns)
+                    ? layers.get(0).staged().file()
+                    : merged(fragment, layers, columns, backlogs);
+            draft.replaceColumns(fragment.id(), file.toDataFile(), liveOffsets(layers, deleted));
             return true;
         }
 
-        private Columns columnsOf(List<StagedValues> runs) {
-            Set<Integer> ids = runs.stream()
-                    .flatMap(run -> run.staged().schema().schema().fields().stream())
+        private FilledColumns columnsOf(List<StagedValues> layers) {
+            Set<Integer> ids = layers.stream()
+                    .flatMap(layer -> layer.staged().schema().schema().fields().stream())
                     .map(LanceField::id)
                     .collect(Collectors.toSet());
             return columnsByIds.computeIfAbsent(ids, wanted -> {
                 LanceSchema inTable = new LanceSchema(draft.schema().fields().stream()
                         .filter(column -> wanted.contains(column.id()))
                         .toList());
-                return new Columns(
+                return new FilledColumns(
                         inTable, WriteSchema.of(null, inTable).schema(), table.resolver(draft.base(), inTable));
             });
         }
 
         /** Whether a writer has already made the very file that a merge would. */
-        private boolean isColumnFile(Fragment fragment, List<StagedValues> runs, Columns columns) {
-            StagedFile staged = runs.get(0).staged();
-            return runs.size() == 1
+        private boolean isColumnFile(Fragment fragment, List<StagedValues> layers, FilledColumns columns) {
+            StagedFile staged = layers.get(0).staged();
+            return layers.size() == 1
                     && staged.file().isInDataDirectory()
                     && staged.file().rows() == fragment.physicalRows()
-                    && runs.get(0).placement().rows().getLongCardinality() == fragment.physicalRows()
+                    && layers.get(0).placement().rows().getLongCardinality() == fragment.physicalRows()
                     && staged.file().layout().version() == draft.fileVersion()
                     && allIds(staged.schema().schema()).length == allIds(columns.inTable()).length;
         }
 
-        private LooseFile merged(Fragment fragment, List<StagedValues> runs, Columns columns, List<Backlog> backlogs) {
+        private LooseFile merged(
+                Fragment fragment, List<StagedValues> layers, FilledColumns columns, List<Backlog> backlogs) {
             List<DataFile> present = columns.resolver().filesOf(fragment);
-            List<Ingredient> ingredients = new ArrayList<>();
-            for (StagedValues run : runs) {
-                ingredients.add(new Ingredient(
-                        run.staged().file().key(),
-                        run.placement().rows(),
-                        run.placement().offsets()));
+            List<MergedLayer> merged = new ArrayList<>();
+            for (StagedValues layer : layers) {
+                merged.add(new MergedLayer(
+                        layer.staged().file().key(),
+                        layer.placement().rows(),
+                        layer.placement().offsets()));
             }
             LooseFile file = written.computeIfAbsent(
-                    new Recipe(fragment.physicalRows(), columns.inFile(), present, ingredients),
-                    recipe -> write(fragment, runs, columns, present, newName(backlogs)));
+                    new MergeInputs(fragment.physicalRows(), columns.inFile(), present, merged),
+                    inputs -> write(fragment, layers, columns, present, newName(backlogs)));
             int[] tableIds = allIds(columns.inTable());
             return file.withLayout(file.layout().relabel(id -> tableIds[id]));
         }
 
         private LooseFile write(
-                Fragment fragment, List<StagedValues> runs, Columns columns, List<DataFile> presentFiles, String key) {
+                Fragment fragment,
+                List<StagedValues> layers,
+                FilledColumns columns,
+                List<DataFile> presentFiles,
+                String key) {
             try (FragmentReader present = new FragmentReader(
                             table, ScanTask.of(draft.base(), fragment, presentFiles, columns.inTable()), allocator);
-                    ColumnMerge merge = new ColumnMerge(table.store(), allocator, columns.inTable(), runs, present);
+                    ColumnMerge merge = new ColumnMerge(table.store(), allocator, columns.inTable(), layers, present);
                     ValueWriter out = new ValueWriter(
                             table.store(),
                             key,
@@ -150,10 +159,11 @@ final class Publisher {
         return filled == 0 ? ColumnFileNames.complete() : ColumnFileNames.partial(filled);
     }
 
-    static RoaringBitmap liveOffsets(List<StagedValues> runs, RoaringBitmap deleted) {
+    static RoaringBitmap liveOffsets(List<StagedValues> layers, RoaringBitmap deleted) {
         return RoaringBitmap.andNot(
-                RoaringBitmap.or(
-                        runs.stream().map(run -> run.placement().offsets()).iterator()),
+                RoaringBitmap.or(layers.stream()
+                        .map(layer -> layer.placement().offsets())
+                        .iterator()),
                 deleted);
     }
 

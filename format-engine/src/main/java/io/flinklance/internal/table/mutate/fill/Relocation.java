@@ -18,10 +18,10 @@ final class Relocation {
     private final RowTracker tracker;
     private final KeyLookup keyLookup;
     private final LostRows lostRows;
-    private final Map<Sought, KeyLookup.Result> lookedUp = new HashMap<>();
+    private final Map<KeyQuery, KeyLookup.LookupResult> lookedUp = new HashMap<>();
     private final Map<String, RoaringBitmap> deletionsByKey = new HashMap<>();
 
-    private record Sought(String file, RoaringBitmap rows) {}
+    private record KeyQuery(String file, RoaringBitmap rows) {}
 
     Relocation(RowTracker tracker, KeyLookup keyLookup, LostRows lostRows) {
         this.tracker = tracker;
@@ -32,7 +32,7 @@ final class Relocation {
     /** Files with the same values, placed in the draft's base. None if no row is left. */
     List<StagedFile> relocate(Draft draft, StagedFile staged, FillCounts counts) {
         RowTracker.Followed followed = tracker.follow(staged.placements(), draft.base());
-        StagedFile.Keys keys = staged.keys();
+        StagedFile.RowKeys keys = staged.keys();
         if (keys != null) {
             return relocateByKey(draft, staged, keys, followed.found(), counts);
         }
@@ -47,7 +47,7 @@ final class Relocation {
 
     /** A row that is no longer where it was may have been updated, so its key is looked up again. */
     private List<StagedFile> relocateByKey(
-            Draft draft, StagedFile staged, StagedFile.Keys keys, List<Placement> found, FillCounts counts) {
+            Draft draft, StagedFile staged, StagedFile.RowKeys keys, List<Placement> found, FillCounts counts) {
         List<StagedFile> files = placed(
                 staged,
                 found.stream()
@@ -62,11 +62,11 @@ final class Relocation {
             return files;
         }
         // An answer from an earlier attempt is followed on like any placement, if it is newer than these were.
-        Sought sought = new Sought(staged.file().key(), missing);
-        KeyLookup.Result result = lookedUp.get(sought);
+        KeyQuery query = new KeyQuery(staged.file().key(), missing);
+        KeyLookup.LookupResult result = lookedUp.get(query);
         if (result == null || (!staged.placements().isEmpty() && result.placed().placedAt() <= staged.placedAt())) {
             result = keyLookup.lookUp(draft, staged, keys, missing);
-            lookedUp.put(sought, result);
+            lookedUp.put(query, result);
         }
         counts.skipped += result.keysNotFound();
         if (!result.placed().placements().isEmpty()) {

@@ -24,10 +24,10 @@ record StagedFile(
         long decodedBytes,
         long stagedAt,
         List<Placement> placements,
-        @Nullable Keys keys) {
+        @Nullable RowKeys keys) {
 
     /** The key's columns, and a log with the key of each row. */
-    record Keys(WriteSchema columns, String log) {}
+    record RowKeys(WriteSchema columns, String log) {}
 
     StagedFile withPlacements(List<Placement> newPlacements) {
         return new StagedFile(schema, file, decodedBytes, stagedAt, newPlacements, keys);

@@ -59,7 +59,7 @@ final class ValueWriter implements AutoCloseable {
         return new LooseFile(key, file.sizeBytes(), file.rowCount(), layout);
     }
 
-    StagedFile finishStaged(WriteSchema schema, List<Placement> placements, StagedFile.@Nullable Keys keys) {
+    StagedFile finishStaged(WriteSchema schema, List<Placement> placements, StagedFile.@Nullable RowKeys keys) {
         return new StagedFile(schema, finish(), decodedBytes, 0, placements, keys);
     }
 

@@ -3,7 +3,6 @@ package io.flinklance.internal.table.mutate.key;
 import io.flinklance.internal.connector.model.RowTargets;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.commit.Draft;
-import io.flinklance.internal.table.commit.SchemaBinding;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.scan.ScanSpec;
 import io.flinklance.internal.table.scan.TableScan;
@@ -17,11 +16,7 @@ public final class KeptKeys {
 
     /** Takes the keys from the pending rows that have claimed them. */
     public static void claim(Draft draft, WriteSchema key, KeyIndex index) {
-        SchemaBinding binding = key.bind(draft, false);
-        LanceSchema columns = new LanceSchema(key.schema().fields().stream()
-                .map(column ->
-                        draft.schema().fieldById(binding.tableId(column.id())).orElseThrow())
-                .toList());
+        LanceSchema columns = KeyIndex.keyColumns(draft, key);
         IndexedRows standIn = index.addPending("", 0, false);
         KeyDigests digests = new KeyDigests();
         int claims = 0;

@@ -89,7 +89,7 @@ public final class KeyIndex implements AutoCloseable {
         unknown.forEach(fragment -> index(base, fragment, resolver.filesOf(fragment), columns));
     }
 
-    private static LanceSchema keyColumns(Draft draft, WriteSchema key) {
+    static LanceSchema keyColumns(Draft draft, WriteSchema key) {
         SchemaBinding binding = key.bind(draft, false);
         return new LanceSchema(key.schema().fields().stream()
                 .map(column -> draft.schema()

@@ -27,13 +27,13 @@ public final class KeyLog {
     private KeyLog() {}
 
     /** Takes one entry. */
-    public interface Visitor {
+    public interface EntryVisitor {
         void accept(long high, long low, int stream);
     }
 
     /** Writes a log of some rows' keys as one stream, and returns its key in the store. */
     public static String write(ObjectStore store, RowTargets keys, int[] rows) {
-        try (Writer log = new Writer(store)) {
+        try (EntryWriter log = new EntryWriter(store)) {
             for (int row : rows) {
                 log.add(keys.high(row), keys.low(row), 0);
             }
@@ -42,7 +42,7 @@ public final class KeyLog {
     }
 
     /** Damage may show only after entries have been visited. */
-    public static void read(ObjectStore store, String key, Visitor visitor) {
+    public static void read(ObjectStore store, String key, EntryVisitor visitor) {
         try (RandomAccessObject log = store.open(key, 0)) {
             long size = log.size();
             if (size % ENTRY_BYTES != 2 * Integer.BYTES) {
@@ -79,13 +79,13 @@ public final class KeyLog {
     }
 
     /** Writes a new log. Closing it unfinished discards it. */
-    public static final class Writer implements AutoCloseable {
+    public static final class EntryWriter implements AutoCloseable {
         private final String key = Staging.newKey(".keys");
         private final ObjectWriter out;
         private final ByteBuffer block = buffer(1 << 16).putInt(HEADER);
         private final CRC32C checksum = new CRC32C();
 
-        public Writer(ObjectStore store) {
+        public EntryWriter(ObjectStore store) {
             this.out = store.create(key);
         }
 

@@ -16,7 +16,7 @@ import java.util.Map;
 final class InheritedRowIds {
     private static final long NO_ID = -1;
 
-    private record Heir(int file, int offset, int predecessorOffset) {}
+    private record Replacement(int file, int offset, int predecessorOffset) {}
 
     private InheritedRowIds() {}
 
@@ -28,18 +28,18 @@ final class InheritedRowIds {
         long[][] ids = new long[files.size()][];
         long[][] createdAt = new long[files.size()][];
         // By old fragment, so that each one's sequences are decoded once and then dropped.
-        Map<IndexedRows, List<Heir>> heirs = new HashMap<>();
+        Map<IndexedRows, List<Replacement>> replacements = new HashMap<>();
         for (int file = 0; file < files.size(); file++) {
             ids[file] = filled(files.get(file).file().rows(), NO_ID);
             createdAt[file] = filled(ids[file].length, draft.version());
-            collectHeirs(index, files.get(file), file, heirs);
+            collectReplacements(index, files.get(file), file, replacements);
         }
-        heirs.forEach((old, rows) -> {
+        replacements.forEach((old, rows) -> {
             long[] oldIds = RowIdCodec.rowIds(old.fragment());
             long[] oldCreatedAt = RowIdCodec.createdAt(old.fragment());
-            for (Heir heir : rows) {
-                ids[heir.file()][heir.offset()] = oldIds[heir.predecessorOffset()];
-                createdAt[heir.file()][heir.offset()] = oldCreatedAt[heir.predecessorOffset()];
+            for (Replacement replacement : rows) {
+                ids[replacement.file()][replacement.offset()] = oldIds[replacement.predecessorOffset()];
+                createdAt[replacement.file()][replacement.offset()] = oldCreatedAt[replacement.predecessorOffset()];
             }
         });
         List<RowLineage> lineages = new ArrayList<>();
@@ -51,15 +51,16 @@ final class InheritedRowIds {
         return lineages;
     }
 
-    private static void collectHeirs(
-            KeyIndex index, Upserter.NewRows rows, int file, Map<IndexedRows, List<Heir>> heirs) {
+    private static void collectReplacements(
+            KeyIndex index, Upserter.NewRows rows, int file, Map<IndexedRows, List<Replacement>> replacements) {
         for (int i = 0; i < rows.file().rows(); i++) {
             int offset = i;
             index.predecessor(
                     rows.indexed(),
                     offset,
-                    (old, oldOffset) ->
-                            heirs.computeIfAbsent(old, o -> new ArrayList<>()).add(new Heir(file, offset, oldOffset)));
+                    (old, oldOffset) -> replacements
+                            .computeIfAbsent(old, o -> new ArrayList<>())
+                            .add(new Replacement(file, offset, oldOffset)));
         }
     }
 

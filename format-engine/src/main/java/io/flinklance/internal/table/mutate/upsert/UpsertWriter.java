@@ -24,16 +24,16 @@ public final class UpsertWriter implements AutoCloseable {
 
     private final Function<WriteSchema, FragmentWriter> newWriter;
     private final BufferAllocator allocator;
-    private final KeyLog.Writer log;
-    private final Map<WriteSchema, Output> outputs = new LinkedHashMap<>();
-    private final Deque<Output> open = new ArrayDeque<>();
+    private final KeyLog.EntryWriter log;
+    private final Map<WriteSchema, SchemaFiles> outputs = new LinkedHashMap<>();
+    private final Deque<SchemaFiles> open = new ArrayDeque<>();
 
-    private static final class Output {
+    private static final class SchemaFiles {
         final int stream;
         final FragmentWriter writer;
         final List<LooseFile> files = new ArrayList<>();
 
-        Output(int stream, FragmentWriter writer) {
+        SchemaFiles(int stream, FragmentWriter writer) {
             this.stream = stream;
             this.writer = writer;
         }
@@ -47,16 +47,16 @@ public final class UpsertWriter implements AutoCloseable {
     public UpsertWriter(ObjectStore store, Function<WriteSchema, FragmentWriter> newWriter, BufferAllocator allocator) {
         this.newWriter = newWriter;
         this.allocator = allocator;
-        this.log = new KeyLog.Writer(store);
+        this.log = new KeyLog.EntryWriter(store);
     }
 
     /** Takes rows whose targets are key digests. Only the last one of each key reaches a file. */
-    public void write(InputRows arrivals) {
-        for (InputRows.Selection selection : arrivals.lastPerTarget()) {
-            InputRows.Batch batch = selection.batch();
+    public void write(InputRows input) {
+        for (InputRows.Selection selection : input.lastPerTarget()) {
+            InputRows.SchemaBatch batch = selection.batch();
             int stream = KeyLog.REMOVAL;
             if (!batch.removal()) {
-                Output output = outputFor(batch.schema());
+                SchemaFiles output = outputFor(batch.schema());
                 VectorCopy.withRows(batch.rows(), selection.rows(), allocator, output.writer::write);
                 stream = output.stream;
             }
@@ -67,8 +67,8 @@ public final class UpsertWriter implements AutoCloseable {
         }
     }
 
-    private Output outputFor(WriteSchema schema) {
-        Output output = outputs.computeIfAbsent(schema, s -> new Output(outputs.size(), newWriter.apply(s)));
+    private SchemaFiles outputFor(WriteSchema schema) {
+        SchemaFiles output = outputs.computeIfAbsent(schema, s -> new SchemaFiles(outputs.size(), newWriter.apply(s)));
         open.remove(output);
         open.addLast(output);
         if (open.size() > MAX_OPEN_FILES) {

@@ -167,9 +167,9 @@ public final class Upserter implements AutoCloseable {
     }
 
     private List<NewRows> claim(UpsertPart part, boolean stableRowIds) {
-        List<Cursor> streams = new ArrayList<>();
+        List<StreamPosition> streams = new ArrayList<>();
         for (UpsertPart.RowStream stream : part.streams()) {
-            streams.add(new Cursor(stream.files().stream()
+            streams.add(new StreamPosition(stream.files().stream()
                     .map(file -> new NewRows(
                             stream.schema(),
                             file,
@@ -189,10 +189,10 @@ public final class Upserter implements AutoCloseable {
                 throw mismatch(part);
             }
         });
-        if (streams.stream().anyMatch(Cursor::hasNext)) {
+        if (streams.stream().anyMatch(StreamPosition::hasNext)) {
             throw mismatch(part);
         }
-        return streams.stream().flatMap(cursor -> cursor.files.stream()).toList();
+        return streams.stream().flatMap(position -> position.files.stream()).toList();
     }
 
     private CorruptDataException mismatch(UpsertPart part) {
@@ -201,12 +201,12 @@ public final class Upserter implements AutoCloseable {
     }
 
     /** The next row of a stream. */
-    private final class Cursor {
+    private final class StreamPosition {
         private final List<NewRows> files;
         private int file;
         private int offset;
 
-        Cursor(List<NewRows> files) {
+        StreamPosition(List<NewRows> files) {
             this.files = files;
         }
 

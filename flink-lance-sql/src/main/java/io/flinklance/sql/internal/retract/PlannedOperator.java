@@ -16,7 +16,7 @@ import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.table.types.logical.RowType;
 
 /** A transformation that the planner has made. */
-record PlanStep(Transformation<?> transformation) {
+record PlannedOperator(Transformation<?> transformation) {
     private static final Pattern KIND = Pattern.compile("(?:\\[\\d+]:)?(\\w*)");
     private static final Set<String> KEEPING_COLUMNS =
             Set.of("ConstraintEnforcer", "StreamRecordTimestampInserter", "WatermarkAssigner", "MiniBatchAssigner");
@@ -60,13 +60,13 @@ record PlanStep(Transformation<?> transformation) {
                 || (transformation instanceof OneInputTransformation<?, ?> step && step.getStateKeySelector() == null);
     }
 
-    PlanStep input() {
-        return new PlanStep(transformation.getInputs().get(0));
+    PlannedOperator input() {
+        return new PlannedOperator(transformation.getInputs().get(0));
     }
 
     /** This step, or the nearest before it that is not row-wise. */
-    PlanStep beforeRowWiseSteps() {
-        return isRowWise() ? input().beforeRowWiseSteps() : this;
+    PlannedOperator beforeRowWise() {
+        return isRowWise() ? input().beforeRowWise() : this;
     }
 
     RowType type() {

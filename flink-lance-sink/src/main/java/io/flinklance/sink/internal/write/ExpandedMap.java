@@ -1,6 +1,8 @@
 package io.flinklance.sink.internal.write;
 
+import io.flinklance.sink.internal.LanceSinkOptions;
 import io.flinklance.sink.internal.RejectedRecordException;
+import io.flinklance.sink.internal.SinkSettings;
 import io.flinklance.sink.internal.columns.InputSchemas;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
@@ -13,19 +15,28 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.MapData;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.utils.JoinedRowData;
+import org.apache.flink.table.data.utils.ProjectedRowData;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.MapType;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /** The keys of an expanded map, as columns. A key is a column name exactly as given, or its record is rejected. */
-final class KeyColumns {
+final class ExpandedMap {
     private static final int MAX_KEY_BYTES = 1024;
 
     private final String mapColumn;
+    private final int mapPosition;
     private final RowType declared;
+    private final ProjectedRowData declaredValues;
+    private final JoinedRowData expanded = new JoinedRowData();
+    private final ArrayData.ElementGetter valueGetter;
     private final Set<String> declaredNames;
     private final LogicalType valueType;
     private final InputSchemas schemas;
@@ -41,12 +52,34 @@ final class KeyColumns {
 
     private long maps;
 
-    KeyColumns(String mapColumn, RowType declared, LogicalType valueType, InputSchemas schemas) {
-        this.mapColumn = mapColumn;
-        this.declared = declared;
+    ExpandedMap(SinkSettings settings, InputSchemas schemas) {
+        RowType input = settings.fixedType().orElseThrow();
+        this.mapColumn = settings.find(LanceSinkOptions.EXPAND_COLUMN).orElseThrow();
+        this.mapPosition = input.getFieldIndex(mapColumn);
+        this.declared = settings.fixedColumns().orElseThrow();
         this.declaredNames = new HashSet<>(declared.getFieldNames());
-        this.valueType = valueType.copy(true);
+        this.declaredValues = ProjectedRowData.from(IntStream.range(0, input.getFieldCount())
+                .filter(i -> i != mapPosition)
+                .toArray());
+        this.valueType = ((MapType) input.getTypeAt(mapPosition)).getValueType().copy(true);
+        this.valueGetter = ArrayData.createElementGetter(valueType);
         this.schemas = schemas;
+    }
+
+    @Nullable
+    MapData mapOf(RowData row) {
+        return row.isNullAt(mapPosition) ? null : row.getMap(mapPosition);
+    }
+
+    @Nullable
+    Object value(ArrayData values, int entry) {
+        return valueGetter.getElementOrNull(values, entry);
+    }
+
+    /** Returns the row's declared columns followed by the values, in an object that the next call uses again. */
+    RowData join(RowData row, RowData values) {
+        expanded.replace(declaredValues.replaceRow(row), values).setRowKind(row.getRowKind());
+        return expanded;
     }
 
     int count() {
@@ -55,9 +88,7 @@ final class KeyColumns {
 
     /** The declared columns, then the keys in the order in which they appeared. */
     RowType rowType() {
-        List<RowType.RowField> all = new ArrayList<>(declared.getFields());
-        all.addAll(fields);
-        return new RowType(false, all);
+        return rowType(IntStream.range(0, count()).boxed().toList());
     }
 
     /** The declared columns, then the keys at these places. */

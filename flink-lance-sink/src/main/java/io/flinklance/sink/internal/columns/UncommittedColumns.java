@@ -1,6 +1,6 @@
 package io.flinklance.sink.internal.columns;
 
-import io.flinklance.internal.connector.TargetVersion;
+import io.flinklance.internal.connector.VersionDetails;
 import io.flinklance.internal.schema.LanceField;
 import java.util.Collection;
 import java.util.HashMap;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * The columns that a writer introduced in earlier checkpoints and has not seen in the table. A writer
  * looks at the table right after a barrier, which is before that checkpoint's commit.
  */
-final class UnlandedColumns {
+final class UncommittedColumns {
     /** The first new version may be the commit before. After more, the column has landed and been dropped or renamed. */
     private static final int NEW_VERSIONS_TO_WAIT = 2;
 
@@ -36,7 +36,7 @@ final class UnlandedColumns {
                 new Entry(column, newVersionsSeen + NEW_VERSIONS_TO_WAIT, checkpoints + CHECKPOINTS_TO_WAIT)));
     }
 
-    void see(@Nullable TargetVersion newest) {
+    void see(@Nullable VersionDetails newest) {
         if (newest != null) {
             newVersionsSeen += newest.version() == version ? 0 : 1;
             version = newest.version();
