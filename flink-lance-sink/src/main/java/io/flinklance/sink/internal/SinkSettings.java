@@ -16,7 +16,7 @@ import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
-/** What the user has said about one sink, checked. Reading an option parses it, so do so once. */
+/** Holds the checked options of one sink. Reading an option parses it, so no code should do that for each row. */
 public final class SinkSettings implements Serializable {
     private static final long serialVersionUID = 1L;
 
@@ -57,7 +57,7 @@ public final class SinkSettings implements Serializable {
         return location;
     }
 
-    /** The settings of an overwrite in one job. */
+    /** Returns a copy for one job, in which an overwrite replaces that version. */
     public SinkSettings replacing(OverwriteBase version) {
         SinkSettings ofJob = new SinkSettings(options.toMap(), primaryKey, fixedType);
         ofJob.builtAt = builtAt;
@@ -65,17 +65,19 @@ public final class SinkSettings implements Serializable {
         return ofJob;
     }
 
-    /** The table's path, safe to show. */
+    /** Returns the table's path without its password. */
     public String table() {
         return location.describe();
     }
 
-    /** A sink that is put into another job means its names as of that job. */
+    /**
+     * Restarts {@link #builtAt}, because a sink that is put into another job refers to the columns as they are then.
+     */
     public void joinsJob() {
         builtAt = Instant.now();
     }
 
-    /** The time as of which the input's names are meant. */
+    /** The input's names refer to the columns that had those names at this time. */
     public Instant builtAt() {
         return builtAt;
     }
@@ -89,7 +91,7 @@ public final class SinkSettings implements Serializable {
         return Optional.ofNullable(fixedType);
     }
 
-    /** {@link #fixedType} without the column that is expanded. */
+    /** Returns {@link #fixedType} without the column that is expanded. */
     public Optional<RowType> fixedColumns() {
         String expanded = find(LanceSinkOptions.EXPAND_COLUMN).orElse(null);
         return fixedType()
@@ -100,7 +102,7 @@ public final class SinkSettings implements Serializable {
                                 .toList()));
     }
 
-    /** False for the key of an expanded map, which is data, so that its letter case counts. */
+    /** A key of an expanded map is data and not a declared name, so its letter case counts. */
     public boolean isDeclared(String column) {
         return find(LanceSinkOptions.EXPAND_COLUMN).isEmpty()
                 || fixedColumns().orElseThrow().getFieldIndex(column) >= 0;

@@ -8,10 +8,10 @@ import org.jspecify.annotations.Nullable;
  * into the same manifest as the rows.
  */
 public interface CommitMarker {
-    /** Whether an attempt that follows this version, or finds no table, would repeat the commit. It may refuse the version. */
+    /** Tells whether the base of an attempt has the commit already. It throws to refuse that base. */
     boolean isIn(@Nullable VersionDetails base);
 
-    /** Edits the config of the version that the attempt makes. It is not called if that would be an empty table. */
+    /** Edits the config of the version that the attempt makes.  */
     void addTo(Map<String, String> config, long version);
 
     /** Describes the new version to those who read the table's history. */

@@ -30,7 +30,7 @@ interface ModeEdits<R> extends AutoCloseable {
         return Optional.empty();
     }
 
-    /** Is called once the operation planned last has been committed, or had nothing to commit. */
+    /** The committer calls this once the operation planned last has been committed, or had nothing to commit. */
     CommitReport.RowCounts committed();
 
     @Override

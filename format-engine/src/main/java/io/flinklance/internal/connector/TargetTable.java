@@ -63,7 +63,7 @@ public final class TargetTable {
         return context.history().newest().map(this::details).orElse(null);
     }
 
-    /** Is empty if that version has expired or never existed. */
+    /** Finds nothing if that version has expired or never existed. */
     public Optional<VersionDetails> find(long version) {
         return context.history().tryLoad(context.log().expected(version)).map(this::details);
     }

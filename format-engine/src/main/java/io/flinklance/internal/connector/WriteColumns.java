@@ -5,7 +5,7 @@ import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.commit.WriteSchema;
 import java.util.List;
 
-/** Columns matched against a version of the table, in which a writer can store rows. Only a commit gives new ones ids. */
+/** Columns that were matched against a version of the table, so that a writer can store rows in them. */
 public final class WriteColumns {
     final WriteSchema written;
     final FileVersion fileVersion;

@@ -64,7 +64,7 @@ public final class WriteCommitter<R extends WriteResult> implements AutoCloseabl
         return new WriteCommitter<>(table, new ModeEdits.OfFills(table, settings, filler));
     }
 
-    /** Call it before a result's checkpoint is taken. It throws for a result whose new columns could never be committed. */
+    /** Refuses a result whose new columns could never be committed, before a checkpoint comes to hold it. */
     public void check(R result, NewColumnRules rules) {
         result.part.schemas().forEach(schema -> introduced.check(schema, table.names(), rules));
     }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * until then, so {@code decode} reads whatever any release has encoded.
  */
 public abstract sealed class WriteResult {
-    /** Is stored beside the encoded bytes, and handed back to {@code decode}. */
+    /** A sink stores this beside the encoded bytes, and hands it back to {@code decode}. */
     public static final int VERSION = 1;
 
     final Part part;

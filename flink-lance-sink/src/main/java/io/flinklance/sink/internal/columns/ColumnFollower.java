@@ -31,7 +31,7 @@ public final class ColumnFollower {
     private static final Logger LOG = LoggerFactory.getLogger(ColumnFollower.class);
     private static final RowType NO_COLUMNS = new RowType(List.of());
 
-    /** Others' expiry keeps the history for longer than this, or they would break every reader too. */
+    /** Expiry by other jobs must keep the history for longer than this, or it would break every reader too. */
     private static final Duration IDLE_CATCH_UP_INTERVAL = Duration.ofMinutes(1);
 
     private final TargetTable table;
@@ -71,7 +71,7 @@ public final class ColumnFollower {
     }
 
     /**
-     * Goes on from a checkpoint.
+     * Restores the names that a checkpoint has saved.
      *
      * @param mayMove whether the sink may start afresh if the table is another one than the checkpoint's
      */
@@ -85,7 +85,7 @@ public final class ColumnFollower {
         }
     }
 
-    /** Goes on from a version that the sink has written to, for a checkpoint that holds no names. */
+    /** Restores from a checkpoint that saved no names, by taking them from a version that the sink has written. */
     public void restore(VersionDetails written, @Nullable VersionDetails newest) {
         table.restoreNamesAt(written, newest);
         // The writers know nothing of these changes, so they would not log them.
@@ -103,7 +103,7 @@ public final class ColumnFollower {
         }
     }
 
-    /** Whether a subtask without rows should look at the table, before the history that it needs can expire. */
+    /** A subtask without rows must still follow the table, before the history that it needs can expire. */
     public boolean mustCatchUp() {
         return !table.wasFollowedWithin(IDLE_CATCH_UP_INTERVAL)
                 || settings.find(LanceSinkOptions.RETENTION_VERSIONS).isPresent()
@@ -125,7 +125,7 @@ public final class ColumnFollower {
         return element != null && !inside.isEmpty() && lacksAny(names, inside.get(inside.size() - 1), element.id());
     }
 
-    /** The type under the table's names, as of the version that was seen last. */
+    /** Renames the type's fields as of the version that was followed last. */
     public FollowedType follow(RowType type) {
         return FollowedType.of(type, table.names(), this::log);
     }
@@ -136,7 +136,7 @@ public final class ColumnFollower {
         }
     }
 
-    /** The sizes that the options give, without those whose path no longer leads to the field that they were for. */
+    /** Returns the options' vector sizes, less those whose path leads to another field since a rename or a drop. */
     public Map<String, Integer> vectorSizes() {
         Set<String> former =
                 table.names().former().keySet().stream().map(FieldName::name).collect(Collectors.toSet());

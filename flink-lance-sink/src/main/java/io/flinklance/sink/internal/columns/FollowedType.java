@@ -33,7 +33,7 @@ public record FollowedType(RowType input, RowType stored) {
                 input, names.former().isEmpty() ? input : new Renamer(names, changes).row(input, FieldName.TABLE, ""));
     }
 
-    /** The table's names for some of the input's columns, without those that are left out. */
+    /** Returns the table's names for some of the input's columns, without those that are left out. */
     public List<String> storedNames(List<String> columns) {
         if (input.equals(stored)) {
             return columns;
@@ -45,7 +45,7 @@ public record FollowedType(RowType input, RowType stored) {
                 .toList();
     }
 
-    /** As {@link #storedNames}, for columns without which no row can be placed. */
+    /** Returns the table's names for the key's columns, and fails if one was dropped, since no row could be placed. */
     public List<String> storedKey(List<String> key) {
         for (String column : key) {
             if (storedNames(List.of(column)).isEmpty()) {
@@ -56,7 +56,7 @@ public record FollowedType(RowType input, RowType stored) {
         return storedNames(key);
     }
 
-    /** The field that holds a list's items or a map's values; null for any other type. */
+    /** Returns the field that holds a list's items or a map's values, or null for any other type. */
     static @Nullable LanceField elementOf(LanceField field) {
         if (field.isStruct() || field.children().size() != 1) {
             return null;
@@ -96,7 +96,10 @@ public record FollowedType(RowType input, RowType stored) {
                     : type;
         }
 
-        /** A column goes first to the field that names it as it is now, then to one that follows it, then to a namesake. */
+        /**
+         * When fields compete for a column, one with its present name wins, then one with its former name, then any
+         * other.
+         */
         private List<String> storedNames(RowType row, int parentId, String path) {
             List<String> given = row.getFieldNames();
             List<String> stored = new ArrayList<>(given);

@@ -54,7 +54,7 @@ public final class InputSchemas {
         this.settings = settings;
     }
 
-    /** The version that types are matched against until the next checkpoint; null if there is no table. */
+    /** Returns the version that types are matched against until the next checkpoint, or null if there is no table. */
     public @Nullable VersionDetails version() {
         if (!loaded) {
             version = TableChecks.load(follower.table(), settings);
@@ -101,7 +101,7 @@ public final class InputSchemas {
         return loaded;
     }
 
-    /** Makes the next type meet the newest version. */
+    /** Ends a checkpoint, so that the next type is matched against the newest version. */
     public void forget() {
         loaded = false;
         version = null;
@@ -110,7 +110,7 @@ public final class InputSchemas {
     }
 
     /**
-     * As {@link #admit}, for rows that are added to the table and so need all its NOT NULL columns.
+     * Admits a type whose rows are added to the table, and which therefore needs all its NOT NULL columns.
      *
      * @throws RejectedRecordException if rows of this type do not fit
      */
@@ -136,7 +136,7 @@ public final class InputSchemas {
     }
 
     /**
-     * The columns in which rows of this type are written, in the type's order.
+     * Returns the columns in which rows of this type are written, in the type's order.
      *
      * @throws RejectedRecordException if a column does not fit
      */
@@ -192,7 +192,7 @@ public final class InputSchemas {
         };
     }
 
-    /** For a type that was just admitted, and of which no row will be written. */
+    /** Takes back the columns of the type that was admitted last, because no row of it will be written. */
     public void revokeLastAdmission() {
         revocation.run();
         revocation = () -> {};
@@ -230,7 +230,7 @@ public final class InputSchemas {
         return column.withNullable(!alwaysPresent && !settings.primaryKey().contains(name));
     }
 
-    /** Empty too if the input does not fit: the column may have been dropped since, which the committer can tell. */
+    /** Input that does not fit finds nothing: the column may have been dropped since, which the committer can tell. */
     private Optional<LanceField> asIntroducedEarlier(RowType.RowField input) {
         try {
             return uncommitted

@@ -3,7 +3,7 @@ package io.flinklance.sink.internal.columns;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /**
- * Puts saved column names into Flink's state. Flink deals the state of sink writers out like cards and has no
+ * Puts saved column names into Flink's state. Flink spreads the entries of sink writers over the subtasks and has no
  * union state for them, so the writers together store a short copy for every subtask that the job can ever have.
  */
 public final class NamesState implements SimpleVersionedSerializer<byte[]> {

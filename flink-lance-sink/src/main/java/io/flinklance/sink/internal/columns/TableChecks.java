@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class TableChecks {
     private TableChecks() {}
 
-    /** The newest version, once it is known to suit the settings; null if there is no table. */
+    /** Returns the newest version once it is known to suit the settings, or null if there is no table. */
     public static @Nullable VersionDetails load(TargetTable table, SinkSettings settings) {
         VersionDetails newest = table.newest();
         if (newest == null) {
@@ -38,10 +38,7 @@ public final class TableChecks {
         return newest;
     }
 
-    /**
-     * Checked only when a job starts without state, so that the layout can be changed beside a job
-     * that runs.
-     */
+    /** Only a job that starts without state checks the layout, so that it can be changed beside a running job. */
     public static void requireLayout(@Nullable VersionDetails newest, TargetTable table, SinkSettings settings) {
         if (newest != null) {
             table.requireLayout(newest);
@@ -73,7 +70,7 @@ public final class TableChecks {
         List<RowType.RowField> columns = type.getFields().stream()
                 .filter(field -> named.contains(field.getName()))
                 .toList();
-        // Fails on a size that applies to no array.
+        // The conversion fails on a size that applies to no array.
         FlinkTypes.toLance(new RowType(columns), sizes);
     }
 

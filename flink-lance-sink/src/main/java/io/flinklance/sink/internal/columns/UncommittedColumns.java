@@ -14,10 +14,13 @@ import org.jspecify.annotations.Nullable;
  * looks at the table right after a barrier, which is before that checkpoint's commit.
  */
 final class UncommittedColumns {
-    /** The first new version may be the commit before. After more, the column has landed and been dropped or renamed. */
+    /**
+     * The first new version may belong to the checkpoint before. After more, the column was committed and is gone
+     * again.
+     */
     private static final int NEW_VERSIONS_TO_WAIT = 2;
 
-    /** A writer without rows does not look at the table, so time must end an entry too. */
+    /** A writer without rows does not look at the table, so an entry also expires after this many checkpoints. */
     private static final int CHECKPOINTS_TO_WAIT = 8;
 
     private record Entry(LanceField column, long expiry, long lastCheckpoint) {}
@@ -27,7 +30,7 @@ final class UncommittedColumns {
     private long newVersionsSeen;
     private long checkpoints;
 
-    /** Call at each checkpoint, with the columns that it introduced. */
+    /** The writer calls this at each checkpoint, with the columns that the checkpoint introduced. */
     void checkpoint(Collection<LanceField> columns) {
         checkpoints++;
         entries.values().removeIf(entry -> entry.lastCheckpoint() < checkpoints);

@@ -8,7 +8,7 @@ package io.flinklance.sink.internal.commit;
  * @param sequence rises over the whole life of the sink's state
  */
 record CommitId(long session, long sequence) {
-    /** Whether a run that committed this batch must have dealt with the other one. */
+    /** A session commits in order, so one that made this commit has also dealt with its earlier ones. */
     boolean covers(CommitId other) {
         return session == other.session && sequence >= other.sequence;
     }

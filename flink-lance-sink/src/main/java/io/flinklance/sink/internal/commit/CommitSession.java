@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One run of the {@link CommitOperator}, from its start or restore until it is closed. */
+/** The life of the {@link CommitOperator}, from its start or restore until it is closed. */
 final class CommitSession<P extends WriteResult> {
     private static final Logger LOG = LoggerFactory.getLogger(CommitSession.class);
 

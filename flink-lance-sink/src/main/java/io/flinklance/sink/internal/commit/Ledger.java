@@ -10,11 +10,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A sink's identity and its batches, and what a marker in the table says about them.
+ * Keeps a sink's identity and its pending commits, and tells what a marker in the table says about them.
  *
- * <p>Batches are committed in order, and only after a checkpoint that holds them has completed. So
- * the marker that a restored sink finds must name its last committed batch or a pending one. Any
- * other batch was committed from a state that this sink has not seen.
+ * <p>Commits are made in order, and only after a checkpoint that holds them has completed. So
+ * the marker that a restored sink finds must name its last commit or a pending one. Any
+ * other commit was made from a state that this sink has not seen.
  */
 final class Ledger<P> {
     private final Markers markers;
@@ -22,7 +22,7 @@ final class Ledger<P> {
     private final Deque<PendingCommit<P>> pending;
     private final String sinkId;
     private final long startVersion;
-    /** Of a load: the sink whose state the job's savepoints hold. */
+    /** A job without checkpoints commits under an identity of its own, and this is the one that its savepoints hold. */
     private @Nullable Ledger<P> predecessor;
 
     private @Nullable Marker committed;
@@ -46,13 +46,13 @@ final class Ledger<P> {
         return new Ledger<>(Markers.STREAMS, UUID.randomUUID().getLeastSignificantBits(), state);
     }
 
-    /** A sink that has done nothing yet, under another identity. */
+    /** Returns an empty ledger with another identity. */
     Ledger<P> named(String newSinkId) {
         return restored(new SinkState<>(newSinkId, startVersion, null, 1, List.of()));
     }
 
     /**
-     * Moves all that is pending, and the last parts, into the one batch of a job without checkpoints. Its marker also
+     * Moves all that is pending, and the last parts, into the one commit of a job without checkpoints. Its marker also
      * ends this sink, so that no savepoint from before can be restored.
      *
      * @param oneShotId the same in every attempt of the job
@@ -79,7 +79,7 @@ final class Ledger<P> {
         return markers.find(config, sinkId);
     }
 
-    /** A load has one batch, to which each attempt of the job gives another id. */
+    /** A job without checkpoints makes one commit, to which each of its attempts gives another id. */
     boolean isCommitted(PendingCommit<?> commit, Marker found) {
         return markers == Markers.ONE_SHOT
                 || found.commit().sequence() >= commit.id().sequence();
@@ -101,12 +101,12 @@ final class Ledger<P> {
         return pending.stream().mapToInt(commit -> commit.parts().size()).sum();
     }
 
-    /** The oldest batch, if this checkpoint holds it. */
+    /** Returns the oldest pending commit, if the completed checkpoint includes it. */
     Optional<PendingCommit<P>> nextDue(long completedCheckpointId) {
         return Optional.ofNullable(pending.peek()).filter(commit -> commit.checkpointId() <= completedCheckpointId);
     }
 
-    /** The oldest batch needs no more work, and this is the marker that the table now has. */
+    /** Removes the oldest pending commit, which needs no more work, and notes the marker that the table now has. */
     void settle(@Nullable Marker marker) {
         pending.remove();
         if (marker != null) {
@@ -114,7 +114,7 @@ final class Ledger<P> {
         }
     }
 
-    /** Why the table does not continue this sink's history, if it does not. */
+    /** Returns the reason why the table does not continue this sink's history, if it does not. */
     Optional<String> divergence(Map<String, String> config) {
         if (predecessor != null) {
             return marker(config) != null ? Optional.empty() : predecessor.divergence(config);
@@ -125,7 +125,7 @@ final class Ledger<P> {
                         + " after the state that the job has was taken, or a second job runs from that state");
     }
 
-    /** As {@link #divergence}, for a sink that cannot know what its earlier run has committed. */
+    /** Checks more than {@link #divergence}, because a restored sink cannot know what its earlier session committed. */
     Optional<String> divergenceOnRestore(Map<String, String> config) {
         long earliest = committed == null ? startVersion + 1 : committed.version();
         if (markers.find(config, sinkId) == null && markers.mayHaveDropped(config, earliest)) {
@@ -144,7 +144,7 @@ final class Ledger<P> {
                 || pending.stream().anyMatch(waiting -> waiting.id().equals(commit));
     }
 
-    /** A sink with a new identity, which keeps every batch that is not known to be in the table. */
+    /** Returns a ledger with a new identity, which keeps every commit that is not known to be in the table. */
     Ledger<P> fork(Map<String, String> config, long tableVersion) {
         List<PendingCommit<P>> unsure = pending.stream()
                 .filter(commit ->

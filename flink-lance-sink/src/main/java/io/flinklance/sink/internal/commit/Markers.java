@@ -14,22 +14,22 @@ import org.jspecify.annotations.Nullable;
 /**
  * Keeps markers in the table's config, which every Lance writer hands on to the next version.
  *
- * <p>Each kind keeps the markers of the sinks that committed last, so that many short loads cannot
- * push out a stream that is idle. A second entry lists where the sink's earlier runs ended, newest first: a
+ * <p>Each kind keeps the markers of the sinks that committed last, so that many short jobs cannot
+ * push out a stream that is idle. A second entry lists where the sink's earlier sessions ended, newest first: a
  * savepoint holds its own rows as pending, and only that list can still show them committed.
  */
 enum Markers {
-    /** Of sinks that commit at checkpoints. */
+    /** These sinks commit at checkpoints. */
     STREAMS("flink-lance.stream"),
-    /** Of sinks that commit once, at the end of their input. */
+    /** These sinks commit once, at the end of their input. */
     ONE_SHOT("flink-lance.load");
 
     static final int KEPT = 100;
 
-    /** Of each sink, besides the run that its marker names. */
+    /** The table remembers this many earlier sessions of each sink. */
     static final int KEPT_SESSIONS = 32;
 
-    /** The revision of the form, the run, the sequence and the table version. */
+    /** A marker holds the revision of this form, the session, the sequence and the table version. */
     private static final Pattern FORM = Pattern.compile("1:([0-9a-f]{1,16}):(\\d{1,18}):(\\d{1,18})");
 
     private final String prefix;
@@ -47,7 +47,7 @@ enum Markers {
         return config.containsKey(prefix + sinkId) ? parse(config, prefix + sinkId) : null;
     }
 
-    /** Whether the sink's marker, or the last one of an earlier run, proves that the batch was committed. */
+    /** Tells whether the sink's marker, or the last one of an earlier session, proves that the commit was made. */
     boolean shows(Map<String, String> config, String sinkId, CommitId commit) {
         return Stream.concat(earlierSessions(config, sinkId).stream(), Stream.ofNullable(find(config, sinkId)))
                 .anyMatch(marker -> marker.commit().covers(commit));

@@ -52,7 +52,7 @@ final class TableCommitter<P extends WriteResult> implements NewColumnRules {
         this.jobId = jobId;
     }
 
-    /** A new identity, for a sink that starts without state. */
+    /** Checks the table for a sink that starts without state, and gives that sink a new identity. */
     Ledger<P> start() {
         VersionDetails newest = new InputSchemas(settings, columns).version();
         TableChecks.requireLayout(newest, table, settings);
@@ -114,7 +114,7 @@ final class TableCommitter<P extends WriteResult> implements NewColumnRules {
         return written;
     }
 
-    /** Commits the batches that a completed checkpoint holds, and says whether there were any. */
+    /** Makes the commits that a completed checkpoint holds, and says whether there were any. */
     boolean commitUpTo(Ledger<P> ledger, long checkpointId) throws InterruptedException {
         return commitDue(ledger, checkpointId, false);
     }

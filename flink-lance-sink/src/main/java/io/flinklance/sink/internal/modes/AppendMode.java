@@ -8,7 +8,7 @@ import io.flinklance.sink.internal.spi.PartSerializer;
 import io.flinklance.sink.internal.spi.SinkMode;
 import io.flinklance.sink.internal.spi.WriterContext;
 
-/** {@code sink.mode = 'append'}: every row is a new row. */
+/** Implements {@code sink.mode = 'append'}, in which every record is a new row. */
 public final class AppendMode implements SinkMode<Appended> {
     private static final long serialVersionUID = 1L;
 

@@ -19,12 +19,12 @@ import org.apache.flink.table.types.logical.RowType;
  * @param key empty if rows are named by address
  */
 record FillInput(RowType type, List<String> key, List<String> filled) {
-    /** A key declared on the address means no more than the address. */
+    /** A primary key that includes the row address counts as no key, since the address already names the row. */
     static List<String> keyOf(SinkSettings settings) {
         return settings.primaryKey().contains(ADDRESS) ? List.of() : settings.primaryKey();
     }
 
-    /** The input of every record, if its type is known when the job is built. */
+    /** Returns the input of every record, if its type is known when the job is built. */
     static Optional<FillInput> fixed(SinkSettings settings) {
         if (settings.find(LanceSinkOptions.EXPAND_COLUMN).isPresent()) {
             settings.fixedColumns().ifPresent(type -> of(type, settings));
@@ -70,12 +70,12 @@ record FillInput(RowType type, List<String> key, List<String> filled) {
         return new FillInput(type, key, filled);
     }
 
-    /** The same input under the table's names, without the columns that the table has dropped. */
+    /** Returns the same input under the table's names, without the columns that the table has dropped. */
     FillInput as(FollowedType followed) {
         return new FillInput(followed.stored(), followed.storedKey(key), followed.storedNames(filled));
     }
 
-    /** The key and the columns to fill. */
+    /** Returns the key and the columns to fill. */
     RowType tableColumns() {
         return new RowType(
                 false,

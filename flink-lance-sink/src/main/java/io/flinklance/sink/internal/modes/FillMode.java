@@ -32,7 +32,7 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
-/** {@code sink.mode = 'fill-columns'}: each record sets some columns of a row that exists. */
+/** Implements {@code sink.mode = 'fill-columns'}, in which each record sets some columns of a row that exists. */
 public final class FillMode implements SinkMode<Filled> {
     private static final long serialVersionUID = 1L;
 
@@ -112,7 +112,7 @@ public final class FillMode implements SinkMode<Filled> {
         return new PartSerializer<>(Filled::decode);
     }
 
-    /** One writer sees all values for a fragment, and so can write its column file whole. */
+    /** One writer sees all values for a fragment, and so can write a column file that needs no merge. */
     private static final class FragmentRouter implements Router {
         private static final long serialVersionUID = 1L;
 

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * writer's memory. Their buffers may take twice that.
  */
 final class RowBuffers<P extends WriteResult> implements AutoCloseable {
-    /** Targets, and the arrays that find the last row for each. */
+    /** Each row also takes memory for its target, and for the arrays that find the last row of each target. */
     private static final int BYTES_PER_ROW = 96;
 
     private static final int BYTES_PER_OPEN_COLUMN = 2048;
@@ -44,13 +44,13 @@ final class RowBuffers<P extends WriteResult> implements AutoCloseable {
         this.newWriter = newWriter;
     }
 
-    /** For rows that are named by key. The stored columns may include the key's. */
+    /** Returns a buffer for rows that are named by key. The stored columns may include the key's. */
     Buffer keyed(RowType type, WriteColumns stored, WriteColumns key) {
         primaryKey = key;
         return new Buffer(type, stored, key.schema().fields(), false);
     }
 
-    /** For rows of which only the key counts. */
+    /** Returns a buffer for rows that only name a key to remove. */
     Buffer removals(RowType type, WriteColumns key) {
         primaryKey = key;
         return new Buffer(type, key, key.schema().fields(), true);
@@ -115,7 +115,7 @@ final class RowBuffers<P extends WriteResult> implements AutoCloseable {
             this.removal = removal;
             List<LanceField> columns = new ArrayList<>(stored.schema().fields());
             columns.removeIf(column -> key.contains(column.name()));
-            // So that a null key is rejected with its record, whatever the table allows.
+            // A key counts as NOT NULL whatever the table allows, so that a null is rejected with its record.
             keyColumns.forEach(column -> columns.add(column.withNullable(false)));
             this.gathered = new LanceSchema(columns);
         }

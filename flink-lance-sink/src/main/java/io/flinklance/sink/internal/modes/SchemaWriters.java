@@ -33,7 +33,7 @@ final class SchemaWriters implements ModeWriter<Appended> {
     private final WriterContext context;
     private final long budget;
     private final Map<RowType, SchemaWriter> writers = new LinkedHashMap<>();
-    /** Spares hashing a type, which visits every column, when types interleave. */
+    /** Hashing a type visits every column, and this map avoids that when types interleave. */
     private final IdentityHashMap<RowType, SchemaWriter> byInstance = new IdentityHashMap<>();
 
     private final Set<SchemaWriter> withSmallFile = new LinkedHashSet<>();

@@ -17,7 +17,7 @@ import java.util.function.Consumer;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
 
-/** {@code sink.mode = 'upsert'}: the last change of each primary key decides its row. */
+/** Implements {@code sink.mode = 'upsert'}, in which the last change of each primary key decides its row. */
 final class UpsertMode implements SinkMode<Upserted> {
     private static final long serialVersionUID = 1L;
 

@@ -52,7 +52,7 @@ record BlobDescriptors(List<TableRead> upstream) implements Serializable {
         });
     }
 
-    /** For input whose types are known only as its records come. */
+    /** Wraps the mapper of an input whose types are known only as its records come. */
     <T> RowMapper<T> checking(RowMapper<T> mapper) {
         return upstream.isEmpty() ? mapper : new Checking<>(this, mapper);
     }

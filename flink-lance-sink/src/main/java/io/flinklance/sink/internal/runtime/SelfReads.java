@@ -75,7 +75,7 @@ final class SelfReads {
         }
     }
 
-    /** By then the job has its own copy of the sources. An environment keeps its listeners, so this acts once. */
+    /** A submitted job has its own copy of the sources. An environment keeps its listeners, so this acts only once. */
     private record ResetOnSubmission(List<TableRead> reads) implements JobListener {
         @Override
         public void onJobSubmitted(@Nullable JobClient job, @Nullable Throwable failure) {

@@ -52,7 +52,7 @@ public final class SinkTopology<T, P extends WriteResult> extends SinkBase<T>
     private final RowMapper<T> mapper;
     private final SinkMode<P> mode;
     private BlobDescriptors blobDescriptors = new BlobDescriptors(List.of());
-    /** Passes from the first step of Flink's translation of this sink to the second. */
+    /** Flink's translation sets this when it adds the writers, and reads it when it adds the commit operator. */
     private transient @Nullable OverwriteBase overwriteBase;
 
     private transient @Nullable FormerUid formerUid;

@@ -15,7 +15,7 @@ import org.apache.flink.metrics.MetricGroup;
  * @param <P> a part: what a writer tells the committer
  */
 public interface SinkMode<P extends WriteResult> extends Serializable {
-    /** Present if it matters which writer gets a row. */
+    /** A mode has a router if it matters which writer gets a row. */
     default Optional<Router> router() {
         return Optional.empty();
     }
@@ -32,6 +32,8 @@ public interface SinkMode<P extends WriteResult> extends Serializable {
         return counts -> {};
     }
 
-    /** Is called at the start of a job without checkpoints, whose earlier stages may have ended long before. */
+    /**
+     * The sink calls this at the start of a job without checkpoints, whose earlier stages may have ended long before.
+     */
     default void startsLate(CommitterContext context) {}
 }

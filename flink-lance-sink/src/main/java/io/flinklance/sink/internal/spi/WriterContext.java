@@ -9,7 +9,7 @@ import org.apache.arrow.memory.BufferAllocator;
 /**
  * What a {@link ModeWriter} borrows from its subtask.
  *
- * @param rejections for rows that are found wanting after the call that brought them
+ * @param rejections for rows that are rejected after the call that brought them
  */
 public record WriterContext(
         SinkSettings settings,

@@ -42,12 +42,12 @@ final class ExpandedMap {
     private final InputSchemas schemas;
     private final Map<StringData, Integer> columnByKey = new HashMap<>();
 
-    /** By the name in the table, which a key from before a rename shares with the key from after it. */
+    /** A key from before a rename and the key from after it share one name in the table, and so one column here. */
     private final Map<String, Integer> columnByStoredName = new HashMap<>();
 
     private final List<RowType.RowField> fields = new ArrayList<>();
     private int[] columns = new int[0];
-    /** For each column, the number of the last map that had it. */
+    /** This holds the number of the last map that had each column, which shows a repeated key. */
     private long[] lastSeenIn = new long[0];
 
     private long maps;
@@ -86,12 +86,12 @@ final class ExpandedMap {
         return fields.size();
     }
 
-    /** The declared columns, then the keys in the order in which they appeared. */
+    /** Returns the declared columns, then the keys in the order in which they appeared. */
     RowType rowType() {
         return rowType(IntStream.range(0, count()).boxed().toList());
     }
 
-    /** The declared columns, then the keys at these places. */
+    /** Returns the declared columns, then the keys at these places. */
     RowType rowType(List<Integer> places) {
         List<RowType.RowField> all = new ArrayList<>(declared.getFields());
         places.forEach(place -> all.add(fields.get(place)));
@@ -105,7 +105,7 @@ final class ExpandedMap {
     }
 
     /**
-     * For each entry, its place among the keys. Valid until the next call.
+     * Returns each entry's place among the keys, in an array that the next call uses again.
      *
      * @throws RejectedRecordException if a key cannot be a column; none of the map's keys is added then
      */
@@ -125,7 +125,7 @@ final class ExpandedMap {
                 return columnsOf(map);
             }
             if (lastSeenIn[column] == maps) {
-                // Going through the keys one by one finds the two, and rejects the map.
+                // Two keys name one column. The slower check finds out which, and rejects the map.
                 addNewKeys(keys);
             }
             lastSeenIn[column] = maps;

@@ -32,7 +32,7 @@ final class GuardedOperatorFactory extends SimpleOperatorFactory<RowData> {
 
     /** Takes a retraction in place of the operator. */
     interface Guard extends Serializable {
-        /** Called while the task still has the configuration of its chain. */
+        /** The factory calls this while the task still has the configuration of its chain. */
         default void open(StreamOperatorParameters<RowData> task) {}
 
         void retract(StreamRecord<RowData> retraction, RunningOperator running) throws Exception;

@@ -21,7 +21,7 @@ record PlannedOperator(Transformation<?> transformation) {
     private static final Set<String> KEEPING_COLUMNS =
             Set.of("ConstraintEnforcer", "StreamRecordTimestampInserter", "WatermarkAssigner", "MiniBatchAssigner");
 
-    /** As EXPLAIN names it, such as {@code Calc}. */
+    /** Returns the operator's name in EXPLAIN, such as {@code Calc}. */
     String kind() {
         Matcher matcher = KIND.matcher(description());
         return matcher.lookingAt() ? matcher.group(1) : "";
@@ -36,7 +36,9 @@ record PlannedOperator(Transformation<?> transformation) {
         return KEEPING_COLUMNS.contains(kind());
     }
 
-    /** The positions in its input of which these columns are plain copies. Empty if that is not known of them all. */
+    /**
+     * Returns the input positions of which these columns are plain copies, or none unless that is known of them all.
+     */
     List<Integer> copiedFrom(List<Integer> columns) {
         if (keepsColumns() || transformation instanceof PartitionTransformation) {
             return columns;
@@ -64,7 +66,7 @@ record PlannedOperator(Transformation<?> transformation) {
         return new PlannedOperator(transformation.getInputs().get(0));
     }
 
-    /** This step, or the nearest before it that is not row-wise. */
+    /** Returns this operator, or the nearest before it that is not row-wise. */
     PlannedOperator beforeRowWise() {
         return isRowWise() ? input().beforeRowWise() : this;
     }

@@ -12,7 +12,7 @@ import org.apache.flink.table.runtime.generated.FilterCondition;
 
 /** What one of Flink's operators remembers of its current key. */
 final class SeenRows {
-    /** By the operator's class, the fields that lead to its state. */
+    /** These fields lead from each class of operator to its state. */
     private static final Map<String, List<String>> PATHS = Map.of(
             "SinkUpsertMaterializer", List.of("state"),
             "SinkUpsertMaterializerV2", List.of("orderedMultiSetState"),
@@ -60,7 +60,7 @@ final class SeenRows {
                 .invoke(filter, context.getField("INVALID_CONTEXT").get(null), row);
     }
 
-    /** For a materializer only. */
+    /** Only a materializer keeps several rows for a key, so no other operator may be asked. */
     int count() throws ReflectiveOperationException, IOException {
         if (field.get(holder) instanceof ValueState<?> state) {
             return state.value() instanceof List<?> rows ? rows.size() : 0;

@@ -25,7 +25,9 @@ import org.jspecify.annotations.Nullable;
 final class LanceTableSink implements DynamicTableSink, SupportsOverwrite {
     private final Map<String, String> options;
     private final SinkSettings settings;
-    /** Computed and metadata columns too, since the planner counts them when it numbers an INSERT's columns. */
+    /**
+     * This includes computed and metadata columns, since the planner counts them when it numbers an INSERT's columns.
+     */
     private final List<String> declaredColumns;
 
     private final @Nullable Integer parallelism;
@@ -109,7 +111,7 @@ final class LanceTableSink implements DynamicTableSink, SupportsOverwrite {
                         .toArray());
     }
 
-    /** Empty if the INSERT has no list. */
+    /** Returns the columns that the INSERT lists, or none if it has no list. */
     private List<String> listedColumns(Context context) {
         return Arrays.stream(context.getTargetColumns().orElse(new int[0][]))
                 .map(path -> declaredColumns.get(path[0]))

@@ -16,7 +16,7 @@ import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.factories.DynamicTableFactory;
 import org.apache.flink.table.types.logical.RowType;
 
-/** The table factory's way to the sink. */
+/** Creates the sink for the table factory, and names the options that only SQL has. */
 public final class LanceTableSinks {
     private static final ConfigOption<Integer> PARALLELISM = ConfigOptions.key("sink.parallelism")
             .intType()

@@ -41,7 +41,7 @@ public final class RowTargets {
         return size;
     }
 
-    /** For each row, the nearest earlier one with the same target, or -1. */
+    /** Returns for each row the nearest earlier one with the same target, or -1. */
     public int[] earlierRows() {
         int mask = Integer.highestOneBit(Math.max(1, size)) * 4 - 1;
         int[] seenRowPlusOne = new int[mask + 1];

@@ -23,7 +23,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** {@link FollowedNames} as a checkpoint holds them. */
+/** The stored form of {@link FollowedNames} in a checkpoint. */
 public final class StoredNamesCodec {
     private static final int FORMAT = 1;
 

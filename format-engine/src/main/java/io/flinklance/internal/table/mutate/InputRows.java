@@ -22,7 +22,7 @@ public final class InputRows {
      */
     public record SchemaBatch(WriteSchema schema, VectorSchemaRoot rows, RowTargets targets, boolean removal) {}
 
-    /** Some rows of a batch, rising. */
+    /** The rows of one batch that are to be written, in rising order. */
     public record Selection(SchemaBatch batch, int[] rows) {}
 
     /** @param batchOf for each row in order of arrival, the position of its batch */
@@ -40,7 +40,7 @@ public final class InputRows {
         this.earlier = all.earlierRows();
     }
 
-    /** The last row for each target. */
+    /** Returns the last row for each target. */
     public List<Selection> lastPerTarget() {
         int[] round = new int[batchOf.length];
         Arrays.stream(earlier).filter(replaced -> replaced >= 0).forEach(replaced -> round[replaced] = -1);
@@ -48,8 +48,8 @@ public final class InputRows {
     }
 
     /**
-     * The last row for each target and schema. Where rows of several schemas have one target, the earlier row is in an
-     * earlier selection.
+     * Returns the last row for each target and schema. Where rows of several schemas have one target, the earlier row
+     * is in an earlier selection.
      */
     public List<Selection> lastPerTargetAndSchema() {
         int[] round = new int[batchOf.length];

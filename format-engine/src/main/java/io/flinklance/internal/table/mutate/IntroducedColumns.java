@@ -32,7 +32,7 @@ import java.util.stream.Collectors;
 public final class IntroducedColumns {
     private final TableContext table;
     private final FileVersion versionOfNewTable;
-    /** For each name, its variants, and how many parts that are not yet planned have each. */
+    /** This counts, for each variant of each new column, the parts that have it and are not yet planned. */
     private final Map<String, Map<LanceField, Integer>> introduced = new HashMap<>();
 
     public IntroducedColumns(TableContext table, FileVersion versionOfNewTable) {

@@ -12,7 +12,7 @@ import io.flinklance.internal.table.manifest.Fragment;
 public record LooseFile(String key, long sizeBytes, long rows, FileLayout layout) {
     private static final String DATA = DataFile.DIRECTORY + "/";
 
-    /** The one file of a fragment that has just been written. */
+    /** Returns the one file of a fragment that has just been written. */
     public static LooseFile of(Fragment written) {
         DataFile file = written.rootFiles().get(0);
         return new LooseFile(file.key(), file.sizeBytes(), written.physicalRows(), file.layout());
@@ -22,7 +22,7 @@ public record LooseFile(String key, long sizeBytes, long rows, FileLayout layout
         return new LooseFile(key, sizeBytes, rows, newLayout);
     }
 
-    /** Whether a manifest could name it. */
+    /** A manifest can name only a file in the data directory. */
     public boolean isInDataDirectory() {
         return key.startsWith(DATA);
     }

@@ -6,14 +6,14 @@ import java.util.stream.Stream;
 
 /** What one writer has stored for one checkpoint. No version names these files until the part is committed. */
 public interface Part {
-    /** The columns of its files, against which a commit checks the table. */
+    /** Returns the columns of its files, against which a commit checks the table. */
     Stream<WriteSchema> schemas();
 
     Stream<LooseFile> dataFiles();
 
-    /** The keys of all the files that it needs, oldest first. */
+    /** Returns the keys of all the files that it needs, oldest first. */
     List<String> files();
 
-    /** Its form in checkpoints, which every later release must be able to read. */
+    /** Returns its form in checkpoints, which every later release must be able to read. */
     byte[] encode();
 }

@@ -17,7 +17,7 @@ import org.roaringbitmap.RoaringBitmap;
 record Backlog(Fragment fragment, List<StagedValues> layers, RoaringBitmap stagedRows, List<DataFile> presentFiles) {
     private static final long SMALL_ROWS = 4096;
     private static final long SMALL_BYTES = 4 << 20;
-    /** Staged bytes as a multiple of the published ones, so the filled part has grown fourfold. */
+    /** A file is rewritten once the staged bytes are this multiple of the published ones. */
     private static final int GROWTH = 3;
 
     boolean isWorthPublishing() {
@@ -43,7 +43,7 @@ record Backlog(Fragment fragment, List<StagedValues> layers, RoaringBitmap stage
                 && layers.stream().allMatch(layer -> rows * layer.staged().bytesPerRow() <= SMALL_BYTES);
     }
 
-    /** In bytes, because nulls of a fixed width may be stored in full, and then no partial file is cheap. */
+    /** Growth is measured in bytes, because nulls of a fixed width may be stored in full, and then no file is cheap. */
     private boolean hasGrown() {
         long published = presentFiles.stream()
                 .filter(file -> ColumnFileNames.filledRows(file) > 0)

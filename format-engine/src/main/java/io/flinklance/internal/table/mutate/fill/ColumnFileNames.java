@@ -22,7 +22,7 @@ final class ColumnFileNames {
         return stem() + "-filled-" + filledRows + ".lance";
     }
 
-    /** 0 unless a fill wrote the file for part of its fragment. */
+    /** Returns 0 unless a fill wrote the file for part of its fragment. */
     static long filledRows(DataFile file) {
         Matcher partial = PARTIAL.matcher(file.path());
         return partial.find() ? Long.parseLong(partial.group(1)) : 0;

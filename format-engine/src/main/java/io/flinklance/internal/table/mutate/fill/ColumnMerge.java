@@ -23,12 +23,12 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.PeekableIntIterator;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Lays staged runs over a fragment's present values, a window of rows at a time, so that memory is bounded. */
+/** Lays staged values over a fragment's present ones, a window of rows at a time, so that memory is bounded. */
 final class ColumnMerge implements AutoCloseable {
     private static final long WINDOW_BYTES = 4 << 20;
-    /** Staged rows that a window may read, as a multiple of its size: runs overlap, and have gaps. */
+    /** A window may read this many times its size in staged rows, because layers overlap and have gaps. */
     private static final int MAX_READ_FACTOR = 4;
-    /** Readers of further runs are opened anew for each window. */
+    /** Readers of further layers are opened anew for each window. */
     private static final int MAX_OPEN_READERS = 16;
 
     private static final int MAX_WINDOW_ROWS = 1 << 16;
@@ -44,14 +44,14 @@ final class ColumnMerge implements AutoCloseable {
     private final List<FieldVector> windowVectors = new ArrayList<>();
     private @Nullable VectorSchemaRoot presentWindow;
 
-    /** The rows of a run's file, from first to last, among which are those for a window. */
+    /** The range of a layer's file that includes its rows for one window. */
     private record StagedRange(int layer, int firstRow, int lastRow) {
         int span() {
             return lastRow - firstRow + 1;
         }
     }
 
-    /** @param layers of which a later one wins */
+    /** @param layers in which a later value for a row wins */
     ColumnMerge(
             ObjectStore store,
             BufferAllocator allocator,
@@ -87,7 +87,7 @@ final class ColumnMerge implements AutoCloseable {
         }
     }
 
-    /** At most {@code stagedLimit} merged rows, whose vectors last until the window ends. */
+    /** Returns at most {@code stagedLimit} merged rows, whose vectors last until the window ends. */
     private VectorSchemaRoot window(int start, int stagedLimit, int physicalRows, RoaringBitmap replaced) {
         // An attempt with more rows may have been given up half-way.
         endWindow(start);
@@ -151,7 +151,7 @@ final class ColumnMerge implements AutoCloseable {
 
     private FieldVector merge(int column, List<StagedRange> ranges, int start, int count) {
         LanceField field = columns.fields().get(column);
-        // For each row of the window: the slice that supplies it, and the row within what is read of that.
+        // These say which range supplies each row of the window, and from which of the rows that are read of it.
         int[] sources = new int[count];
         int[] sourceRows = IntStream.range(0, count).toArray();
         Arrays.fill(sources, PRESENT);

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * turn out to reach its last row, that file is published as it is.
  */
 public final class FillWriter implements AutoCloseable {
-    /** Besides one for scattered rows. Each buffers pages. */
+    /** One more file takes the scattered rows. Each open file buffers pages, so this bounds memory. */
     public static final int MAX_OPEN_FILES = 2;
 
     private static final int ROW_BITS = 31;
@@ -36,7 +36,7 @@ public final class FillWriter implements AutoCloseable {
     private final FileWriteOptions options;
     private final BufferAllocator allocator;
     private final List<StagedFile> finished = new ArrayList<>();
-    /** By fragment id. One is finished before any other file gets rows of its fragment, which keeps later values last. */
+    /** A fragment's open file is finished before any other file gets its rows, which keeps later values last. */
     private final Map<Long, LeadingRows> open = new LinkedHashMap<>();
 
     private record LeadingRows(FragmentMark anchor, WriteSchema schema, ValueWriter writer) {}
@@ -47,7 +47,7 @@ public final class FillWriter implements AutoCloseable {
         this.allocator = allocator;
     }
 
-    /** Takes rows whose targets are digests of the key or, without a key, an address and the version that it was read in. */
+    /** Takes rows whose targets are the key's digests or, without a key, an address and its version. */
     public void write(InputRows input, @Nullable WriteSchema key) {
         for (InputRows.Selection selection : input.lastPerTargetAndSchema()) {
             if (key == null) {
@@ -83,7 +83,7 @@ public final class FillWriter implements AutoCloseable {
         }
     }
 
-    /** Each fragment's offsets, with the batch's row in the low bits. */
+    /** Returns each fragment's offsets, with the batch's row in the low bits. */
     private static Map<FragmentMark, LongStream.Builder> byFragment(InputRows.Selection selection) {
         RowTargets targets = selection.batch().targets();
         Map<FragmentMark, LongStream.Builder> fragments = new LinkedHashMap<>();

@@ -53,7 +53,7 @@ public final class Filler implements AutoCloseable {
     private final Set<String> seenFiles = new HashSet<>();
 
     private StagedFills lastList = StagedFills.none();
-    /** In the past while unknown, as at the start, when an earlier run may have left values behind. */
+    /** This lies in the past while it is unknown, as at the start, when an earlier job may have left values behind. */
     private long nextDueMillis = Long.MIN_VALUE;
 
     private @Nullable Fill planned;
@@ -69,7 +69,8 @@ public final class Filler implements AutoCloseable {
     }
 
     /**
-     * The operation for some parts. Of two values for one row, the one read in a later version wins, then the later one.
+     * Returns the operation for some parts. Of two values for one row, the one read in a later version wins, then the
+     * later one.
      *
      * @param publishAll leaves nothing staged
      */
@@ -98,7 +99,7 @@ public final class Filler implements AutoCloseable {
         }
     }
 
-    /** The operation that publishes overdue values, if there may be any. Applying it again does no harm. */
+    /** Returns the operation that publishes overdue values, if there may be any. Applying it again does no harm. */
     public Optional<Operation> planDue(boolean publishAll) {
         boolean due = publishAll
                 ? nextDueMillis < Long.MAX_VALUE
@@ -130,8 +131,8 @@ public final class Filler implements AutoCloseable {
     }
 
     /**
-     * The files for this job's columns, with those that share a column with them so that older values stay first. A job
-     * that has seen no column yet takes all, since publishing early is harmless.
+     * Returns the files for this job's columns, with those that share a column with them so that older values stay
+     * first. A job that has seen no column yet takes all, since publishing early is harmless.
      */
     private List<StagedFile> own(List<StagedFile> files, LanceSchema schema) {
         Set<String> columns = new HashSet<>(ownColumns);
@@ -146,7 +147,7 @@ public final class Filler implements AutoCloseable {
         return own;
     }
 
-    /** Of its columns when it was staged, and of the fields that have their ids now, which differ after a rename. */
+    /** Returns the names that the file's columns had when it was staged and have now, which differ after a rename. */
     private static List<String> names(StagedFile file, LanceSchema schema) {
         return file.schema().schema().fields().stream()
                 .flatMap(column -> Stream.concat(Stream.of(column), schema.fieldById(column.id()).stream()))
@@ -227,7 +228,7 @@ public final class Filler implements AutoCloseable {
             }
         }
 
-        /** No restart removes a file from the table's list, so one that cannot be used must fall under the rule. */
+        /** No restart removes a file from the table's list, so the values of one that cannot be used count as lost. */
         private List<StagedFile> resume(Draft draft, StagedFile file, Map<WriteSchema, SchemaBinding> bindings) {
             for (String key : file.storeKeys()) {
                 if (!seenFiles.contains(key) && table.store().head(key).isEmpty()) {
@@ -251,7 +252,9 @@ public final class Filler implements AutoCloseable {
             return List.of();
         }
 
-        /** Rows come first, so that a new column is added together with values and gets a group of its own. */
+        /**
+         * Rows are placed before columns are bound, so that a new column comes with values and gets a group of its own.
+         */
         private List<StagedFile> bringUpToDate(Draft draft, StagedFile file, Map<WriteSchema, SchemaBinding> bindings) {
             return relocation.relocate(draft, file, counts).stream()
                     .map(placed -> placed.boundTo(
@@ -262,7 +265,7 @@ public final class Filler implements AutoCloseable {
                     .toList();
         }
 
-        /** Returns what is left. */
+        /** Publishes the fragments that are ready, and returns the files that stay staged. */
         private List<StagedFile> publish(Draft draft, List<StagedFile> files) {
             Map<Long, List<StagedValues>> layersByFragment = new TreeMap<>();
             for (StagedFile file : files) {
@@ -283,7 +286,7 @@ public final class Filler implements AutoCloseable {
                     .toList();
         }
 
-        /** False if the runs stay staged. */
+        /** Publishes or drops one fragment's values, or returns false if they stay staged. */
         private boolean settle(Draft draft, Publisher.Attempt attempt, long fragmentId, List<StagedValues> layers) {
             Fragment fragment = Objects.requireNonNull(draft.base().fragment(fragmentId));
             RoaringBitmap deleted = relocation.deleted(draft, fragmentId);

@@ -74,7 +74,7 @@ final class KeyLookup implements AutoCloseable {
         return new LookupResult(restage(draft, staged, keys, digests, matches), notFound);
     }
 
-    /** Null unless rows and offsets rise together within each fragment. */
+    /** Returns null unless rows and offsets rise together within each fragment. */
     private static @Nullable List<Placement> place(Manifest manifest, List<Match> matches) {
         Map<Long, Placement> byFragment = new LinkedHashMap<>();
         Map<Long, Match> lastByFragment = new HashMap<>();

@@ -6,7 +6,7 @@ import io.flinklance.internal.table.lineage.RowTracker;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The rule for values that cannot be placed: fail, or drop them with a warning. */
+/** Deals with values that cannot be placed: it fails, or drops them with a warning. */
 record LostRows(String table, FillSettings settings) {
     private static final Logger LOG = LoggerFactory.getLogger(LostRows.class);
 

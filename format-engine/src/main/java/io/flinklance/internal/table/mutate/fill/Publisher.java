@@ -32,7 +32,7 @@ final class Publisher {
     private final BufferAllocator allocator;
     private final Map<MergeInputs, LooseFile> written = new HashMap<>();
 
-    /** Free of the ids of new columns and of versions, which differ between attempts. */
+    /** Identifies a merged file across attempts, so it leaves out versions and the ids of new columns, which differ. */
     private record MergeInputs(
             long physicalRows, LanceSchema columns, List<DataFile> presentFiles, List<MergedLayer> layers) {}
 
@@ -52,7 +52,7 @@ final class Publisher {
         private final Draft draft;
         private final Map<Set<Integer>, FilledColumns> columnsByIds = new HashMap<>();
 
-        /** Whole columns of the table, and the same numbered from 0 as they are in a file. */
+        /** Top-level columns with the table's field ids, and the same numbered from 0 as they are in a file. */
         private record FilledColumns(LanceSchema inTable, LanceSchema inFile, FileResolver resolver) {}
 
         private Attempt(Draft draft) {
@@ -60,7 +60,7 @@ final class Publisher {
         }
 
         /**
-         * Publishes all of a fragment's runs or none.
+         * Publishes all of a fragment's staged values or none.
          *
          * @param due whether to publish whatever it costs
          */

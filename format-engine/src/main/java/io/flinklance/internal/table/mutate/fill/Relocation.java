@@ -29,7 +29,7 @@ final class Relocation {
         this.lostRows = lostRows;
     }
 
-    /** Files with the same values, placed in the draft's base. None if no row is left. */
+    /** Returns files with the same values, placed in the draft's base, or none if no row is left. */
     List<StagedFile> relocate(Draft draft, StagedFile staged, FillCounts counts) {
         RowTracker.Followed followed = tracker.follow(staged.placements(), draft.base());
         StagedFile.RowKeys keys = staged.keys();
@@ -98,7 +98,7 @@ final class Relocation {
                         key -> Deletions.read(draft.table(), base.basePaths(), fragment));
     }
 
-    /** The files that looking up keys has read or written. */
+    /** Returns the files that looking up keys has read or written. */
     List<String> filesTouched() {
         return lookedUp.values().stream()
                 .flatMap(result -> result.placed().storeKeys().stream())

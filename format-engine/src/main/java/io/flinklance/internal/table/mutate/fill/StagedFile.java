@@ -37,7 +37,7 @@ record StagedFile(
         return new StagedFile(schema, file, decodedBytes, millis, placements, keys);
     }
 
-    /** The same file under the draft's field ids and names, without the columns that have been dropped. */
+    /** Returns the same file under the draft's field ids and names, without the columns that have been dropped. */
     StagedFile boundTo(Draft draft, SchemaBinding binding) {
         List<LanceField> columns = bound(schema.schema().fields(), draft, binding);
         WriteSchema current = new WriteSchema(draft.version(), schema.schema().withFields(columns), Integer.MAX_VALUE);
@@ -52,12 +52,12 @@ record StagedFile(
                 .toList();
     }
 
-    /** The version that all its placements refer to, or 0. */
+    /** Returns the version that all its placements refer to, or 0. */
     long placedAt() {
         return placements.isEmpty() ? 0 : placements.get(0).fragment().version();
     }
 
-    /** The file's rows that still have a place. */
+    /** Returns the file's rows that still have a place. */
     RoaringBitmap placedRows() {
         return RoaringBitmap.or(placements.stream().map(Placement::rows).iterator());
     }

@@ -39,14 +39,14 @@ public final class StagedFills {
     }
 
     /**
-     * Those of the newest version. A fill that commits removes the list it has replaced, so this looks again if that
-     * happens meanwhile.
+     * Returns the staged values of the newest version. A fill that commits removes the list it has replaced, so this
+     * looks again if that happens meanwhile.
      */
     public static StagedFills ofLatest(TableContext table) {
         return ofLatest(table, none());
     }
 
-    /** @param known returned unread if it is still the table's */
+    /** @param known is returned without a read if it is still the table's list */
     static StagedFills ofLatest(TableContext table, StagedFills known) {
         for (String key = keyIn(table.latest()); ; ) {
             try {
@@ -65,7 +65,7 @@ public final class StagedFills {
         return new StagedFills("", List.of());
     }
 
-    /** Empty if the version has no staged values. */
+    /** Returns the key of the version's list, or an empty string if it has no staged values. */
     static String keyIn(Manifest manifest) {
         return manifest.config().getOrDefault(CONFIG_KEY, "");
     }
@@ -115,7 +115,7 @@ public final class StagedFills {
         return files;
     }
 
-    /** What expiry must keep although no manifest lists it. */
+    /** Returns the files that expiry must keep although no manifest lists them. */
     public Set<String> keysInUse() {
         Set<String> keys = new HashSet<>(new FillPart(files).files());
         if (!key.isEmpty()) {
@@ -124,7 +124,7 @@ public final class StagedFills {
         return keys;
     }
 
-    /** The fragments with values that cannot follow a row to another address by its key. */
+    /** Returns the fragments with values that cannot follow a row to another address by its key. */
     public List<Long> fragmentsNamedByAddress() {
         return files.stream()
                 .filter(file -> file.keys() == null)
@@ -133,7 +133,7 @@ public final class StagedFills {
                 .toList();
     }
 
-    /** The version from which the rows must be followed. */
+    /** Returns the version from which the rows must be followed. */
     public OptionalLong oldestVersionNeeded(Instant now) {
         long since = now.minus(ABANDONED_AFTER).toEpochMilli();
         return files.stream()

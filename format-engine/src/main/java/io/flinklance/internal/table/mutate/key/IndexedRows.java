@@ -10,17 +10,17 @@ public final class IndexedRows {
     final int id;
     /** With the number of rows, these tell whether a fragment still has the keys that were indexed. */
     final List<String> keyFiles;
-    /** Null while the rows are pending. */
+    /** The rows have no fragment while they are pending. */
     @Nullable
     Fragment fragment;
-    /** What {@link #fragment} deletes. The index may have forgotten these rows. */
+    /** The fragment has deleted these rows, so the index may have forgotten them. */
     RoaringBitmap deleted = new RoaringBitmap();
-    /** Rows whose key a pending row or removal has claimed. The index may have forgotten these too. */
+    /** A pending row or removal has claimed the keys of these rows, so the index may have forgotten them too. */
     RoaringBitmap replaced = new RoaringBitmap();
     /** The fragment as the latest commit attempt left it. */
     @Nullable
     Fragment drafted;
-    /** For each pending row, a reference to the table's row that it replaces, or 0. Kept only for stable row ids. */
+    /** With stable row ids, this refers each pending row to the table's row that it replaces, or holds 0. */
     long @Nullable [] predecessors;
 
     IndexedRows(int id, List<String> keyFiles) {

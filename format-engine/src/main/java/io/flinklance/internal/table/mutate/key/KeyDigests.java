@@ -35,7 +35,7 @@ public final class KeyDigests {
         }
     }
 
-    /** The digests of input rows, whose keys must be present. */
+    /** Returns the digests of input rows, whose keys must be present. */
     public RowTargets ofInput(List<FieldVector> keyColumns, int rowCount) {
         for (FieldVector column : keyColumns) {
             if (column.getNullCount() > 0) {
@@ -46,7 +46,7 @@ public final class KeyDigests {
         return of(keyColumns, rowCount);
     }
 
-    /** One digest per row. That of a row with a null in its key means nothing. */
+    /** Returns one digest per row. That of a row with a null in its key means nothing. */
     RowTargets of(List<FieldVector> keyColumns, int rowCount) {
         FieldVector[] columns = keyColumns.toArray(FieldVector[]::new);
         RowTargets digests = new RowTargets();

@@ -46,7 +46,7 @@ public final class KeyIndex implements AutoCloseable {
     private final BufferAllocator allocator;
     private final KeyTable entries;
     private final KeyDigests digests = new KeyDigests();
-    /** By id, with null for retired rows. Id 0 is never used, so that references are positive. */
+    /** The position is the id, and retired rows leave a null. Id 0 is never used, so that references are positive. */
     private final List<@Nullable IndexedRows> byId = new ArrayList<>();
 
     private final List<IndexedRows> pending = new ArrayList<>();
@@ -99,7 +99,7 @@ public final class KeyIndex implements AutoCloseable {
                 .toList());
     }
 
-    /** False if the fragment has rows that the index lacks. */
+    /** Takes over the fragment's new deletions, or returns false if it has rows that the index lacks. */
     private boolean update(IndexedRows known, Manifest manifest, Fragment fragment, List<DataFile> files) {
         if (known.fragment().physicalRows() != fragment.physicalRows() || !known.keyFiles.equals(paths(files))) {
             return false;
@@ -164,7 +164,7 @@ public final class KeyIndex implements AutoCloseable {
         }
     }
 
-    /** Shows every live row that has the key. Not while there are claims. */
+    /** Shows every live row that has the key. It must not be called while there are claims. */
     public void find(long high, long low, RowConsumer found) {
         entries.visit(high, low, reference -> {
             found.accept(rowsOf(reference), (int) reference);
@@ -184,7 +184,7 @@ public final class KeyIndex implements AutoCloseable {
         return rows;
     }
 
-    /** Spares a bulk load the steps of growing. */
+    /** Makes room at once, so that a large commit does not rebuild the index several times. */
     public void expectClaims(long count) {
         entries.reserveTotal(count);
     }
@@ -219,7 +219,7 @@ public final class KeyIndex implements AutoCloseable {
         }
     }
 
-    /** The table's fragments that lose rows to the claims. */
+    /** Returns the table's fragments that lose rows to the claims. */
     public List<IndexedRows> claimedFragments() {
         return byFragment.values().stream()
                 .filter(rows -> !rows.replaced.isEmpty())

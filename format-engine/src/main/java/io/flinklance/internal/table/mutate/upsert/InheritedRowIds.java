@@ -20,14 +20,14 @@ final class InheritedRowIds {
 
     private InheritedRowIds() {}
 
-    /** One lineage for each file. */
+    /** Returns one lineage for each file. */
     static List<RowLineage> of(Draft draft, KeyIndex index, List<Upserter.NewRows> files) {
         if (!draft.hasStableRowIds()) {
             return Collections.nCopies(files.size(), RowLineage.NONE);
         }
         long[][] ids = new long[files.size()][];
         long[][] createdAt = new long[files.size()][];
-        // By old fragment, so that each one's sequences are decoded once and then dropped.
+        // Rows are grouped by old fragment, so that each one's sequences are decoded once and then dropped.
         Map<IndexedRows, List<Replacement>> replacements = new HashMap<>();
         for (int file = 0; file < files.size(); file++) {
             ids[file] = filled(files.get(file).file().rows(), NO_ID);

@@ -43,7 +43,7 @@ public final class Upserter implements AutoCloseable {
     }
 
     /**
-     * The operation for some parts, of which a later one wins. Planning ends the operation planned before.
+     * Returns the operation for some parts, of which a later one wins. Planning ends the operation planned before.
      *
      * @param parts not empty
      */
@@ -200,7 +200,7 @@ public final class Upserter implements AutoCloseable {
                 + " does not match the rows written with it. Restart the job from an earlier checkpoint.");
     }
 
-    /** The next row of a stream. */
+    /** Walks through the rows of a stream's files, in step with the key log. */
     private final class StreamPosition {
         private final List<NewRows> files;
         private int file;
