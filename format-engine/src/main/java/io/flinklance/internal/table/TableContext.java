@@ -20,7 +20,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * One open table directory, which need not hold a table yet. Opening it makes no request. Safe from
+ * One open table directory, which need not hold a table yet. Opening it makes no request. It is safe from
  * several threads.
  */
 public final class TableContext implements AutoCloseable {

@@ -155,7 +155,7 @@ public final class ColumnFinder {
         List<LanceField> was = new ArrayList<>();
         before.forEachField(was::add);
         int[] ids = after.allIds();
-        // Children first, since an arrival does not look inside the field that it names.
+        // Children come first, since an arrival does not look inside the field that it names.
         for (int position = ids.length - 1; position >= 0; position--) {
             if (FollowedColumns.isAbsent(was.get(position)) && was.get(position).id() != ids[position]) {
                 arrivals.add(new BoundColumns.Arrival(version, after.name(), position, ids[position]));

@@ -80,7 +80,7 @@ public final class CompactionMap {
         return placer.placements;
     }
 
-    /** The offsets that live rows of an old fragment have now, by new fragment. Empty if it was not compacted. */
+    /** The offsets that live rows of an old fragment have now, by new fragment. It is empty if that was not compacted. */
     public Optional<Map<Long, RoaringBitmap>> move(Fragment old, RoaringBitmap offsets) {
         if (!origins.containsKey(old.id())) {
             return Optional.empty();

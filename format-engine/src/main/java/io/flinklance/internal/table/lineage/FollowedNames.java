@@ -36,7 +36,7 @@ public record FollowedNames(
     public static final FollowedNames NO_TABLE =
             new FollowedNames(null, new LanceSchema(List.of()), List.of(), Map.of());
 
-    /** For a writer whose names were given at that time. */
+    /** Binds a writer whose names were given at that time. */
     public static FollowedNames asOf(Instant time, TableContext table, @Nullable Manifest newest) {
         if (newest == null) {
             return NO_TABLE;
@@ -112,7 +112,7 @@ public record FollowedNames(
     }
 
     /**
-     * What became of the field that a writer meant, which took it for a new one. Null if the name means what it says:
+     * What became of the field that a writer meant, which took it for a new one. It is null if the name means what it says:
      * the writer also has a renamed field under its new name, or gives a dropped one's name to another type.
      */
     public @Nullable Fate fateOfNew(LanceField written, int parentId, List<LanceField> siblings) {

@@ -17,7 +17,7 @@ public record Placement(FragmentMark fragment, RoaringBitmap rows, RoaringBitmap
         return new Placement(fragment, new RoaringBitmap(), new RoaringBitmap());
     }
 
-    /** Both must be above those added before. */
+    /** The row and the offset must be above those added before. */
     public void add(int row, int offset) {
         rows.add(row);
         offsets.add(offset);

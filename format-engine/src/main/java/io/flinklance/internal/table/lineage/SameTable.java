@@ -11,7 +11,7 @@ import java.nio.file.Path;
 public final class SameTable {
     private SameTable() {}
 
-    /** Asks no object store, so one bucket name on two servers counts as one place. */
+    /** This asks no object store, so one bucket name on two servers counts as one place. */
     public static boolean byPath(String one, String other) {
         String first = ObjectStores.canonical(one);
         String second = ObjectStores.canonical(other);
@@ -25,7 +25,7 @@ public final class SameTable {
         }
     }
 
-    /** As {@link #byPath}, and both stores show the same newest commit. */
+    /** Beyond {@link #byPath}, both stores must show the same newest commit. */
     public static boolean test(TableContext one, TableContext other) {
         return one == other
                 || (byPath(one.uri(), other.uri())

@@ -138,12 +138,14 @@ public final class Transition {
         return fragments;
     }
 
-    /** A transaction may list a fragment without its files, or with 0 for an id that the commit assigned. */
-    private static List<Fragment> find(List<Fragment> listed, Manifest manifest, Map<String, Fragment> byFirstFile) {
+    /** A transaction may list a fragment without its files, or a new one with 0 for the id that the commit assigned. */
+    private List<Fragment> find(List<Fragment> listed, Manifest manifest, Map<String, Fragment> byFirstFile) {
         return listed.stream()
                 .map(fragment -> fragment.rootFiles().isEmpty()
                         ? manifest.fragment(fragment.id())
-                        : byFirstFile.get(fragment.rootFiles().get(0).path()))
+                        : byFirstFile.getOrDefault(
+                                fragment.rootFiles().get(0).path(),
+                                fragment.id() == 0 && manifest == after ? null : manifest.fragment(fragment.id())))
                 .filter(Objects::nonNull)
                 .toList();
     }

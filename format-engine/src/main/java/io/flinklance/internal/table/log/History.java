@@ -16,9 +16,9 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Loads a table's manifests and transactions, keeping the last few. Safe from several threads. */
+/** Loads a table's manifests and transactions, keeping the last few. It is safe from several threads. */
 public final class History {
-    /** Enough for a reader that compares neighbours beside a writer on the same handle. */
+    /** This is enough for a reader that compares neighbours beside a writer on the same handle. */
     private static final int KEPT_MANIFESTS = 3;
 
     private static final int KEPT_TIMES = 256;
@@ -30,7 +30,7 @@ public final class History {
     private final Map<Long, Long> commitTimes = new LinkedHashMap<>(16, 0.75f, true);
     private final SeenSchemas schemas = new SeenSchemas();
 
-    /** Rises whenever all that is kept is forgotten, so that a manifest read before is not kept afterwards. */
+    /** It rises whenever all that is kept is forgotten, so that a manifest read before is not kept afterwards. */
     private long generation;
 
     public History(ObjectStore store) {
@@ -84,7 +84,7 @@ public final class History {
         return Optional.of(manifest);
     }
 
-    /** Empty if there is no table. */
+    /** It is empty if there is no table. */
     public Optional<Manifest> newest() {
         // Cleanup beside other commits can remove a version between finding and loading it.
         return log.newest()
@@ -109,7 +109,7 @@ public final class History {
         throw log.notFound();
     }
 
-    /** Empty if the writer recorded none, or its file is gone. */
+    /** It is empty if the writer recorded none, or its file is gone. */
     public Optional<Transaction> transaction(Manifest manifest) {
         OpaqueBytes inline = manifest.inlineTransaction();
         if (inline != null) {
@@ -134,7 +134,7 @@ public final class History {
         return tryLoad(version).map(manifest -> manifest.timestamp().toEpochMilli());
     }
 
-    /** To be taken before a manifest is made, for {@link #remember}. */
+    /** A caller takes this before it makes a manifest, and passes it to {@link #remember}. */
     public long generation() {
         synchronized (recent) {
             return generation;

@@ -12,7 +12,7 @@ public record ManifestLocation(long version, ManifestNaming naming, long size, S
         this(version, naming, size, "");
     }
 
-    /** False too when a tag is not known. */
+    /** It is false when a tag is not known. */
     public boolean isSameFile(ManifestLocation other) {
         return version == other.version && !tag.isEmpty() && tag.equals(other.tag);
     }

@@ -11,12 +11,12 @@ public final class SeenSchemas {
     private static final int MAX_SPANS = 64;
 
     /** These consecutive versions have one schema. */
-    private record Span(long first, long last, LanceSchema schema) {}
+    private record SchemaSpan(long first, long last, LanceSchema schema) {}
 
-    private final NavigableMap<Long, Span> byFirst = new TreeMap<>();
+    private final NavigableMap<Long, SchemaSpan> byFirst = new TreeMap<>();
 
     public synchronized Optional<LanceSchema> of(long version) {
-        return covering(version).map(Span::schema);
+        return covering(version).map(SchemaSpan::schema);
     }
 
     /** Whether every version in the range was seen, and all with one schema. */
@@ -26,7 +26,7 @@ public final class SeenSchemas {
                 .isPresent();
     }
 
-    private Optional<Span> covering(long version) {
+    private Optional<SchemaSpan> covering(long version) {
         return Optional.ofNullable(byFirst.floorEntry(version))
                 .map(Map.Entry::getValue)
                 .filter(span -> span.last() >= version);
@@ -38,15 +38,15 @@ public final class SeenSchemas {
         }
         long first = covering(version - 1)
                 .filter(span -> span.schema().equals(schema))
-                .map(Span::first)
+                .map(SchemaSpan::first)
                 .orElse(version);
         long last = version;
-        Span next = byFirst.get(version + 1);
+        SchemaSpan next = byFirst.get(version + 1);
         if (next != null && next.schema().equals(schema)) {
             byFirst.remove(next.first());
             last = next.last();
         }
-        byFirst.put(first, new Span(first, last, schema));
+        byFirst.put(first, new SchemaSpan(first, last, schema));
         if (byFirst.size() > MAX_SPANS) {
             byFirst.pollFirstEntry();
         }

@@ -19,7 +19,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The names in a table's {@code _versions} directory. Reads no manifest. Safe from several threads.
+ * The names in a table's {@code _versions} directory. It reads no manifest, and is safe from several threads.
  *
  * <p>Following the newest version must not cost more as history grows. A store that lists in order
  * answers with one short listing. Elsewhere the log probes forward from the newest version it knows,
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * which is how a gap left by cleanup shows.
  *
  * <p>A table that is dropped and created again repeats the old one's version numbers. So each look also checks that a
- * manifest file from the look before, the witness, is still the same file.
+ * manifest file from the look before, the landmark, is still the same file.
  */
 public final class VersionLog {
     private static final String DIRECTORY = ManifestNaming.DIRECTORY;
@@ -36,19 +36,19 @@ public final class VersionLog {
     private static final int MAX_PROBES = 16;
     private static final int MAX_PROBED_RANGE = 256;
 
-    /** A listing of this many usually shows the witness too, which spares a request. */
+    /** A listing of this many usually shows the landmark too, which spares a request. */
     private static final int RECENT_VERSIONS = 16;
-    /** Bounds how long a gap can hide from probes, behind a tagged version and a stale hint. */
+    /** This bounds how long a gap can hide from probes, behind a tagged version and a stale hint. */
     private static final long MAX_UNLISTED_NANOS = Duration.ofSeconds(60).toNanos();
 
     private final ObjectStore store;
     private final Runnable onReplaced;
-    private @Nullable Tip tip;
+    private @Nullable LastLook lastLook;
 
     /** @param listed no other writer's version has been found by probing since the last listing */
-    private record Tip(
+    private record LastLook(
             ManifestLocation newest,
-            ManifestLocation witness,
+            ManifestLocation landmark,
             OptionalLong stamp,
             boolean listed,
             long listedAtNanos) {}
@@ -59,18 +59,18 @@ public final class VersionLog {
         this.onReplaced = onReplaced;
     }
 
-    /** The newest version, for readers. Empty if there is no table. */
+    /** Finds the newest version for a reader. It is empty if there is no table. */
     public Optional<ManifestLocation> newest() {
         return findNewest(false);
     }
 
-    /** The newest version with no reliance on probes, since a commit into a gap would be lost. */
+    /** Finds the newest version with no reliance on probes, since a commit into a gap would be lost. */
     public Optional<ManifestLocation> newestForCommit() {
         return findNewest(true);
     }
 
     private synchronized Optional<ManifestLocation> findNewest(boolean certain) {
-        Tip known = tip;
+        LastLook known = lastLook;
         if (store.listsInOrderCheaply() && (known == null || known.newest().naming() == ManifestNaming.V2)) {
             List<ManifestLocation> first = page(null, RECENT_VERSIONS);
             if (!first.isEmpty() && first.get(0).naming() == ManifestNaming.V2) {
@@ -78,9 +78,9 @@ public final class VersionLog {
                 return Optional.of(first.get(0));
             }
         } else if (known != null) {
-            Tip probed = probe(known, certain);
+            LastLook probed = probe(known, certain);
             if (probed != null) {
-                tip = probed;
+                lastLook = probed;
                 return Optional.of(probed.newest());
             }
         }
@@ -88,8 +88,8 @@ public final class VersionLog {
         return all.isEmpty() ? Optional.empty() : Optional.of(all.get(all.size() - 1));
     }
 
-    /** Null when only a listing can tell. */
-    private @Nullable Tip probe(Tip known, boolean certain) {
+    /** Returns null when only a listing can tell. */
+    private @Nullable LastLook probe(LastLook known, boolean certain) {
         OptionalLong stamp = store.directoryStamp(DIRECTORY);
         boolean trusted = !certain && System.nanoTime() - known.listedAtNanos() < MAX_UNLISTED_NANOS;
         ManifestLocation start = known.newest();
@@ -107,10 +107,10 @@ public final class VersionLog {
         if (!trusted || !isStillThere(start, List.of()) || hint() > newest.version()) {
             return null;
         }
-        return new Tip(newest, newest, stamp, false, known.listedAtNanos());
+        return new LastLook(newest, newest, stamp, false, known.listedAtNanos());
     }
 
-    /** Every version, rising. */
+    /** Lists every version, the oldest first. */
     public synchronized List<ManifestLocation> all() {
         OptionalLong stamp = store.listsInOrderCheaply() ? OptionalLong.empty() : store.directoryStamp(DIRECTORY);
         List<ManifestLocation> found = new ArrayList<>();
@@ -133,26 +133,26 @@ public final class VersionLog {
     }
 
     private void setListed(@Nullable ManifestLocation newest, List<ManifestLocation> listed, OptionalLong stamp) {
-        Tip known = tip;
+        LastLook known = lastLook;
         if (known != null
                 && (newest == null
                         || newest.version() < known.newest().version()
-                        || !isStillThere(known.witness(), listed))) {
+                        || !isStillThere(known.landmark(), listed))) {
             onReplaced.run();
         }
-        tip = newest == null ? null : new Tip(newest, newest, stamp, true, System.nanoTime());
+        lastLook = newest == null ? null : new LastLook(newest, newest, stamp, true, System.nanoTime());
     }
 
-    private boolean isStillThere(ManifestLocation witness, List<ManifestLocation> listed) {
+    private boolean isStillThere(ManifestLocation landmark, List<ManifestLocation> listed) {
         return listed.stream()
-                .filter(at -> at.version() == witness.version() && !at.tag().isEmpty())
+                .filter(at -> at.version() == landmark.version() && !at.tag().isEmpty())
                 .findFirst()
-                .or(() -> head(witness.naming(), witness.version()))
-                .filter(witness::isSameFile)
+                .or(() -> head(landmark.naming(), landmark.version()))
+                .filter(landmark::isSameFile)
                 .isPresent();
     }
 
-    /** At most {@code limit} versions in [from, to), rising from the lowest. */
+    /** Finds at most {@code limit} versions in [from, to), rising from the lowest. */
     public List<ManifestLocation> rising(long fromInclusive, long toExclusive, int limit) {
         ManifestLocation newest = newest().orElseThrow(this::notFound);
         long from = Math.max(fromInclusive, 1);
@@ -164,7 +164,7 @@ public final class VersionLog {
                 .orElseGet(() -> listed(from, to).stream().limit(limit).toList());
     }
 
-    /** At most {@code limit} versions below the bound, nearest first. */
+    /** Finds at most {@code limit} versions below the bound, nearest first. */
     public List<ManifestLocation> falling(long toExclusive, int limit) {
         ManifestLocation newest = newest().orElseThrow(this::notFound);
         long to = Math.min(toExclusive, newest.version() + 1);
@@ -177,7 +177,7 @@ public final class VersionLog {
                 .toList();
     }
 
-    /** All of [from, to) without a full listing; empty if one is missing or the range is long. */
+    /** Finds all of [from, to) without a full listing. It is empty if one is missing or the range is long. */
     private Optional<List<ManifestLocation>> consecutive(ManifestLocation newest, long from, long to) {
         List<ManifestLocation> found = new ArrayList<>();
         if (from < newest.version() && store.listsInOrderCheaply() && newest.naming() == ManifestNaming.V2) {
@@ -199,12 +199,12 @@ public final class VersionLog {
                 .toList();
     }
 
-    /** Where a version would be, without asking whether it is there. */
+    /** Says where a version would be, without asking whether it is there. */
     public ManifestLocation expected(long version) {
         ManifestNaming naming;
         synchronized (this) {
-            naming = tip != null
-                    ? tip.newest().naming()
+            naming = lastLook != null
+                    ? lastLook.newest().naming()
                     : newest().orElseThrow(this::notFound).naming();
         }
         return new ManifestLocation(version, naming, -1);
@@ -225,14 +225,14 @@ public final class VersionLog {
             store.put(HINT, ("{\"version\":" + location.version() + "}").getBytes(StandardCharsets.UTF_8));
         }
         OptionalLong stamp = probed ? store.directoryStamp(DIRECTORY) : OptionalLong.empty();
-        // Where every look is a listing, the parent can be the witness until the next one, which spares a request.
-        ManifestLocation witness = probed || parent == null
+        // Where every look is a listing, the parent can be the landmark until the next one, which spares a request.
+        ManifestLocation landmark = probed || parent == null
                 ? head(location.naming(), location.version()).orElse(location)
                 : parent;
-        ManifestLocation own = witness.version() == location.version() ? witness : location;
+        ManifestLocation own = landmark.version() == location.version() ? landmark : location;
         synchronized (this) {
-            if (tip == null || tip.newest().version() == location.version() - 1) {
-                tip = new Tip(own, witness, stamp, tip == null || tip.listed(), System.nanoTime());
+            if (lastLook == null || lastLook.newest().version() == location.version() - 1) {
+                lastLook = new LastLook(own, landmark, stamp, lastLook == null || lastLook.listed(), System.nanoTime());
             }
         }
     }
@@ -279,7 +279,7 @@ public final class VersionLog {
         }
     }
 
-    /** Only ever a reason to look harder, so an absent or garbled hint counts as none. */
+    /** The hint is only a reason to look harder, so an absent or garbled one counts as none. */
     private long hint() {
         try {
             Matcher hinted = HINTED_VERSION.matcher(new String(store.get(HINT), StandardCharsets.UTF_8));

@@ -43,7 +43,7 @@ public final class OverwriteInput implements RowBatches {
         return isSameTable.computeIfAbsent(source, other -> SameTable.test(table, other));
     }
 
-    /** Known once all rows have been read. */
+    /** It is known once all rows have been read. */
     public ReplacedVersion replacedVersion() {
         if (rows instanceof RowsOfVersion named && isTarget(named.table())) {
             return ReplacedVersion.read(named.manifest());

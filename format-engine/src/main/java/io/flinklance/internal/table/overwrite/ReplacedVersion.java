@@ -21,12 +21,12 @@ public record ReplacedVersion(@Nullable TableMark seen, boolean wasRead) impleme
         return new ReplacedVersion(TableMark.of(manifest), false);
     }
 
-    /** For an overwrite that found no table at its start. */
+    /** The overwrite found no table at its start. */
     public static ReplacedVersion none(boolean wasRead) {
         return new ReplacedVersion(null, wasRead);
     }
 
-    /** 0 if there was no table. */
+    /** Returns 0 if there was no table. */
     long version() {
         return seen == null ? 0 : seen.version();
     }
