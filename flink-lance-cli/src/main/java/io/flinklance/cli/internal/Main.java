@@ -3,12 +3,18 @@ package io.flinklance.cli.internal;
 import io.flinklance.cli.internal.command.RootCommand;
 import io.flinklance.cli.internal.output.FailureText;
 import io.flinklance.cli.internal.output.StandardOutput;
+import io.flinklance.common.internal.Durations;
+import io.flinklance.source.internal.PointsInTime;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.OutputStream;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneId;
 import java.util.List;
+import java.util.function.Function;
 import picocli.CommandLine;
 
 /** Runs one command. The exit code is 0 on success, 1 on failure and 2 on wrong usage. */
@@ -35,6 +41,9 @@ public final class Main {
                     .setErr(log)
                     .setCaseInsensitiveEnumValuesAllowed(true)
                     .setExpandAtFiles(false)
+                    .registerConverter(Duration.class, converter(Durations::parseAge))
+                    .registerConverter(
+                            Instant.class, converter(time -> PointsInTime.parse(time, ZoneId.systemDefault())))
                     .setParameterExceptionHandler((wrong, unused) -> wrongUsage(wrong, log))
                     .setExecutionExceptionHandler((failure, command, parsed) -> failed(failure, log, args))
                     .execute(args);
@@ -45,6 +54,17 @@ public final class Main {
         } finally {
             text.flush();
         }
+    }
+
+    /** Picocli shows only the message of its own exception, and the Java class of any other. */
+    private static <T> CommandLine.ITypeConverter<T> converter(Function<String, T> parser) {
+        return text -> {
+            try {
+                return parser.apply(text);
+            } catch (IllegalArgumentException e) {
+                throw new CommandLine.TypeConversionException(e.getMessage());
+            }
+        };
     }
 
     private static int wrongUsage(CommandLine.ParameterException wrong, PrintWriter log) {

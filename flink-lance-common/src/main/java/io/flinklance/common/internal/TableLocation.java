@@ -4,7 +4,6 @@ import io.flinklance.LanceException;
 import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectStores;
-import io.flinklance.internal.table.TableContext;
 import java.io.Serializable;
 import java.util.Map;
 import java.util.TreeSet;
@@ -37,10 +36,6 @@ public record TableLocation(String path, Map<String, String> storageOptions) imp
     /** The table need not exist. The caller closes the handle. */
     public OpenTable open() {
         return OpenTable.open(path, storageOptions);
-    }
-
-    public TableContext openContext() {
-        return TableContext.open(path, storageOptions);
     }
 
     /** Returns the path without any password, for messages and operator names. */

@@ -27,7 +27,7 @@ import java.util.function.Consumer;
 public final class OpenTable implements AutoCloseable {
     private final TableContext context;
 
-    public OpenTable(TableContext context) {
+    OpenTable(TableContext context) {
         this.context = context;
     }
 
@@ -94,7 +94,7 @@ public final class OpenTable implements AutoCloseable {
         return context.groupManifests().hits();
     }
 
-    /** The size of the cache of group manifests, which other handles may share. */
+    /** Returns the size of the cache of group manifests, which other handles may share. */
     public long groupCacheBytes() {
         return context.groupManifests().cachedBytes();
     }
@@ -136,12 +136,12 @@ public final class OpenTable implements AutoCloseable {
         context.log().all().forEach(version -> context.store().delete(version.key()));
     }
 
-    /** The public API over this handle. Closing either closes both. */
+    /** Returns the public API over this handle. Closing either closes both. */
     public LanceTable api() {
         return new TableHandle(context);
     }
 
-    public TableContext context() {
+    TableContext context() {
         return context;
     }
 

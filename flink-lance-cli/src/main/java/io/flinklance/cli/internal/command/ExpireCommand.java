@@ -1,13 +1,11 @@
 package io.flinklance.cli.internal.command;
 
-import io.flinklance.common.internal.Durations;
 import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.maintenance.ExpiryResult;
 import io.flinklance.maintenance.Retention;
 import io.flinklance.sql.internal.procedure.Reports;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -25,7 +23,6 @@ final class ExpireCommand extends TableCommand {
     @Option(
             names = "--older-than",
             paramLabel = "D",
-            converter = Age.class,
             description = "Keep versions younger than this, such as 7d or 90min.")
     @Nullable
     Duration olderThan;
@@ -33,7 +30,6 @@ final class ExpireCommand extends TableCommand {
     @Option(
             names = "--orphan-age",
             paramLabel = "D",
-            converter = Age.class,
             description =
                     "Keep files that no version names for this long (default: 7d). It must exceed the longest downtime of a writing job.")
     @Nullable
@@ -42,7 +38,6 @@ final class ExpireCommand extends TableCommand {
     @Option(
             names = "--consumer-timeout",
             paramLabel = "D",
-            converter = Age.class,
             description = "Pass over consumers that have been silent for this long (default: 7d).")
     @Nullable
     Duration consumerTimeout;
@@ -65,16 +60,5 @@ final class ExpireCommand extends TableCommand {
             result.files().forEach(out()::println);
         }
         out().println(Reports.expiry(result, dryRun));
-    }
-
-    static final class Age implements CommandLine.ITypeConverter<Duration> {
-        @Override
-        public Duration convert(String text) {
-            try {
-                return Durations.parseAge(text);
-            } catch (IllegalArgumentException e) {
-                throw new CommandLine.TypeConversionException(e.getMessage());
-            }
-        }
     }
 }

@@ -4,13 +4,11 @@ import io.flinklance.cli.internal.output.BatchOutput;
 import io.flinklance.cli.internal.output.Destination;
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.connector.OpenTable;
-import io.flinklance.source.internal.PointsInTime;
 import io.flinklance.source.internal.Starts;
 import io.flinklance.table.RowBatches;
 import io.flinklance.table.TableVersion;
 import java.io.IOException;
 import java.time.Instant;
-import java.time.ZoneId;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -18,7 +16,6 @@ import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -32,7 +29,6 @@ final class ScanCommand extends TableCommand {
     @Option(
             names = "--timestamp",
             paramLabel = "T",
-            converter = TimeConverter.class,
             description = "Read the newest version at or before this time, such as 2026-01-31T12:00:00Z.")
     @Nullable
     Instant timestamp;
@@ -98,16 +94,5 @@ final class ScanCommand extends TableCommand {
             return Starts.atTime(table.snapshots(), timestamp, table.uri()).checkout();
         }
         return version == null ? table.api().latest() : table.api().checkout(version);
-    }
-
-    static final class TimeConverter implements CommandLine.ITypeConverter<Instant> {
-        @Override
-        public Instant convert(String text) {
-            try {
-                return PointsInTime.parse(text, ZoneId.systemDefault());
-            } catch (IllegalArgumentException e) {
-                throw new CommandLine.TypeConversionException(e.getMessage());
-            }
-        }
     }
 }

@@ -140,8 +140,10 @@ final class LanceCatalog extends TablesOnlyCatalog {
         }
         TableLocation location = warehouse.locate(baseTableOf(path));
         try (OpenTable table = location.open()) {
-            VersionDetails version =
-                    asOfMillis == null ? table.latestDetails() : asOf(table, Instant.ofEpochMilli(asOfMillis));
+            VersionDetails version = asOfMillis == null
+                    ? table.latestDetails()
+                    : table.details(Starts.atTime(table.snapshots(), Instant.ofEpochMilli(asOfMillis), table.uri())
+                            .version());
             CatalogTable.Builder result = CatalogTable.newBuilder().snapshot(asOfMillis);
             Map<String, String> options = new HashMap<>();
             Optional<MetadataTable> metadata = MetadataTable.namedBy(path.getObjectName());
@@ -171,10 +173,6 @@ final class LanceCatalog extends TablesOnlyCatalog {
         }
     }
 
-    private static VersionDetails asOf(OpenTable table, Instant time) {
-        return table.details(Starts.atTime(table.snapshots(), time, table.uri()).version());
-    }
-
     @Override
     public void createTable(ObjectPath path, CatalogBaseTable table, boolean ignoreIfExists)
             throws TableAlreadyExistException, DatabaseNotExistException {
@@ -183,37 +181,32 @@ final class LanceCatalog extends TablesOnlyCatalog {
         TableLocation location = warehouse.locate(path);
         TableDdl ddl = new TableDdl(table);
         String given = table.getOptions().get(CommonOptions.PATH.key());
-        if (given != null && !given.equals(location.path()) && !isLike(given, table)) {
+        if (given != null
+                && !given.equals(location.path())
+                && warehouse
+                        .at(given)
+                        .filter(original -> isLike(original, table))
+                        .isEmpty()) {
             throw new CatalogException(
                     "A Lance catalog chooses its tables' paths. Leave out 'path', or use CREATE TEMPORARY TABLE.");
         }
-        boolean created = false;
-        if (!warehouse.hasTable(path)) {
-            try (OpenTable open = location.open()) {
-                created = ddl.createIfAbsent(open);
+        try (OpenTable open = location.open()) {
+            boolean created = !open.exists() && ddl.createIfAbsent(open);
+            if (!created && !ignoreIfExists) {
+                throw new TableAlreadyExistException(getName(), path);
             }
-        }
-        if (!created && !ignoreIfExists) {
-            throw new TableAlreadyExistException(getName(), path);
         }
     }
 
     /** CREATE TABLE ... LIKE copies the path of a table in the warehouse, with all its columns. */
-    private boolean isLike(String path, CatalogBaseTable declared) {
+    private static boolean isLike(TableLocation original, CatalogBaseTable declared) {
         Set<String> columns = declared.getUnresolvedSchema().getColumns().stream()
                 .map(Schema.UnresolvedColumn::getName)
                 .collect(Collectors.toSet());
-        return warehouse
-                .at(path)
-                .filter(original -> {
-                    try (OpenTable table = original.open()) {
-                        return columns.containsAll(
-                                table.latestDetails().schema().names());
-                    } catch (TableNotFoundException absent) {
-                        return false;
-                    }
-                })
-                .isPresent();
+        try (OpenTable table = original.open()) {
+            return table.exists()
+                    && columns.containsAll(table.latestDetails().schema().names());
+        }
     }
 
     @Override

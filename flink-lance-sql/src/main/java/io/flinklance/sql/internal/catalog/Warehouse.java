@@ -42,9 +42,7 @@ final class Warehouse implements AutoCloseable {
     Warehouse(String folder, String defaultDatabase, Map<String, String> catalogOptions) {
         storageOptions.putAll(catalogOptions);
         storageOptions.keySet().removeIf(key -> !key.startsWith(CommonOptions.STORAGE_PREFIX));
-        Map<String, String> options = new HashMap<>(storageOptions);
-        options.put(CommonOptions.PATH.key(), folder);
-        this.root = TableLocation.fromOptions(options);
+        this.root = new TableLocation(folder, CommonOptions.storageOptions(catalogOptions));
         this.store = root.openStore();
         this.defaultDatabase = defaultDatabase;
     }

@@ -4,6 +4,7 @@ import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.connector.ChangeCodec;
 import io.flinklance.internal.connector.ChangeFollower;
 import io.flinklance.internal.connector.OpenTable;
+import io.flinklance.internal.connector.OpenTables;
 import io.flinklance.internal.connector.model.ChangeBatch;
 import io.flinklance.internal.connector.model.ChangeBatches;
 import io.flinklance.internal.connector.model.ChangeMode;
@@ -52,7 +53,7 @@ final class Follower {
     }
 
     List<Change> plan() {
-        OpenTable open = new OpenTable(table);
+        OpenTable open = OpenTables.over(table);
         List<Change> changes = new ArrayList<>();
         try {
             for (boolean caughtUp = false; !caughtUp; ) {
