@@ -33,8 +33,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Valid tables of kinds that the corpus cannot hold. */
 class UnusualTablesTest {
-    private static final List<String> SOURCES =
-            List.of("types-basic-2.2", "types-basic-2.0", "types-basic-2.1-pylance");
+    private static final List<String> SOURCES = List.of(
+            "types-basic-2.2", "types-basic-2.0", Corpus.isGenerated() ? "types-basic-2.1" : "types-basic-2.1-pylance");
 
     @TempDir
     Path directory;

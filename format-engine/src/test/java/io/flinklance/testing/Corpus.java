@@ -1,5 +1,7 @@
 package io.flinklance.testing;
 
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
@@ -13,16 +15,18 @@ import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 
 /**
- * Tables written by real Lance, with the rows that Lance reads from them. Without the corpus every call skips the test,
- * or fails it in CI. A JUnit factory or argument source that calls this class is skipped in the same way.
+ * Tables written by real Lance, with the rows that Lance reads from them. They come from the directory that LANCE_CORPUS
+ * names, which has tables of several Lance releases. Without one they are those of {@link GeneratedCorpus}.
  */
 public final class Corpus {
     static final String VARIABLE = "LANCE_CORPUS";
 
+    private static final String OUTSIDE = System.getenv(VARIABLE);
+
     private Corpus() {}
 
-    public static Path directory() {
-        return Path.of(Prerequisites.require(VARIABLE, "set " + VARIABLE + " to run tests on the conformance corpus"));
+    public static boolean isGenerated() {
+        return OUTSIDE == null;
     }
 
     /** Every case in name order, the refuse-* cases included. */
@@ -31,27 +35,43 @@ public final class Corpus {
     }
 
     public static List<Case> cases(String namePrefix) {
-        try (Stream<Path> entries = Files.list(directory())) {
-            List<Case> cases = entries.filter(Files::isDirectory)
+        List<Case> cases = names().stream()
+                .filter(name -> name.startsWith(namePrefix))
+                .map(Corpus::open)
+                .toList();
+        if (cases.isEmpty()) {
+            throw new AssertionError("no corpus case starts with '" + namePrefix + "'");
+        }
+        return cases;
+    }
+
+    /** Skips the test if it asks for a table of another Lance release, and there is no outside corpus. */
+    public static Case get(String name) {
+        assumeFalse(
+                isGenerated() && (name.contains("-pylance") || name.startsWith("upstream-")),
+                "lance-core cannot write " + name + "; set " + VARIABLE + " to test it");
+        if (!names().contains(name)) {
+            throw new AssertionError("no corpus case is named " + name);
+        }
+        return open(name);
+    }
+
+    private static Case open(String name) {
+        return isGenerated() ? GeneratedCorpus.get(name) : new Case(Path.of(OUTSIDE, name));
+    }
+
+    private static List<String> names() {
+        if (isGenerated()) {
+            return GeneratedCorpus.names();
+        }
+        try (Stream<Path> entries = Files.list(Path.of(OUTSIDE))) {
+            return entries.filter(Files::isDirectory)
+                    .map(entry -> entry.getFileName().toString())
                     .sorted()
-                    .map(Case::new)
-                    .filter(found -> found.name().startsWith(namePrefix))
                     .toList();
-            if (cases.isEmpty()) {
-                throw new AssertionError("no corpus case starts with '" + namePrefix + "'");
-            }
-            return cases;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-    }
-
-    public static Case get(String name) {
-        Path directory = directory().resolve(name);
-        if (!Files.isDirectory(directory)) {
-            throw new AssertionError("no corpus case is named " + name);
-        }
-        return new Case(directory);
     }
 
     public record Case(Path directory) {

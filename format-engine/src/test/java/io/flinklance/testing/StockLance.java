@@ -4,6 +4,7 @@ import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.arrow.ArrowInput;
 import io.flinklance.internal.arrow.VectorCopy;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -19,11 +20,13 @@ import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.VectorUnloader;
 import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.arrow.vector.ipc.ArrowStreamReader;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.lance.Dataset;
 import org.lance.ReadOptions;
 import org.lance.WriteDatasetBuilder;
+import org.lance.WriteParams;
 import org.lance.WriteParams.WriteMode;
 import org.lance.cleanup.CleanupPolicy;
 import org.lance.compaction.CompactionOptions;
@@ -122,6 +125,16 @@ public final class StockLance {
 
     public StockLance create(Schema schema, List<? extends List<?>> rows) {
         return withBatch(schema, rows, this::create);
+    }
+
+    /** Takes the Arrow stream format, in which there can be dictionaries and several batches. */
+    StockLance createFromArrowStream(InputStream stream) {
+        return write(WriteMode.CREATE, new ArrowStreamReader(stream, ALLOCATOR));
+    }
+
+    StockLance createEmpty(String columns, WriteParams params) {
+        Dataset.create(ALLOCATOR, uri, PlainRows.schema(columns), params).close();
+        return this;
     }
 
     public StockLance append(VectorSchemaRoot rows) {
@@ -274,6 +287,10 @@ public final class StockLance {
         return run(dataset -> dataset.tags().create(name, number));
     }
 
+    String fileVersion() {
+        return fileVersion;
+    }
+
     public String uri() {
         return uri;
     }
@@ -347,7 +364,7 @@ public final class StockLance {
         return exactRows(select());
     }
 
-    private <T> T scan(ScanOptions.Builder scan, Function<ArrowReader, T> consumer) {
+    <T> T scan(ScanOptions.Builder scan, Function<ArrowReader, T> consumer) {
         return call(dataset -> {
             try (LanceScanner scanner = dataset.newScan(scan.build())) {
                 return consumer.apply(scanner.scanBatches());
