@@ -10,6 +10,8 @@ import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.testing.ArrowAssert;
 import io.flinklance.testing.Corpus;
+import io.flinklance.testing.Schemas;
+import io.flinklance.testing.StockLance;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -63,6 +65,23 @@ class BlobScanTest {
                         List.of(struct("data", BYTES, "uri", null)),
                         Collections.singletonList(null),
                         List.of(struct("data", null, "uri", absent + "2"))));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 3, 1000})
+    void lanceCoresBlobsReadAsWritten(int everyNthIsNull) {
+        LanceField blob = Schemas.field("c struct<data large_binary, uri string>")
+                .withMetadata(LanceField.EXTENSION_NAME, "lance.blob.v2");
+        List<List<Object>> rows = IntStream.range(1, 40)
+                .mapToObj(i -> i % everyNthIsNull == 0 ? null : struct("data", BYTES.substring(i % 5), "uri", null))
+                .map(value -> ArrowAssert.row(value))
+                .toList();
+        StockLance.at(directory).create(new LanceSchema(List.of(blob)).toWritableArrow(), rows);
+
+        try (LanceTable table = LanceTable.open(directory.toString());
+                RowBatches scan = table.latest().scanWithBlobs(List.of("c"))) {
+            ArrowAssert.assertSameRows(ArrowAssert.rows(scan), rows);
+        }
     }
 
     @Test

@@ -44,7 +44,8 @@ public final class LayoutFields {
                     && !field.children().isEmpty()) {
                 struct.setPackedOrder(columns.packedOrder(field));
             }
-            leaves.add(new LeafReader(columns.get(field), new LeafPath(List.copyOf(path), unwritten)));
+            leaves.add(
+                    new LeafReader(columns.get(field), new LeafPath(List.copyOf(path), unwritten), field.isBlobV2()));
             unwritten = 0;
         } else {
             for (int i = 0; i < field.children().size(); i++) {

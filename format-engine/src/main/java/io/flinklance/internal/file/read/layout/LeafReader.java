@@ -17,12 +17,14 @@ import java.util.List;
 /** Reads the one column of a leaf, with the levels of all its parents. */
 final class LeafReader implements RowReader {
     private final LeafPath path;
+    private final boolean blobV2;
     private final RowReader column;
     private final int storedRowsPerRow;
     private final int[] phases;
 
-    LeafReader(StoredColumn stored, LeafPath path) {
+    LeafReader(StoredColumn stored, LeafPath path, boolean blobV2) {
         this.path = path;
+        this.blobV2 = blobV2;
         this.column = stored.reader(page -> open(page, Damage.parse(PageLayout.parser(), page.encoding()), path));
         this.storedRowsPerRow = path.rowsPerSlot(path.builders().size() - 1);
         this.phases = new int[path.builders().size()];
@@ -51,23 +53,29 @@ final class LeafReader implements RowReader {
                 new MiniBlockPageReader(
                         page,
                         layout.getMiniBlock(),
-                        new NestingDecoder(target, layout.getMiniBlock().getLayersList(), phases));
+                        nesting(target, layout.getMiniBlock().getLayersList()));
             case FULL_ZIP ->
                 new FullZipPageReader(
                         page,
                         layout.getFullZip(),
-                        new NestingDecoder(target, layout.getFullZip().getLayersList(), phases));
+                        nesting(target, layout.getFullZip().getLayersList()));
             case CONSTANT ->
                 new ConstantPageReader(
                         page,
                         layout.getConstant(),
-                        new NestingDecoder(target, constantLayers(page, layout.getConstant(), target), phases));
+                        nesting(target, constantLayers(page, layout.getConstant(), target)));
             case BLOB ->
                 new BlobPageReader(
                         open(page, layout.getBlob().getDescriptors(), new LeafPath(List.of(path.leaf()), 1)),
-                        new NestingDecoder(target, layout.getBlob().getLayersList(), phases));
+                        nesting(target, layout.getBlob().getLayersList()));
             case KIND_NOT_SET -> throw Damage.unknown("page layout");
         };
+    }
+
+    /** Lance 7 lists one layer too many for a blob's descriptor, which has no nulls and so takes no level. */
+    private NestingDecoder nesting(LeafPath target, List<Layer> layers) {
+        boolean surplus = blobV2 && layers.size() > target.builders().size() && layers.get(0) == Layer.VALID_ITEM;
+        return new NestingDecoder(target, surplus ? layers.subList(1, layers.size()) : layers, phases);
     }
 
     /** A page without levels may list only its leaf. */
