@@ -19,14 +19,14 @@ import org.apache.arrow.vector.VectorSchemaRoot;
  * names, which has tables of several Lance releases. Without one they are those of {@link GeneratedCorpus}.
  */
 public final class Corpus {
-    static final String VARIABLE = "LANCE_CORPUS";
+    private static final String VARIABLE = "LANCE_CORPUS";
 
     private static final String OUTSIDE = System.getenv(VARIABLE);
 
     private Corpus() {}
 
     public static boolean isGenerated() {
-        return OUTSIDE == null;
+        return OUTSIDE == null || OUTSIDE.isEmpty();
     }
 
     /** Every case in name order, the refuse-* cases included. */

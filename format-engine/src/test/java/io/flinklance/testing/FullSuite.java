@@ -17,7 +17,7 @@ public @interface FullSuite {
     final class Condition implements ExecutionCondition {
         @Override
         public ConditionEvaluationResult evaluateExecutionCondition(ExtensionContext context) {
-            return Boolean.parseBoolean(System.getenv("FULL_SUITE")) || System.getenv(Corpus.VARIABLE) != null
+            return Boolean.parseBoolean(System.getenv("FULL_SUITE")) || !Corpus.isGenerated()
                     ? ConditionEvaluationResult.enabled("the full suite is on")
                     : ConditionEvaluationResult.disabled("set FULL_SUITE=true to run heavy tests");
         }

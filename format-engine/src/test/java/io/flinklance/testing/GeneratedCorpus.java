@@ -1,6 +1,7 @@
 package io.flinklance.testing;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.flinklance.internal.arrow.Allocators;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.Channels;
@@ -14,7 +15,10 @@ import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowFileWriter;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.lance.Dataset;
@@ -24,7 +28,7 @@ import org.lance.ipc.ScanOptions;
 
 /**
  * The cases that lance-core writes at test time, in the layout of {@link Corpus}. Each is written once in a JVM, when a
- * test first asks for it. Its expected rows are what lance-core then reads, so our reader has no part in them.
+ * test first asks for it. Its expected rows are what lance-core then reads, so our engine has no part in them.
  */
 final class GeneratedCorpus {
     private static final List<String> ROW_ID_COLUMNS =
@@ -77,6 +81,9 @@ final class GeneratedCorpus {
             long version = listed.getId();
             StockLance old = lance.atVersion(version);
             save(old, new ScanOptions.Builder(), target.expectedFile(version));
+            if (recipe.fileVersion().equals("2.2") && Files.exists(target.blobsFile(version))) {
+                markNullBlobs(target, version);
+            }
             if (recipe.stableRowIds()) {
                 save(old, new ScanOptions.Builder().columns(ROW_ID_COLUMNS), target.rowIdsFile(version));
             }
@@ -91,6 +98,18 @@ final class GeneratedCorpus {
                         target.directory().resolve("case.json").toFile(),
                         Map.of("file_version", recipe.fileVersion(), "versions", versions));
         return target;
+    }
+
+    /** lance-core stores a null blob as one, but scans it as an empty descriptor, so the input says which are null. */
+    private static void markNullBlobs(Corpus.Case target, long version) throws IOException {
+        try (BufferAllocator allocator = Allocators.create();
+                VectorSchemaRoot input = ArrowFiles.read(target.blobsFile(version), allocator);
+                VectorSchemaRoot scanned = target.expected(version, allocator)) {
+            IntStream.range(0, input.getRowCount())
+                    .filter(input.getVector("payload")::isNull)
+                    .forEach(scanned.getVector("payload")::setNull);
+            ArrowFiles.write(target.expectedFile(version), scanned, null);
+        }
     }
 
     private static String operation(Dataset version) {

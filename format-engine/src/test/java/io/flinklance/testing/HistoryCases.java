@@ -139,7 +139,7 @@ final class HistoryCases {
                 "2.2 2.2-stable",
                 lance -> threeFragments(lance)
                         .createIndex("id")
-                        .update(List.of("id", "qty"), each(15, 30, id -> row(id, -id)))
+                        .update(List.of("id", "qty"), each(0, 15, i -> row(4 * i, -i)))
                         .append(rows(60, 70)));
     }
 
