@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
  * @param projection is null to emit whatever columns each version has
  * @param limit the source may stop after this many rows
  * @param upserts leaves out the old row of each update
- * @param replacedRows a full changelog reports a row that was replaced even if its projected values are the same
  */
 public record Query(
         @Nullable Projection projection,
@@ -22,26 +21,12 @@ public record Query(
         List<String> key,
         List<RowPredicate> filters,
         long limit,
-        boolean upserts,
-        boolean replacedRows)
+        boolean upserts)
         implements Serializable {
     public static final long NO_LIMIT = Long.MAX_VALUE;
 
-    public Query(
-            @Nullable Projection projection,
-            List<MetadataColumn> metadata,
-            List<String> key,
-            List<RowPredicate> filters,
-            long limit,
-            boolean upserts) {
-        this(projection, metadata, key, filters, limit, upserts, false);
-    }
-
-    public Query withReplacedRows(boolean reported) {
-        return new Query(projection, metadata, key, filters, limit, upserts, reported);
-    }
-
-    public ChangeRequest request(ScanSettings settings) {
+    /** @param replacedRows a full changelog reports a row that was replaced even if its projected values are the same */
+    public ChangeRequest request(ScanSettings settings, boolean replacedRows) {
         return new ChangeRequest(
                 projection == null ? new ColumnChoice.Evolving() : projection.choice(),
                 settings.mode(),

@@ -19,7 +19,7 @@ import static io.flinklance.source.internal.LanceSourceOptions.WAIT_FOR_TABLE;
 
 import io.flinklance.common.internal.OptionCheck;
 import io.flinklance.common.internal.TableLocation;
-import io.flinklance.internal.connector.StoredConsumer;
+import io.flinklance.internal.connector.ConsumerProgress;
 import io.flinklance.internal.connector.model.ChangeMode;
 import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.source.Changelog;
@@ -77,7 +77,7 @@ public record ScanSettings(
         }
         String consumerId = options.getOptional(CONSUMER_ID).orElse(null);
         if (consumerId != null) {
-            StoredConsumer.checkId(consumerId);
+            ConsumerProgress.checkId(consumerId);
         }
         Start start = oneVersion(options, zone).orElseGet(() -> streamStart(options, zone));
         if (endsAtLatest && consumerId == null && start.equals(new Start.Latest(true))) {

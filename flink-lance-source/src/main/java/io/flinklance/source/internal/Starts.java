@@ -1,7 +1,6 @@
 package io.flinklance.source.internal;
 
 import io.flinklance.VersionNotFoundException;
-import io.flinklance.internal.connector.ChangeFollower;
 import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.connector.model.ReadPosition;
@@ -43,38 +42,30 @@ public final class Starts {
      *
      * @param awaited the table was made after the read began, so all of it is new
      */
-    public static Optional<PlanPosition> positionOf(
-            OpenTable table, ChangeFollower follower, ScanSettings settings, boolean awaited) {
-        Start start = settings.start();
+    public static Optional<ReadPosition> firstOf(OpenTable table, Start start, long end, boolean awaited) {
         if (start instanceof Start.OneVersion one) {
-            long version = versionOf(table, one);
-            return Optional.of(follower.start(ReadPosition.fullScanOf(version), version));
+            return Optional.of(ReadPosition.fullScanOf(versionOf(table, one)));
         }
         Instant now = Instant.now();
         Snapshots snapshots = table.snapshots();
         long latest = snapshots.latest().version();
-        long end = endOf(table, settings);
         if (start instanceof Start.FromVersion from) {
-            return Optional.of(follower.start(ReadPosition.changesOf(from.version()), end));
+            return Optional.of(ReadPosition.changesOf(from.version()));
         }
         if (start instanceof Start.FromTime from) {
             List<Snapshot> first = snapshots.laterThanTimestamp(from.time(), 1);
-            if (first.isEmpty() && from.time().isAfter(now) && latest < end) {
-                return Optional.empty();
-            }
-            return Optional.of(follower.start(
-                    ReadPosition.changesOf(
-                            first.isEmpty() ? latest + 1 : first.get(0).version()),
-                    end));
+            long version = first.isEmpty() ? latest + 1 : first.get(0).version();
+            boolean waits = first.isEmpty() && from.time().isAfter(now) && latest < end;
+            return waits ? Optional.empty() : Optional.of(ReadPosition.changesOf(version));
         }
         if (start instanceof Start.Latest newest && !awaited) {
-            ReadPosition first = newest.fullScan()
-                    ? ReadPosition.fullScanOf(Math.min(latest, end))
-                    : ReadPosition.changesOf(latest + 1);
-            return Optional.of(follower.start(first, end));
+            return Optional.of(
+                    newest.fullScan()
+                            ? ReadPosition.fullScanOf(Math.min(latest, end))
+                            : ReadPosition.changesOf(latest + 1));
         }
-        return Optional.of(follower.start(
-                ReadPosition.fullScanOf(snapshots.laterThan(1, 1).get(0).version()), end));
+        return Optional.of(
+                ReadPosition.fullScanOf(snapshots.laterThan(1, 1).get(0).version()));
     }
 
     /** Finds the last version of a read that starts now. */

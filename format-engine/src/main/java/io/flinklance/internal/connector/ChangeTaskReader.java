@@ -1,24 +1,96 @@
 package io.flinklance.internal.connector;
 
-import io.flinklance.internal.connector.model.ChangeBatches;
-import io.flinklance.internal.connector.model.ChangeRequest;
-import io.flinklance.internal.expr.RowPredicate;
-import io.flinklance.internal.table.changes.ChangeReader;
-import io.flinklance.internal.table.changes.Reprojector;
-import org.apache.arrow.memory.BufferAllocator;
+import static java.util.Objects.requireNonNull;
 
-/** Reads the rows of tasks. It loads a manifest only for a task that was planned for another request. */
+import io.flinklance.SchemaMismatchException;
+import io.flinklance.internal.connector.model.ChangeBatches;
+import io.flinklance.internal.connector.model.ChangeCommit;
+import io.flinklance.internal.connector.model.ChangeRequest;
+import io.flinklance.internal.connector.model.PlanPosition;
+import io.flinklance.internal.expr.RowPredicate;
+import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.changes.Change;
+import io.flinklance.internal.table.changes.ChangePlanner;
+import io.flinklance.internal.table.changes.ChangeReader;
+import io.flinklance.internal.table.changes.FragmentView;
+import io.flinklance.internal.table.changes.FragmentViews;
+import io.flinklance.internal.table.lineage.ColumnFinder;
+import io.flinklance.internal.table.lineage.TableMark;
+import io.flinklance.internal.table.manifest.Manifest;
+import java.util.List;
+import java.util.TreeMap;
+import org.apache.arrow.memory.BufferAllocator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads the rows of tasks. It loads a manifest only to fit a task that was planned for another request to this one, as
+ * when a job is edited across a savepoint.
+ */
 public final class ChangeTaskReader {
-    private final Reprojector reprojector;
+    private static final int KEPT_VERSIONS = 2;
+
+    private record ReboundVersion(Manifest manifest, FragmentViews views) {}
+
+    private final TableContext table;
+    private final ChangeRequest request;
     private final ChangeReader reader;
+    private final TreeMap<Long, ReboundVersion> versions = new TreeMap<>();
+    private @Nullable LanceSchema knownToFit;
 
     public ChangeTaskReader(
             OpenTable table, ChangeRequest request, RowPredicate filter, BufferAllocator allocator, int maxBatchRows) {
-        this.reprojector = new Reprojector(table.context(), request);
-        this.reader = new ChangeReader(table.context(), allocator, maxBatchRows, filter);
+        this.table = table.context();
+        this.request = request;
+        this.reader = new ChangeReader(this.table, allocator, maxBatchRows, filter);
     }
 
     public ChangeBatches open(ChangeTask task) {
-        return reader.open(reprojector.fit(task.change()), task.position());
+        return reader.open(fit(task.change()), task.position());
+    }
+
+    private Change fit(Change change) {
+        if (change.ranges().stream().allMatch(range -> fits(range.view()))) {
+            return change;
+        }
+        ChangeCommit commit = change.commit();
+        if (new TableMark(commit.version(), commit.timeMillis(), null).isContradictedIn(table)) {
+            throw ChangePlanner.replaced(table, commit.version());
+        }
+        List<String> key = change instanceof Change.Moved moved
+                ? moved.key()
+                : change instanceof Change.Rewritten rewritten ? rewritten.key() : List.of();
+        Change fitted = change.withViews(this::reproject);
+        if (!fitted.ranges().get(0).view().columns().names().containsAll(key)) {
+            throw new SchemaMismatchException("Version " + commit.version() + " of " + table.uri()
+                    + " was being read by the key " + key + ", which the query now leaves out. Put it back.");
+        }
+        return fitted;
+    }
+
+    private boolean fits(FragmentView view) {
+        if (!view.columns().equals(knownToFit) && !request.columns().isMetBy(view.columns())) {
+            return false;
+        }
+        knownToFit = view.columns();
+        return !request.rowIds()
+                || !view.stableRowIds()
+                || !view.fragment().lineage().rowIds().isEmpty();
+    }
+
+    private FragmentView reproject(FragmentView view) {
+        ReboundVersion version = versions.computeIfAbsent(view.version(), this::load);
+        if (versions.size() > KEPT_VERSIONS) {
+            versions.pollFirstEntry();
+        }
+        return version.views()
+                .of(requireNonNull(version.manifest().fragment(view.fragment().id())), true);
+    }
+
+    private ReboundVersion load(long version) {
+        Manifest manifest = table.manifest(version);
+        LanceSchema columns = ColumnFinder.bind(table, request.columns(), manifest, PlanPosition.NO_END)
+                .columns();
+        return new ReboundVersion(manifest, new FragmentViews(table, manifest, columns));
     }
 }

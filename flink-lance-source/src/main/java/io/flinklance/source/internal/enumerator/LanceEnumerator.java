@@ -1,10 +1,11 @@
 package io.flinklance.source.internal.enumerator;
 
 import io.flinklance.LanceException;
+import io.flinklance.internal.connector.ConsumerProgress;
 import io.flinklance.internal.connector.OpenTable;
-import io.flinklance.internal.connector.StoredConsumer;
 import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.connector.model.ReadPosition;
+import io.flinklance.source.internal.AgreedRead;
 import io.flinklance.source.internal.MetadataColumn;
 import io.flinklance.source.internal.Query;
 import io.flinklance.source.internal.ReadFailures;
@@ -56,21 +57,22 @@ public final class LanceEnumerator
     /** @param restored is null for a job without state */
     public LanceEnumerator(
             SplitEnumeratorContext<LanceSplit> context,
-            ScanSettings settings,
+            AgreedRead read,
             Query query,
             boolean parallelFirstScan,
             @Nullable EnumeratorState restored) {
         EnumeratorState state = restored != null ? restored : EnumeratorState.INITIAL;
         this.context = context;
-        this.settings = settings;
+        this.settings = read.settings();
         try {
             this.table = settings.location().open();
         } catch (LanceException e) {
             throw ReadFailures.forFlink(e);
         }
         String id = settings.consumerId();
-        StoredConsumer consumer = id == null ? null : new StoredConsumer(table, id);
-        Poller poller = new Poller(table, settings, query, consumer);
+        boolean emitsAddresses = query.metadata().contains(MetadataColumn.ROW_ADDRESS);
+        this.progress = id == null ? null : new ConsumerProgress(table, id, settings.pollRetries(), emitsAddresses);
+        Poller poller = new Poller(table, settings, query.request(settings, read.reportsReplacedRows()), progress);
         this.polling = new PollLoop(context, settings, query.limit(), poller, state, pending, this::advance);
         this.readers = new ReaderStates(context.currentParallelism(), restored != null);
         // In a read that may run in batch mode, the first reader may not be running when the others ask for work.
@@ -79,9 +81,6 @@ public final class LanceEnumerator
         this.order = new RowOrder(settings, parallelFirstScan, readers, keepsOwner ? state.owner() : firstOwner);
         this.assigner = new SplitAssigner(context, settings, pending, readers, order);
         this.metrics = new EnumeratorMetrics(context.metricGroup(), table);
-        boolean emitsAddresses = query.metadata().contains(MetadataColumn.ROW_ADDRESS);
-        this.progress =
-                consumer == null ? null : new ConsumerProgress(consumer, settings.pollRetries(), emitsAddresses);
         this.restoredPosition = firstUnassigned();
     }
 

@@ -3,12 +3,13 @@ package io.flinklance.source.internal.enumerator;
 import io.flinklance.LanceException;
 import io.flinklance.internal.connector.ChangeFollower;
 import io.flinklance.internal.connector.ChangeTask;
+import io.flinklance.internal.connector.ConsumerProgress;
 import io.flinklance.internal.connector.OpenTable;
-import io.flinklance.internal.connector.StoredConsumer;
+import io.flinklance.internal.connector.model.ChangeRequest;
 import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.connector.model.ReadPosition;
-import io.flinklance.source.internal.Query;
 import io.flinklance.source.internal.ScanSettings;
+import io.flinklance.source.internal.Start;
 import io.flinklance.source.internal.Starts;
 import io.flinklance.table.Snapshot;
 import java.time.Duration;
@@ -36,14 +37,14 @@ final class Poller {
     private final OpenTable table;
     private final ScanSettings settings;
     private final ChangeFollower follower;
-    private final @Nullable StoredConsumer consumer;
+    private final @Nullable ConsumerProgress consumer;
     private boolean resumed;
     private long configSeenIn;
 
-    Poller(OpenTable table, ScanSettings settings, Query query, @Nullable StoredConsumer consumer) {
+    Poller(OpenTable table, ScanSettings settings, ChangeRequest request, @Nullable ConsumerProgress consumer) {
         this.table = table;
         this.settings = settings;
-        this.follower = new ChangeFollower(table, query.request(settings));
+        this.follower = new ChangeFollower(table, request);
         this.consumer = consumer;
     }
 
@@ -115,19 +116,19 @@ final class Poller {
 
     private Optional<PlanPosition> start(boolean awaitedTable) {
         Optional<ReadPosition> stored = consumer == null ? Optional.empty() : consumer.find();
-        Optional<PlanPosition> start = stored.map(first -> follower.start(first, Starts.endOf(table, settings)))
-                .or(() -> Starts.positionOf(table, follower, settings, awaitedTable));
-        start.map(PlanPosition::firstUnplanned).ifPresent(first -> {
-            if (consumer != null) {
-                consumer.claim(first);
-            }
-            LOG.info(
-                    "Reading {} starts with {}{}.",
-                    settings.location().describe(),
-                    first,
-                    stored.isPresent() ? ", where " + consumer + " stopped" : "");
-        });
-        return start;
+        boolean oneVersion = settings.start() instanceof Start.OneVersion;
+        long end = oneVersion ? PlanPosition.NO_END : Starts.endOf(table, settings);
+        return stored.or(() -> Starts.firstOf(table, settings.start(), end, awaitedTable))
+                .map(first -> {
+                    PlanPosition start = follower.start(first, oneVersion ? first.version() : end);
+                    if (consumer != null) {
+                        consumer.claim(start.firstUnplanned());
+                    }
+                    String origin =
+                            stored.isPresent() ? ", where consumer '" + settings.consumerId() + "' stopped" : "";
+                    LOG.info("Reading {} starts with {}{}.", settings.location().describe(), first, origin);
+                    return start;
+                });
     }
 
     /** A read that ends where the table stood at its start keeps that end; otherwise the options decide again. */

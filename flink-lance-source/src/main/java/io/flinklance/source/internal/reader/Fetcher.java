@@ -91,7 +91,7 @@ final class Fetcher implements AutoCloseable {
         try (OpenTable table = settings.location().open()) {
             ChangeTaskReader reader = new ChangeTaskReader(
                     table,
-                    query.request(settings),
+                    query.request(settings, false),
                     new RowPredicate.And(query.filters()),
                     allocator,
                     settings.batchRows());

@@ -1,6 +1,7 @@
 package io.flinklance.source.internal.runtime;
 
 import io.flinklance.common.internal.TableRead;
+import io.flinklance.source.internal.AgreedRead;
 import io.flinklance.source.internal.Projection;
 import io.flinklance.source.internal.Query;
 import io.flinklance.source.internal.ScanSettings;
@@ -21,7 +22,6 @@ import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.api.java.typeutils.ResultTypeQueryable;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
-import org.jspecify.annotations.Nullable;
 
 /** Implements the source for both the public builder and SQL. */
 public class ScanSource<T> implements Source<T, LanceSplit, EnumeratorState>, ResultTypeQueryable<T>, TableRead.Reader {
@@ -52,11 +52,6 @@ public class ScanSource<T> implements Source<T, LanceSplit, EnumeratorState>, Re
         return read;
     }
 
-    private LanceEnumerator enumerator(SplitEnumeratorContext<LanceSplit> context, @Nullable EnumeratorState restored) {
-        Query query = spec.query().withReplacedRows(read.reportsReplacedRows());
-        return new LanceEnumerator(context, read.settings(), query, spec.alignedCheckpoints(), restored);
-    }
-
     @Override
     public Boundedness getBoundedness() {
         return spec.settings().isBounded() ? Boundedness.BOUNDED : Boundedness.CONTINUOUS_UNBOUNDED;
@@ -69,13 +64,13 @@ public class ScanSource<T> implements Source<T, LanceSplit, EnumeratorState>, Re
 
     @Override
     public SplitEnumerator<LanceSplit, EnumeratorState> createEnumerator(SplitEnumeratorContext<LanceSplit> context) {
-        return enumerator(context, null);
+        return new LanceEnumerator(context, read, spec.query(), spec.alignedCheckpoints(), null);
     }
 
     @Override
     public SplitEnumerator<LanceSplit, EnumeratorState> restoreEnumerator(
             SplitEnumeratorContext<LanceSplit> context, EnumeratorState state) {
-        return enumerator(context, state);
+        return new LanceEnumerator(context, read, spec.query(), spec.alignedCheckpoints(), state);
     }
 
     @Override

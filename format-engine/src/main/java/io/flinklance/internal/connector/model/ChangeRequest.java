@@ -31,8 +31,4 @@ public record ChangeRequest(
     public ChangeRequest(ColumnChoice columns, ChangeMode mode, List<String> key, boolean rowIds, long maxChangeBytes) {
         this(columns, mode, key, rowIds, maxChangeBytes, true, SettingNames.PLAIN);
     }
-
-    public static ChangeRequest of(ColumnChoice columns, ChangeMode mode, List<String> key) {
-        return new ChangeRequest(columns, mode, key, false, Long.MAX_VALUE);
-    }
 }

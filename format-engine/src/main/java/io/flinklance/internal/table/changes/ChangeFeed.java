@@ -58,7 +58,8 @@ public final class ChangeFeed implements TableChanges {
         LanceSchema last = lastSchema(table, toInclusive);
         ColumnChoice choice = ColumnChoice.of(columns != null ? columns : last.names());
         this.snapshots = snapshots;
-        this.planner = new ChangePlanner(table, ChangeRequest.of(choice, ChangeMode.FULL, keyOf(last)));
+        this.planner = new ChangePlanner(
+                table, new ChangeRequest(choice, ChangeMode.FULL, keyOf(last), false, Long.MAX_VALUE));
         this.position = planner.from(fromInclusive, toInclusive);
         this.schema = position.binding().columns().toArrow();
         this.allocator = Allocators.create();

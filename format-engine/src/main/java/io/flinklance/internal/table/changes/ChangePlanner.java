@@ -32,7 +32,7 @@ public final class ChangePlanner {
             PlanPosition next,
             @Nullable String schemaChange) {}
 
-    private record Comparison(Manifest base, Manifest target, StepPlan plan, BoundColumns binding) {}
+    private record Comparison(Manifest base, Manifest target, VersionPlan plan, BoundColumns binding) {}
 
     private final TableContext table;
     private final ChangeRequest request;
@@ -110,11 +110,11 @@ public final class ChangePlanner {
         Manifest target = compared.target();
         String schemaChange =
                 position.offset() > 0 ? null : describeChange(compared.base().schema(), target.schema());
-        StepPlan plan = compared.plan();
+        VersionPlan plan = compared.plan();
         List<Change> changes = new ArrayList<>();
-        for (StepPlan.Ranked piece = plan.at(position.offset()); piece != null; ) {
+        for (VersionPlan.Piece piece = plan.at(position.offset()); piece != null; ) {
             changes.add(piece.change());
-            long offset = piece.nextRank();
+            long offset = piece.nextOffset();
             if (offset != 0 && changes.size() >= maxChanges && !plan.isIndivisible()) {
                 unfinished = compared;
                 return new PlannedChanges(changes, position.within(target.version(), offset), schemaChange);
@@ -161,7 +161,7 @@ public final class ChangePlanner {
         SystemIndices.requireNoLoggedRows(base, table.uri());
         BoundColumns binding = position.binding();
         if (position.isFullScan()) {
-            return new Comparison(base, base, StepPlan.ofWhole(table, request, base, binding.columns()), binding);
+            return new Comparison(base, base, VersionPlan.ofFullScan(table, request, base, binding.columns()), binding);
         }
         Transition transition = new Transition(table, base, table.manifest(target));
         SystemIndices.requireNoLoggedRows(transition.after(), table.uri());
@@ -174,7 +174,7 @@ public final class ChangePlanner {
             was = FollowedColumns.allBefore(transition);
             requireKeyIsKept(transition, was);
         }
-        StepPlan plan = StepPlan.of(table, request, transition, was, binding.columns(), position.offset() > 0);
+        VersionPlan plan = VersionPlan.of(table, request, transition, was, binding.columns(), position.offset() > 0);
         return new Comparison(base, transition.after(), plan, binding);
     }
 
@@ -200,7 +200,7 @@ public final class ChangePlanner {
         return manifest;
     }
 
-    static VersionNotFoundException replaced(TableContext table, long version) {
+    public static VersionNotFoundException replaced(TableContext table, long version) {
         return new VersionNotFoundException("Version " + version + " of " + table.uri()
                 + " is not the one that was read: the table was replaced. Start again without state.");
     }

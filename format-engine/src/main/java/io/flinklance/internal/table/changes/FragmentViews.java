@@ -9,18 +9,18 @@ import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.RowLineage;
 
 /** Makes views of one version's fragments. It belongs to one thread. */
-final class FragmentViews {
+public final class FragmentViews {
     private final Manifest manifest;
     private final LanceSchema columns;
     private final FileResolver resolver;
 
-    FragmentViews(TableContext table, Manifest manifest, LanceSchema columns) {
+    public FragmentViews(TableContext table, Manifest manifest, LanceSchema columns) {
         this.manifest = manifest;
         this.columns = columns;
         this.resolver = table.resolver(manifest, columns);
     }
 
-    FragmentView of(Fragment fragment, boolean withRowIds) {
+    public FragmentView of(Fragment fragment, boolean withRowIds) {
         RowLineage lineage = withRowIds
                 ? new RowLineage(fragment.lineage().rowIds(), OpaqueBytes.EMPTY, OpaqueBytes.EMPTY)
                 : RowLineage.NONE;

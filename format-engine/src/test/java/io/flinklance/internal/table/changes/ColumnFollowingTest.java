@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.internal.connector.model.ChangeMode;
-import io.flinklance.internal.connector.model.ChangeRequest;
 import io.flinklance.internal.connector.model.ColumnChoice;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.testing.Corpus;
@@ -126,7 +125,7 @@ class ColumnFollowingTest {
         stock.overwrite("id int32, v int32", List.of(row(2, 20)));
 
         assertThatThrownBy(() -> Follower.from(
-                                table, 1, ChangeRequest.of(new ColumnChoice.Evolving(), ChangeMode.FULL, List.of("id")))
+                                table, 1, Follower.request(new ColumnChoice.Evolving(), ChangeMode.FULL, List.of("id")))
                         .texts())
                 .isInstanceOf(SchemaMismatchException.class)
                 .hasMessageContainingAll("Version 2", "key column 'id'");
@@ -139,10 +138,10 @@ class ColumnFollowingTest {
                 .dropColumn("v")
                 .append(List.of(row(3L, 6L)));
 
-        assertThat(Follower.from(table, 1, ChangeRequest.of(new ColumnChoice.Evolving(), ChangeMode.APPEND, List.of()))
+        assertThat(Follower.from(table, 1, Follower.request(new ColumnChoice.Evolving(), ChangeMode.APPEND, List.of()))
                         .texts())
                 .containsExactly("+I[1, 10]", "+I[2, 20, 4]", "+I[3, 6]");
-        assertThat(Follower.from(table, 1, ChangeRequest.of(new ColumnChoice.Evolving(), ChangeMode.FULL, List.of()))
+        assertThat(Follower.from(table, 1, Follower.request(new ColumnChoice.Evolving(), ChangeMode.FULL, List.of()))
                         .texts())
                 .containsExactly("+I[1, 10]", "-U[1, 10, null]", "+U[1, 10, 2]", "+I[2, 20, 4]", "+I[3, 6]");
     }
@@ -153,7 +152,7 @@ class ColumnFollowingTest {
         try (TableHandle nested = Tables.handle(history.table())) {
             List<String> columns = nested.context().latest().schema().names();
             assertThat(Follower.from(
-                                    nested, 1, ChangeRequest.of(ColumnChoice.of(columns), ChangeMode.APPEND, List.of()))
+                                    nested, 1, Follower.request(ColumnChoice.of(columns), ChangeMode.APPEND, List.of()))
                             .events())
                     .extracting(Follower.Event::row)
                     .containsExactlyElementsOf(Histories.expected(history, history.latestVersion(), columns));

@@ -45,7 +45,11 @@ final class Follower {
     }
 
     static ChangeRequest request(ChangeMode mode, List<String> key, String... columns) {
-        return new ChangeRequest(ColumnChoice.of(List.of(columns)), mode, key, false, Long.MAX_VALUE);
+        return request(ColumnChoice.of(List.of(columns)), mode, key);
+    }
+
+    static ChangeRequest request(ColumnChoice columns, ChangeMode mode, List<String> key) {
+        return new ChangeRequest(columns, mode, key, false, Long.MAX_VALUE);
     }
 
     static Follower from(TableHandle table, long version, ChangeRequest request) {

@@ -13,6 +13,8 @@ import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.lineage.CommitEffect;
 import io.flinklance.internal.table.lineage.FollowedColumns;
 import io.flinklance.internal.table.lineage.FragmentDiff;
+import io.flinklance.internal.table.lineage.FragmentDiff.FragmentRows;
+import io.flinklance.internal.table.lineage.FragmentDiff.KeptFragment;
 import io.flinklance.internal.table.lineage.Transition;
 import io.flinklance.internal.table.manifest.ColumnGroups;
 import io.flinklance.internal.table.manifest.Manifest;
@@ -28,17 +30,18 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The changes of one version, in order and made on demand. Each has a rank that depends on the two manifests alone, so
- * planning can resume from a rank with other options.
+ * Lists the changes of one version in order, and makes each on demand. An offset into this list packs a phase, a
+ * fragment's place in its manifest and a row. It depends on the two manifests alone, so planning can resume from a
+ * stored offset with other options.
  */
-final class StepPlan {
+final class VersionPlan {
     /** Matching moved rows takes about 50 bytes for each removed one, and all their fragments go in one change. */
     private static final long MAX_MATCHED_ROWS = 1 << 20;
 
     private static final int MAX_MATCHED_FRAGMENTS = 2_000;
     private static final int PHASE_SHIFT = 60;
     private static final int INDEX_SHIFT = 32;
-    private static final long OFFSET_MASK = (1L << INDEX_SHIFT) - 1;
+    private static final long ROW_MASK = (1L << INDEX_SHIFT) - 1;
 
     private enum Phase {
         OLD_KEYS,
@@ -47,57 +50,50 @@ final class StepPlan {
         ADDED
     }
 
-    private record Unit(long rank, long rows, Supplier<Change> change) {}
+    private record FragmentChange(long offset, long rows, Supplier<Change> change) {}
 
-    /** @param nextRank where to go on after this change, or 0 if nothing follows it */
-    record Ranked(Change change, long nextRank) {}
+    /** @param nextOffset says where to go on after this change, or 0 if nothing follows it */
+    record Piece(Change change, long nextOffset) {}
 
     private final ChangeRequest request;
     private final ChangeCommit commit;
-    private final List<Unit> units = new ArrayList<>();
+    private final List<FragmentChange> changes = new ArrayList<>();
     private boolean indivisible;
 
-    private StepPlan(ChangeRequest request, long base, Manifest manifest) {
+    private VersionPlan(ChangeRequest request, long base, Manifest manifest) {
         this.request = request;
         this.commit =
                 new ChangeCommit(base, manifest.version(), manifest.timestamp().toEpochMilli());
     }
 
-    static StepPlan ofWhole(TableContext table, ChangeRequest request, Manifest manifest, LanceSchema columns) {
-        StepPlan plan = new StepPlan(request, 0, manifest);
+    static VersionPlan ofFullScan(TableContext table, ChangeRequest request, Manifest manifest, LanceSchema columns) {
+        VersionPlan plan = new VersionPlan(request, 0, manifest);
         plan.addRows(
                 Phase.ADDED, FragmentDiff.ofFullScan(manifest).added, new FragmentViews(table, manifest, columns), 0);
         return plan;
     }
 
-    /** @param resumed part of the step is out already, so its rows cannot be matched as a whole */
-    static StepPlan of(
+    /** @param resumed part of the version is planned already, so its moved rows can no longer be matched */
+    static VersionPlan of(
             TableContext table,
             ChangeRequest request,
             Transition transition,
             LanceSchema was,
             LanceSchema is,
             boolean resumed) {
-        StepPlan plan = new StepPlan(request, transition.before().version(), transition.after());
+        VersionPlan plan = new VersionPlan(request, transition.before().version(), transition.after());
         FragmentDiff diff = FragmentDiff.of(transition);
         FragmentViews before = new FragmentViews(table, transition.before(), was);
         FragmentViews after = new FragmentViews(table, transition.after(), is);
         if (request.mode() == ChangeMode.APPEND_IGNORE_CHANGES) {
-            plan.addRows(
-                    Phase.ADDED,
-                    diff.added,
-                    after,
-                    firstNewRowId(transition, diff, request.settingNames().mode()));
+            plan.addRows(Phase.ADDED, diff.added, after, plan.firstNewRowId(transition, diff));
             return plan;
         }
-        List<FragmentDiff.KeptFragment> rewritten = rewritten(table, request, transition, diff, was, is);
+        List<KeptFragment> rewritten = plan.rewritten(table, transition, diff, was, is);
         List<String> key = is.names().containsAll(request.key()) ? request.key() : List.of();
         plan.addRewritten(Phase.OLD_KEYS, rewritten, before, after, key);
-        boolean identified = request.matchesMovedRows()
-                && (!key.isEmpty()
-                        || (transition.before().hasStableRowIds()
-                                && transition.after().hasStableRowIds()));
-        plan.indivisible = identified && !resumed && plan.units.isEmpty() && isMatchable(diff, rewritten.size());
+        boolean identified = request.matchesMovedRows() && (!key.isEmpty() || keepsRowIds(transition));
+        plan.indivisible = identified && !resumed && plan.changes.isEmpty() && isMatchable(diff, rewritten.size());
         if (plan.indivisible) {
             plan.addMoved(diff, before, after, key);
         } else {
@@ -113,6 +109,10 @@ final class StepPlan {
         return plan;
     }
 
+    private static boolean keepsRowIds(Transition transition) {
+        return transition.before().hasStableRowIds() && transition.after().hasStableRowIds();
+    }
+
     private static boolean isMatchable(FragmentDiff diff, int rewritten) {
         return !diff.removed.isEmpty()
                 && !diff.added.isEmpty()
@@ -120,15 +120,13 @@ final class StepPlan {
                 && FragmentDiff.maxRows(diff.removed) <= MAX_MATCHED_ROWS;
     }
 
-    /** Rows with lower stable ids are old ones that moved. 0 where nothing tells old rows from new. */
-    private static long firstNewRowId(Transition transition, FragmentDiff diff, String modeName) {
-        if (!transition.before().hasStableRowIds() || !transition.after().hasStableRowIds()) {
+    /** Rows with lower stable ids are old ones that moved. The result is 0 where nothing tells old rows from new. */
+    private long firstNewRowId(Transition transition, FragmentDiff diff) {
+        if (!keepsRowIds(transition)) {
             if (transition.isGap()
                     && !diff.added.isEmpty()
                     && diff.removed.stream().anyMatch(rows -> rows.listedIn() == null)) {
-                throw new VersionNotFoundException(
-                        transition.describe() + " replaced fragments, so new rows cannot be told"
-                                + " from compacted ones. Set " + modeName + " = 'full', or start again without state.");
+                throw cannotTellNewRows(transition, "replaced fragments", "compacted");
             }
             return 0;
         }
@@ -138,14 +136,14 @@ final class StepPlan {
         if (allNew || transition.effect() == CommitEffect.OVERWRITE) {
             return 0;
         }
-        return transition.isGap() ? firstRowIdCreatedIn(transition, diff, next, modeName) : next;
+        return transition.isGap() ? firstRowIdCreatedIn(transition, diff, next) : next;
     }
 
     /** A restore by Lance 7 winds the row ids back, which across a gap shows only in the rows' creation versions. */
-    private static long firstRowIdCreatedIn(Transition gap, FragmentDiff diff, long next, String modeName) {
+    private long firstRowIdCreatedIn(Transition gap, FragmentDiff diff, long next) {
         long firstNew = next;
         long lastOld = -1;
-        for (FragmentDiff.FragmentRows rows : diff.added) {
+        for (FragmentRows rows : diff.added) {
             long[] ids = RowIdCodec.rowIds(rows.fragment());
             long[] createdAt = RowIdCodec.createdAt(rows.fragment());
             for (int row = 0; row < ids.length; row++) {
@@ -157,20 +155,19 @@ final class StepPlan {
             }
         }
         if (lastOld >= firstNew) {
-            throw new VersionNotFoundException(gap.describe() + " used stable row ids again, so new rows cannot be told"
-                    + " from old ones. Set " + modeName + " = 'full', or start again without state.");
+            throw cannotTellNewRows(gap, "used stable row ids again", "old");
         }
         return firstNew;
     }
 
-    /** The kept fragments in which a projected column has another file. */
-    private static List<FragmentDiff.KeptFragment> rewritten(
-            TableContext table,
-            ChangeRequest request,
-            Transition transition,
-            FragmentDiff diff,
-            LanceSchema was,
-            LanceSchema is) {
+    private VersionNotFoundException cannotTellNewRows(Transition gap, String event, String others) {
+        return new VersionNotFoundException(gap.describe() + " " + event + ", so new rows cannot be told from " + others
+                + " ones. Set " + request.settingNames().mode() + " = 'full', or start again without state.");
+    }
+
+    /** Finds the kept fragments in which a projected column has another file. */
+    private List<KeptFragment> rewritten(
+            TableContext table, Transition transition, FragmentDiff diff, LanceSchema was, LanceSchema is) {
         boolean newColumnsCount = request.mode() == ChangeMode.FULL || request.columns() instanceof ColumnChoice.Named;
         Set<LanceField> inChangedGroup = Collections.newSetFromMap(new IdentityHashMap<>());
         inChangedGroup.addAll(FileResolver.columnsThatMayDiffer(transition.before(), transition.after(), is));
@@ -209,32 +206,29 @@ final class StepPlan {
                         columns.fields().stream().map(LanceField::id).toList());
     }
 
-    private void addRows(Phase phase, List<FragmentDiff.FragmentRows> listed, FragmentViews views, long minRowId) {
+    private void addRows(Phase phase, List<FragmentRows> listed, FragmentViews views, long minRowId) {
         boolean rowIds = request.rowIds() || minRowId > 0;
-        for (FragmentDiff.FragmentRows rows : listed) {
+        for (FragmentRows rows : listed) {
             Supplier<Change> change =
                     () -> new Change.Rows(commit, phase == Phase.ADDED, range(views, rows, rowIds), minRowId);
             if (rows.maxRows() > 0) {
-                units.add(new Unit(rank(phase, rows.position()), rows.fragment().physicalRows(), change));
+                changes.add(new FragmentChange(
+                        offsetOf(phase, rows.position()), rows.fragment().physicalRows(), change));
             }
         }
     }
 
     private void addRewritten(
-            Phase phase,
-            List<FragmentDiff.KeptFragment> pairs,
-            FragmentViews before,
-            FragmentViews after,
-            List<String> key) {
+            Phase phase, List<KeptFragment> pairs, FragmentViews before, FragmentViews after, List<String> key) {
         boolean oldKeysOnly = phase == Phase.OLD_KEYS;
-        for (FragmentDiff.KeptFragment pair : pairs) {
+        for (KeptFragment pair : pairs) {
             Supplier<RowRange> older = () -> RowRange.allOf(before.of(pair.before(), request.rowIds()), null);
             Supplier<RowRange> newer = () -> RowRange.allOf(after.of(pair.after(), request.rowIds()), null);
             if (!oldKeysOnly
                     || (!key.isEmpty()
                             && !older.get().view().hasSameFiles(newer.get().view(), key))) {
-                units.add(new Unit(
-                        rank(phase, pair.position()),
+                changes.add(new FragmentChange(
+                        offsetOf(phase, pair.position()),
                         pair.after().physicalRows(),
                         () -> new Change.Rewritten(commit, older.get(), newer.get(), key, oldKeysOnly)));
             }
@@ -248,58 +242,58 @@ final class StepPlan {
                 diff.removed.stream().map(rows -> range(before, rows, rowIds)).toList(),
                 diff.added.stream().map(rows -> range(after, rows, rowIds)).toList(),
                 key);
-        units.add(new Unit(rank(Phase.REMOVED, 0), 1, () -> moved));
+        changes.add(new FragmentChange(offsetOf(Phase.REMOVED, 0), 1, () -> moved));
     }
 
-    private static RowRange range(FragmentViews views, FragmentDiff.FragmentRows rows, boolean rowIds) {
+    private static RowRange range(FragmentViews views, FragmentRows rows, boolean rowIds) {
         return RowRange.allOf(views.of(rows.fragment(), rowIds), rows.listedIn());
     }
 
-    private static long rank(Phase phase, int index) {
+    private static long offsetOf(Phase phase, int index) {
         return (long) phase.ordinal() << PHASE_SHIFT | (long) index << INDEX_SHIFT;
     }
 
     /** Files and deletion vectors can change while the projected values stay, so this looks at the rows. */
     private void requireOnlyInsertions(TableContext table, Transition transition) {
-        for (Unit unit : units) {
-            if (unit.rank() < rank(Phase.ADDED, 0)
-                    && ChangeReader.retractsAny(table, unit.change().get())) {
+        for (FragmentChange listed : changes) {
+            if (listed.offset() < offsetOf(Phase.ADDED, 0)
+                    && ChangeReader.retractsAny(table, listed.change().get())) {
                 throw new UnsupportedFeatureException(transition.describe() + " changed or removed rows, which "
                         + request.settingNames().mode()
                         + " = 'append' cannot emit. Use 'full' to emit such changes, or 'append-ignore-changes' to pass"
                         + " over them.");
             }
         }
-        units.removeIf(
-                unit -> unit.rank() < rank(Phase.ADDED, 0) && !(unit.change().get() instanceof Change.Moved));
+        changes.removeIf(listed ->
+                listed.offset() < offsetOf(Phase.ADDED, 0) && !(listed.change().get() instanceof Change.Moved));
     }
 
-    /** Whether all of the step must be taken at once. */
+    /** Whether all changes of the version must be planned at once. */
     boolean isIndivisible() {
         return indivisible;
     }
 
-    /** The first change at or after the rank, or null. */
+    /** Returns the first change at or after the offset, or null. */
     @Nullable
-    Ranked at(long rank) {
-        int place = firstEndingAfter(rank);
-        if (place == units.size()) {
+    Piece at(long offset) {
+        int place = firstEndingAfter(offset);
+        if (place == changes.size()) {
             return null;
         }
-        Unit unit = units.get(place);
-        Change change = unit.change().get();
-        long from = rank > unit.rank() ? rank & OFFSET_MASK : 0;
-        long to = change instanceof Change.Moved ? unit.rows() : endOfPiece(change, from, unit.rows());
-        boolean last = to == unit.rows() && place == units.size() - 1;
-        return new Ranked(cut(change, from, to), last ? 0 : unit.rank() + to);
+        FragmentChange listed = changes.get(place);
+        Change change = listed.change().get();
+        long from = offset > listed.offset() ? offset & ROW_MASK : 0;
+        long to = change instanceof Change.Moved ? listed.rows() : endOfPiece(change, from, listed.rows());
+        boolean last = to == listed.rows() && place == changes.size() - 1;
+        return new Piece(cut(change, from, to), last ? 0 : listed.offset() + to);
     }
 
-    private int firstEndingAfter(long rank) {
+    private int firstEndingAfter(long offset) {
         int low = 0;
-        int high = units.size();
+        int high = changes.size();
         while (low < high) {
             int middle = (low + high) >>> 1;
-            if (units.get(middle).rank() + units.get(middle).rows() <= rank) {
+            if (changes.get(middle).offset() + changes.get(middle).rows() <= offset) {
                 low = middle + 1;
             } else {
                 high = middle;

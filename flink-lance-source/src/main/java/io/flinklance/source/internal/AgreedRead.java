@@ -1,13 +1,10 @@
-package io.flinklance.source.internal.runtime;
+package io.flinklance.source.internal;
 
 import io.flinklance.common.internal.TableLocation;
 import io.flinklance.common.internal.TableRead;
 import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.schema.LanceSchema;
-import io.flinklance.source.internal.ScanSettings;
-import io.flinklance.source.internal.Start;
-import io.flinklance.source.internal.Starts;
 import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +31,7 @@ public final class AgreedRead implements TableRead {
         return settings;
     }
 
-    boolean reportsReplacedRows() {
+    public boolean reportsReplacedRows() {
         return reportsReplacedRows;
     }
 

@@ -1,20 +1,24 @@
-package io.flinklance.source.internal.enumerator;
+package io.flinklance.internal.connector;
 
 import io.flinklance.StorageException;
-import io.flinklance.internal.connector.StoredConsumer;
 import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.connector.model.ReadPosition;
+import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.lineage.TableMark;
+import io.flinklance.internal.table.maintenance.AutoCleanup;
+import io.flinklance.internal.table.maintenance.Consumers;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Records in the table what each completed checkpoint covers. */
-final class ConsumerProgress {
+/** Records in the table what each completed checkpoint of a consumer covers, so that expiry keeps what it has not read. */
+public final class ConsumerProgress {
     private static final Logger LOG = LoggerFactory.getLogger(ConsumerProgress.class);
 
     /** An unchanged position is written this often, so that expiry does not take the consumer for dead. */
@@ -30,7 +34,10 @@ final class ConsumerProgress {
     private record Milestone(
             ReadPosition position, @Nullable ReadPosition held) {}
 
-    private final StoredConsumer consumer;
+    private final TableContext table;
+    private final String id;
+    private final Consumers consumers;
+    private final AutoCleanup autoCleanup;
     private final int retries;
     private final NavigableMap<Long, ReadPosition> byCheckpoint = new TreeMap<>();
     private final int checkpointsHeld;
@@ -41,26 +48,47 @@ final class ConsumerProgress {
     private long writtenAtNanos;
     private int failures;
 
-    ConsumerProgress(StoredConsumer consumer, int retries, boolean emitsAddresses) {
+    public ConsumerProgress(OpenTable table, String id, int retries, boolean emitsAddresses) {
         this.checkpointsHeld = emitsAddresses ? CHECKPOINTS_HELD_FOR_ADDRESSES : 0;
-        this.consumer = consumer;
+        this.table = table.context();
+        this.id = id;
+        this.consumers = new Consumers(this.table);
+        this.autoCleanup = new AutoCleanup(table.uri(), "consumer '" + id + "'");
         this.retries = retries;
     }
 
+    public static void checkId(String id) {
+        Consumers.checkId(id);
+    }
+
+    public Optional<ReadPosition> find() {
+        return consumers.find(id).map(stored -> new ReadPosition(stored.nextVersion(), stored.whole(), 0));
+    }
+
+    /** Stores the position at which a read starts, and fails if expiry has got there first. */
+    public void claim(ReadPosition start) {
+        consumers.claim(id, start.version(), start.fullScan());
+    }
+
+    /** Warns, once, if the version tells stock Lance's writers to remove old versions, since they know of no consumer. */
+    public void warnOfAutoCleanup(long version) {
+        table.history().tryLoad(table.log().expected(version)).ifPresent(autoCleanup::check);
+    }
+
     /** A restored position is stored at once: the stored one may be later or gone, and expiry waits for no checkpoint. */
-    void restoredAt(ReadPosition position) {
+    public void restoredAt(ReadPosition position) {
         restored = position;
     }
 
-    void checkpointBegan(long checkpoint, ReadPosition position) {
+    public void checkpointBegan(long checkpoint, ReadPosition position) {
         byCheckpoint.put(checkpoint, position);
     }
 
-    void checkpointAborted(long checkpoint) {
+    public void checkpointAborted(long checkpoint) {
         byCheckpoint.remove(checkpoint);
     }
 
-    void checkpointCompleted(long checkpoint) {
+    public void checkpointCompleted(long checkpoint) {
         NavigableMap<Long, ReadPosition> covered = byCheckpoint.headMap(checkpoint, true);
         if (!covered.isEmpty()) {
             ReadPosition position = covered.lastEntry().getValue();
@@ -76,13 +104,23 @@ final class ConsumerProgress {
      *
      * @param seen tells which table the position belongs to
      */
-    synchronized void write(@Nullable PlanPosition seen) {
+    public synchronized void write(@Nullable PlanPosition seen) {
+        if (seen == null) {
+            return;
+        }
+        TableMark mark = new TableMark(seen.version(), seen.timeMillis(), null);
         try {
             Milestone progress = due();
             // The next poll fails the job if the table was replaced, and the new table does not get this position.
-            if (progress == null || seen == null || !consumer.advance(progress.position(), progress.held(), seen)) {
+            if (progress == null || consumers.isOfAnotherTable(mark)) {
                 return;
             }
+            ReadPosition held = progress.held();
+            long heldFrom = held != null
+                    ? Consumers.oldestNeeded(held.version(), held.fullScan())
+                    : consumers.heldFrom(id).orElse(Long.MAX_VALUE);
+            consumers.advance(
+                    id, progress.position().version(), progress.position().fullScan(), heldFrom, mark);
             written = progress;
             writtenAtNanos = System.nanoTime();
             failures = 0;
@@ -90,7 +128,7 @@ final class ConsumerProgress {
             if (++failures > retries) {
                 throw e;
             }
-            LOG.warn("Could not record the progress of {}; the next checkpoint tries again.", consumer, e);
+            LOG.warn("Could not record the progress of consumer '{}'; the next checkpoint tries again.", id, e);
         }
     }
 
@@ -103,6 +141,6 @@ final class ConsumerProgress {
         if (start == null || written != null) {
             return null;
         }
-        return new Milestone(start.orEarlier(consumer.find().orElse(null)), null);
+        return new Milestone(start.orEarlier(find().orElse(null)), null);
     }
 }
