@@ -37,7 +37,6 @@ public final class ColumnFollower {
     private final TargetTable table;
     private final SinkSettings settings;
     private final RowType declared;
-
     private final Set<String> logged = new HashSet<>();
 
     public ColumnFollower(OpenTable opened, SinkSettings settings) {

@@ -50,7 +50,6 @@ public final class InputSchemas {
 
     public InputSchemas(SinkSettings settings, ColumnFollower follower) {
         this.follower = follower;
-
         this.settings = settings;
     }
 

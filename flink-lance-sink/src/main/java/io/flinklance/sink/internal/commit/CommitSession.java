@@ -29,7 +29,6 @@ final class CommitSession<P extends WriteResult> {
 
     private final Deque<AutoCloseable> resources = new ArrayDeque<>();
     private final ColumnFollower columns;
-
     private final CommitMetrics metrics;
     private final TableCommitter<P> committer;
     private final TableUpkeep upkeep;

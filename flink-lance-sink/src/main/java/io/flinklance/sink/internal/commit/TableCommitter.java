@@ -32,7 +32,6 @@ final class TableCommitter<P extends WriteResult> implements NewColumnRules {
     private final SinkSettings settings;
     private final TargetTable table;
     private final ColumnFollower columns;
-
     private final CommitMetrics metrics;
     private final WriteCommitter<P> committer;
     private final String jobId;
@@ -128,7 +127,7 @@ final class TableCommitter<P extends WriteResult> implements NewColumnRules {
             LedgerMarker marker = new LedgerMarker(ledger, pending);
             long start = System.nanoTime();
             CommitReport report = committer.commit(pending.parts(), marker, pending.endOfInput(), restored);
-            record(
+            logAndCount(
                     report,
                     start,
                     pending.checkpointId() == PendingCommit.NO_CHECKPOINT
@@ -148,7 +147,7 @@ final class TableCommitter<P extends WriteResult> implements NewColumnRules {
         long start = System.nanoTime();
         committer
                 .commitDue(endOfInput)
-                .ifPresent(report -> record(
+                .ifPresent(report -> logAndCount(
                         report,
                         start,
                         "staged values",
@@ -166,11 +165,11 @@ final class TableCommitter<P extends WriteResult> implements NewColumnRules {
         InputSchemas schemas = new InputSchemas(settings, columns);
         if (schemas.version() == null) {
             long start = System.nanoTime();
-            record(committer.createIfMissing(schemas.admit(declared)), start, "an empty input", 0);
+            logAndCount(committer.createIfMissing(schemas.admit(declared)), start, "an empty input", 0);
         }
     }
 
-    private void record(CommitReport report, long startNanos, String what, long rows) {
+    private void logAndCount(CommitReport report, long startNanos, String what, long rows) {
         metrics.committed(report, (System.nanoTime() - startNanos) / 1_000_000);
         if (!report.madeVersion()) {
             return;

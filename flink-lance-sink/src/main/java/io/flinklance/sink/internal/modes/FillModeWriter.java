@@ -23,7 +23,6 @@ final class FillModeWriter implements ModeWriter<Filled> {
     private final RowBuffers<Filled> buffers;
     private final PerType<Consumer<RowData>> values = new PerType<>(type -> open(type, false));
     private final PerType<Consumer<RowData>> retractions = new PerType<>(type -> open(type, true));
-
     private boolean declaredColumnsFit;
 
     FillModeWriter(WriterContext context) {

@@ -22,9 +22,7 @@ final class SchemaWriter {
     private final RowBatchWriter batch;
     private final AppendWriter.RollingFiles files;
     private final Consumer<SchemaWriter> beforeEncoding;
-
     private final int maxBatchRows;
-
     private long maxBatchBytes;
 
     SchemaWriter(
@@ -40,7 +38,6 @@ final class SchemaWriter {
         this.batch =
                 new RowBatchWriter(columns.schema(), stored, context.schemas().fileVersion(), context.allocator());
         this.beforeEncoding = beforeEncoding;
-
         this.maxBatchRows = settings.get(LanceSinkOptions.BATCH_SIZE);
         this.maxBatchBytes = Math.min(
                 Math.max(BATCH_BYTES, BATCH_BYTES_PER_COLUMN * type.getFieldCount()),

@@ -38,7 +38,6 @@ final class UpsertModeWriter implements ModeWriter<Upserted> {
         FollowedType followed = context.schemas().follow(type);
         List<String> storedKey = requireKey(followed);
         WriteColumns admitted = context.schemas().admitNewRows(followed.stored());
-
         return buffers.keyed(followed.stored(), admitted, admitted.select(storedKey));
     }
 

@@ -22,15 +22,12 @@ final class ExactMapExpander<P> implements ModeWriter<P> {
     private static final int MAX_TYPES = 1024;
 
     private final ModeWriter<P> target;
-
     private final ExpandedMap keys;
-
     private final Map<List<Integer>, RowType> types = new HashMap<>();
 
     ExactMapExpander(SinkSettings settings, InputSchemas schemas, ModeWriter<P> target) {
 
         this.target = target;
-
         this.keys = new ExpandedMap(settings, schemas);
     }
 

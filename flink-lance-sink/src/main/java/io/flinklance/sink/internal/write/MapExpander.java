@@ -28,12 +28,9 @@ final class MapExpander<P> implements ModeWriter<P> {
 
     private final ModeWriter<P> target;
     private final Rejections rejections;
-
     private final ExpandedMap keys;
-
     private final RowDataSerializer copier;
     private final long maxHeldBytes;
-
     private final List<RowData> held = new ArrayList<>();
     private final List<P> parts = new ArrayList<>();
     private long heldBytes;
@@ -44,12 +41,9 @@ final class MapExpander<P> implements ModeWriter<P> {
 
         this.target = target;
         this.rejections = rejections;
-
         this.keys = new ExpandedMap(settings, schemas);
-
         this.copier = new RowDataSerializer(settings.fixedType().orElseThrow());
         this.maxHeldBytes = settings.memoryBudget() / 8;
-
         this.expandedType = keys.rowType();
     }
 
