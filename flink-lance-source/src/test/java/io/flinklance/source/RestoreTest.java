@@ -276,7 +276,8 @@ class RestoreTest extends StageTestBase {
     private static void assertExpired(ThrowingCallable read) {
         assertThatThrownBy(read)
                 .isInstanceOf(UnrecoverableException.class)
-                .hasMessageContainingAll("Version 1", "has expired", "versions 3 to 4", "Start again without state");
+                .hasMessageContainingAll("Version 1", "has expired", "versions 3 to 4", "Start again without state")
+                .hasMessageEndingWith(", and set 'scan.consumer-id' or keep versions for longer.");
     }
 
     @Test
