@@ -50,7 +50,7 @@ public final class Draft {
     private final TableContext table;
     private final @Nullable Manifest base;
     private final StagedObjects staged;
-    private final TransactionRecorder transaction = new TransactionRecorder();
+    private final DraftTransactionCodec transaction = new DraftTransactionCodec();
     private final Map<List<FileLayout>, FileLayout> afterReplacing = new HashMap<>();
     private final Map<FileLayout, Set<Integer>> replacedIds = new HashMap<>();
     private final Set<FileLayout> checkedLayouts = new HashSet<>();
@@ -65,7 +65,7 @@ public final class Draft {
     private Map<String, String> tableMetadata;
     private LanceSchema schema;
     private @Nullable FileVersion fileVersion;
-    private FragmentEdits fragments;
+    private FragmentSet.Editor fragments;
     private IndexUpkeep indices;
     private GroupedLayout layout;
     private final List<Long> keptIds = new ArrayList<>();
@@ -81,7 +81,7 @@ public final class Draft {
         this.staged = staged;
         inherit(base == null ? ManifestHeader.NO_TABLE : base.header());
         this.schema = base == null ? new LanceSchema(List.of()) : base.schema();
-        this.fragments = new FragmentEdits(base == null ? FragmentSet.EMPTY : base.fragments());
+        this.fragments = (base == null ? FragmentSet.EMPTY : base.fragments()).edit();
         this.indices = new IndexUpkeep(table.uri(), base == null ? List.of() : base.indices());
         this.layout = new GroupedLayout(table, base, version());
         this.maxFragmentId = base == null ? -1 : base.maxFragmentId();
@@ -176,7 +176,7 @@ public final class Draft {
     }
 
     public boolean startsAfresh() {
-        return transaction.isOverwrite();
+        return transaction.overwrite;
     }
 
     /**
@@ -186,11 +186,11 @@ public final class Draft {
     public void startAfresh(FileVersion version) {
         schema = new LanceSchema(List.of());
         fileVersion = version;
-        fragments = new FragmentEdits(FragmentSet.EMPTY);
+        fragments = FragmentSet.EMPTY.edit();
         indices = new IndexUpkeep(table.uri(), List.of());
         checkedLayouts.clear();
         layout.startAfresh();
-        transaction.overwrite();
+        transaction.overwrite = true;
         if (!exists()) {
             setConfig(COMPACTION_KEY, "true");
             setConfig(Manifest.TABLE_ID_KEY, UUID.randomUUID().toString());
@@ -294,7 +294,7 @@ public final class Draft {
             long id = UUID.randomUUID().getLeastSignificantBits();
             DeletionFile file = new DeletionFile(true, version() - 1, id, count, DataFile.NO_BASE);
             staged.put(file.key(fragmentId), Deletions.encode(deleted));
-            fragments.update(fragment.withDeletion(file));
+            fragments.replace(fragment.withDeletion(file));
             edited = true;
         }
     }
@@ -318,13 +318,13 @@ public final class Draft {
         }
         files.add(file);
         fragment = fragment.withRootFiles(files);
-        fragments.update(
+        fragments.replace(
                 hasStableRowIds()
                         ? fragment.withLineage(RowIdCodec.updated(fragment, changedRows, version()))
                         : fragment);
         Set<Integer> replaced = replacedIds.computeIfAbsent(file.layout(), this::allFieldsOfColumnsIn);
         indices.valuesReplaced(fragmentId, replaced);
-        transaction.replaced(replaced);
+        transaction.replacedIds.addAll(replaced);
         layout.filled(file.layout());
         edited = true;
     }
@@ -352,7 +352,7 @@ public final class Draft {
         if (hasStableRowIds()) {
             indices.rowsMovedWithIds(before, newIds);
         }
-        transaction.rewrote(before, newIds);
+        transaction.rewrites.add(new DraftTransactionCodec.RewrittenFragments(before, newIds));
         return newIds;
     }
 
@@ -362,18 +362,18 @@ public final class Draft {
         inherit(earlier.header());
         schema = earlier.schema();
         fileVersion = earlier.fileVersion();
-        fragments = new FragmentEdits(earlier.fragments());
+        fragments = earlier.fragments().edit();
         indices = new IndexUpkeep(table.uri(), earlier.indices());
         layout = GroupedLayout.restoring(table, earlier, base());
         maxFragmentId = Math.max(maxFragmentId, earlier.maxFragmentId());
-        transaction.restore(earlier.version());
+        transaction.restoredVersion = earlier.version();
         edited = true;
     }
 
     /** Moves the listed columns into the named groups; {@code auto} groups every column not yet in one. */
     public void group(GroupSpec spec) {
         if (layout.regroup(spec, base().schema(), fragments)) {
-            transaction.layoutOperation("Group");
+            transaction.layoutOperation = "Group";
             edited = true;
         }
     }
@@ -381,7 +381,7 @@ public final class Draft {
     /** Moves the named groups' columns back to the root; with no names, all of them, making the table flat. */
     public void ungroup(List<String> groupNames) {
         if (layout.ungroup(groupNames, base().schema(), fragments)) {
-            transaction.layoutOperation("Group");
+            transaction.layoutOperation = "Group";
             edited = true;
         }
     }
@@ -389,7 +389,7 @@ public final class Draft {
     /** Moves the root's entries for grouped columns into their groups. */
     public void fold() {
         layout.foldAll();
-        transaction.layoutOperation("Fold");
+        transaction.layoutOperation = "Fold";
         edited = true;
     }
 
@@ -417,7 +417,7 @@ public final class Draft {
 
     /** A property describes this version alone, and setting one is no edit by itself. */
     public void setProperty(String key, String value) {
-        transaction.property(key, value);
+        transaction.properties.put(key, value);
     }
 
     public boolean isEdited() {
@@ -445,7 +445,7 @@ public final class Draft {
                     "A table needs at least one column, and " + table.uri() + " would have none.");
         }
         GroupedLayout.ArrangedFiles arranged =
-                layout.finish(schema, fragments.all(), fragments.added().size(), maxFieldId, staged);
+                layout.finish(schema, fragments.result(), fragments.added().size(), maxFieldId, staged);
         Instant now = Instant.now();
         Instant time = base != null && base.timestamp().isAfter(now) ? base.timestamp() : now;
         ManifestHeader header = new ManifestHeader(

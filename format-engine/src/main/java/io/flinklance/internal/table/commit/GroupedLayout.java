@@ -127,7 +127,7 @@ final class GroupedLayout {
     }
 
     /** Returns false if every column already is where the spec puts it. */
-    boolean regroup(GroupSpec spec, LanceSchema schema, FragmentEdits fragments) {
+    boolean regroup(GroupSpec spec, LanceSchema schema, FragmentSet.Editor fragments) {
         boolean wasFlat = plan == null;
         GroupPlan groups = plan == null ? new GroupPlan(List.of(), 0, version) : plan;
         plan = groups;
@@ -152,7 +152,7 @@ final class GroupedLayout {
     }
 
     /** Returns false if the table is flat already. */
-    boolean ungroup(List<String> names, LanceSchema schema, FragmentEdits fragments) {
+    boolean ungroup(List<String> names, LanceSchema schema, FragmentSet.Editor fragments) {
         GroupPlan groups = plan;
         List<GroupRef> refs = groups == null ? List.of() : groups.refs();
         Set<Integer> columns = new HashSet<>();
@@ -176,7 +176,8 @@ final class GroupedLayout {
         return true;
     }
 
-    private void moveToRoot(GroupPlan groups, Set<Integer> columnIds, LanceSchema schema, FragmentEdits fragments) {
+    private void moveToRoot(
+            GroupPlan groups, Set<Integer> columnIds, LanceSchema schema, FragmentSet.Editor fragments) {
         if (origin != null && origin.groups() != null && !columnIds.isEmpty()) {
             LanceSchema moving = schema.withFields(schema.fields().stream()
                     .filter(c -> columnIds.contains(c.id()))
@@ -184,13 +185,13 @@ final class GroupedLayout {
             FileResolver resolver = table.resolver(origin, moving);
             UnaryOperator<List<DataFile>> others = keeping(
                     id -> moving.fieldById(id).isEmpty() && schema.fieldById(id).isPresent());
-            for (Fragment fragment : fragments.all()) {
+            for (Fragment fragment : fragments.result()) {
                 List<DataFile> files = new ArrayList<>(others.apply(fragment.rootFiles()));
                 files.addAll(resolver.filesOf(fragment));
                 if (files.isEmpty() && plan == null) {
                     files.add(FragmentWriter.writeNulls(table, origin, fragment.physicalRows()));
                 }
-                fragments.update(fragment.withRootFiles(files));
+                fragments.replace(fragment.withRootFiles(files));
             }
         }
         groups.remove(columnIds::contains);

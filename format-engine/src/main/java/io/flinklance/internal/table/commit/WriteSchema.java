@@ -4,7 +4,6 @@ import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.manifest.Manifest;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -88,13 +87,5 @@ public record WriteSchema(
             draft.requireSameTable(seen);
         }
         return new SchemaBinding(draft, this, mayAddColumns);
-    }
-
-    public byte[] encode() {
-        return WriteSchemaCodec.encode(this);
-    }
-
-    public static WriteSchema decode(byte[] bytes) throws IOException {
-        return WriteSchemaCodec.decode(bytes);
     }
 }

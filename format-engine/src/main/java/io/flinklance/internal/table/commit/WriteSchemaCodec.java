@@ -7,10 +7,10 @@ import io.flinklance.internal.table.lineage.TableMarkCodec;
 import java.io.IOException;
 
 /** Codes a {@link WriteSchema} as checkpoints and staged fills keep it. */
-final class WriteSchemaCodec {
+public final class WriteSchemaCodec {
     private WriteSchemaCodec() {}
 
-    static byte[] encode(WriteSchema written) {
+    public static byte[] encode(WriteSchema written) {
         TableProto.PendingSchema.Builder message = TableProto.PendingSchema.newBuilder()
                 .setVersion(written.version())
                 .setFirstNewId(written.firstNewId())
@@ -22,7 +22,7 @@ final class WriteSchemaCodec {
                 .toByteArray();
     }
 
-    static WriteSchema decode(byte[] bytes) throws IOException {
+    public static WriteSchema decode(byte[] bytes) throws IOException {
         TableProto.PendingSchema parsed = TableProto.PendingSchema.parseFrom(bytes);
         return new WriteSchema(
                 parsed.getVersion(),

@@ -200,16 +200,8 @@ final class PublishedView implements AutoCloseable {
                                 new DataFile(file.path(), file.layout(), file.sizeBytes(), or(file.baseId(), base)))
                         .toList();
         DeletionFile own = fragment.deletion();
-        return fragment.withRootFiles(entries)
-                .withDeletion(
-                        own == null
-                                ? null
-                                : new DeletionFile(
-                                        own.bitmap(),
-                                        own.readVersion(),
-                                        own.id(),
-                                        own.deletedRows(),
-                                        or(own.baseId(), base)));
+        DeletionFile deletion = own == null ? null : own.withBaseId(or(own.baseId(), base));
+        return fragment.withRootFiles(entries).withDeletion(deletion);
     }
 
     private static int or(int baseId, int tableBase) {

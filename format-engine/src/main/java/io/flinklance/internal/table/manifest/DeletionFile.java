@@ -4,6 +4,10 @@ package io.flinklance.internal.table.manifest;
 public record DeletionFile(boolean bitmap, long readVersion, long id, long deletedRows, int baseId) {
     public static final String DIRECTORY = "_deletions";
 
+    public DeletionFile withBaseId(int newBaseId) {
+        return new DeletionFile(bitmap, readVersion, id, deletedRows, newBaseId);
+    }
+
     public String key(long fragmentId) {
         return DIRECTORY + "/" + fragmentId + "-" + Long.toUnsignedString(readVersion) + "-" + Long.toUnsignedString(id)
                 + (bitmap ? ".bin" : ".arrow");

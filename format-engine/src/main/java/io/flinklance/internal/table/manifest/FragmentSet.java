@@ -9,6 +9,8 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.BiPredicate;
 import java.util.function.IntPredicate;
 import java.util.function.UnaryOperator;
@@ -101,21 +103,8 @@ public final class FragmentSet implements Iterable<Fragment> {
         return byId != null && IntStream.range(1, size()).anyMatch(n -> idOf(n) == idOf(n - 1));
     }
 
-    /** Returns the edited set by rising id, as Lance keeps it. The added fragments have rising ids, above all others. */
-    public FragmentSet edit(Map<Long, Fragment> replaced, Set<Long> removed, Collection<Fragment> added) {
-        List<Fragment> all = new ArrayList<>(size() + added.size());
-        if (replaced.isEmpty() && removed.isEmpty()) {
-            all.addAll(fragments);
-        } else {
-            stream()
-                    .filter(fragment -> !removed.contains(fragment.id()))
-                    .forEach(fragment -> all.add(replaced.getOrDefault(fragment.id(), fragment)));
-        }
-        all.addAll(added);
-        if (byId != null) {
-            all.sort(Comparator.comparingLong(Fragment::id));
-        }
-        return of(all);
+    public Editor edit() {
+        return new Editor();
     }
 
     public FragmentSet map(UnaryOperator<Fragment> replacement) {
@@ -146,6 +135,62 @@ public final class FragmentSet implements Iterable<Fragment> {
         }
         for (int i = matched.nextClearBit(0); i < newer.size(); i = matched.nextClearBit(i + 1)) {
             listener.added(i, newer.fragments.get(i));
+        }
+    }
+
+    /** Collects changes to this set, which itself stays as it is. An added fragment's id must be above all in the set. */
+    public final class Editor {
+        private final Map<Long, Fragment> replaced = new TreeMap<>();
+        private final Set<Long> removed = new TreeSet<>();
+        private final Map<Long, Fragment> added = new TreeMap<>();
+
+        public @Nullable Fragment find(long id) {
+            Fragment edited = added.getOrDefault(id, replaced.get(id));
+            return edited != null || removed.contains(id) ? edited : FragmentSet.this.find(id);
+        }
+
+        public void add(Fragment fragment) {
+            added.put(fragment.id(), fragment);
+        }
+
+        public void replace(Fragment fragment) {
+            (added.containsKey(fragment.id()) ? added : replaced).put(fragment.id(), fragment);
+        }
+
+        public void remove(long id) {
+            if (added.remove(id) == null) {
+                replaced.remove(id);
+                removed.add(id);
+            }
+        }
+
+        public Collection<Fragment> added() {
+            return added.values();
+        }
+
+        public Collection<Fragment> replaced() {
+            return replaced.values();
+        }
+
+        public Set<Long> removed() {
+            return removed;
+        }
+
+        /** Returns the edited set by rising id, as Lance keeps it. */
+        public FragmentSet result() {
+            List<Fragment> all = new ArrayList<>(size() + added.size());
+            if (replaced.isEmpty() && removed.isEmpty()) {
+                all.addAll(fragments);
+            } else {
+                stream()
+                        .filter(fragment -> !removed.contains(fragment.id()))
+                        .forEach(fragment -> all.add(replaced.getOrDefault(fragment.id(), fragment)));
+            }
+            all.addAll(added.values());
+            if (byId != null) {
+                all.sort(Comparator.comparingLong(Fragment::id));
+            }
+            return of(all);
         }
     }
 

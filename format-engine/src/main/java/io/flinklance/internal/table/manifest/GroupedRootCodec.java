@@ -10,7 +10,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Codes the marking and the extension field that make a manifest a grouped root. */
-final class GroupedRootCodec {
+public final class GroupedRootCodec {
     static final int EXTENSION_FIELD = 1022;
     /** Repeating the field of the reader flags with text makes stock Lance fail to decode the manifest. */
     static final int GUARD_FIELD = 9;
@@ -79,7 +79,7 @@ final class GroupedRootCodec {
                 extension.getStableIdsSince());
     }
 
-    static GroupProto.ColumnManifestRef encode(GroupRef group) {
+    public static GroupProto.ColumnManifestRef encode(GroupRef group) {
         return GroupProto.ColumnManifestRef.newBuilder()
                 .setGroupId(group.id())
                 .setName(group.name())

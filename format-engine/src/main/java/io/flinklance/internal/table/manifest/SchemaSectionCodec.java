@@ -18,8 +18,7 @@ final class SchemaSectionCodec {
     LanceSchema decode(ByteString bytes) throws IOException {
         CodedSchema known = last;
         if (known == null || !known.bytes().equals(bytes)) {
-            TableProto.SchemaSection section = TableProto.SchemaSection.parseFrom(bytes);
-            known = new CodedSchema(bytes, parse(section));
+            known = new CodedSchema(bytes, parse(TableProto.SchemaSection.parseFrom(bytes)));
             last = known;
         }
         return known.schema();

@@ -13,7 +13,6 @@ import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.CommitResult;
 import io.flinklance.internal.table.commit.Committer;
 import io.flinklance.internal.table.commit.FragmentWriter;
-import io.flinklance.internal.table.commit.InputChecks;
 import io.flinklance.internal.table.commit.SchemaBinding;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.group.GroupSpec;

@@ -8,7 +8,7 @@ import io.flinklance.internal.connector.model.FieldName;
 import io.flinklance.internal.connector.model.WriterInput;
 import io.flinklance.internal.schema.LanceType;
 import io.flinklance.internal.table.api.TableHandle;
-import io.flinklance.internal.table.commit.WriteSchema;
+import io.flinklance.internal.table.commit.WriteSchemaCodec;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.testing.Tables;
 import java.io.IOException;
@@ -59,7 +59,7 @@ class FrozenMarksTest {
     @Test
     void theSchemaOfPendingFilesWithItsMark() throws Exception {
         try (TableHandle table = Tables.handle(frozen("grouped-revision-1"))) {
-            assertThat(WriteSchema.decode(sample("write-schema.hex")).seen())
+            assertThat(WriteSchemaCodec.decode(sample("write-schema.hex")).seen())
                     .isEqualTo(TableMark.of(table.context().latest()));
         }
     }

@@ -5,9 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
@@ -39,8 +37,12 @@ class FragmentSetTest {
 
     @Test
     void anEditListsFragmentsByRisingId() {
-        assertThat(withIds(9, 2, 5).edit(Map.of(9L, fragment(9, 1)), Set.of(5L), List.of(fragment(10, 2))))
-                .containsExactly(fragment(2, 10), fragment(9, 1), fragment(10, 2));
+        FragmentSet.Editor editor = withIds(9, 2, 5).edit();
+        editor.replace(fragment(9, 1));
+        editor.remove(5);
+        editor.add(fragment(10, 2));
+
+        assertThat(editor.result()).containsExactly(fragment(2, 10), fragment(9, 1), fragment(10, 2));
     }
 
     @Test

@@ -10,16 +10,15 @@ import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.maintenance.compact.CompactionPlanner.PlannedMerge;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.scan.FragmentReader;
 import io.flinklance.maintenance.CompactionResult;
 import io.flinklance.maintenance.Progress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
+import java.util.function.Supplier;
 import org.apache.arrow.memory.BufferAllocator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,24 +37,16 @@ public final class Compactor {
     private static final int MAX_ATTEMPTS = 20;
 
     private final TableContext table;
-    private final Function<FileVersion, FileWriteOptions> fileOptions;
-    private final BufferAllocator allocator;
-    private final BiConsumer<Fragment, FragmentReader> beforeCopy;
+    private final Supplier<RowCopier> copiers;
 
     public Compactor(
             TableContext table, Function<FileVersion, FileWriteOptions> fileOptions, BufferAllocator allocator) {
-        this(table, fileOptions, allocator, (fragment, reader) -> {});
+        this(table, () -> new RowCopier(table, fileOptions, allocator, (fragment, reader) -> {}));
     }
 
-    Compactor(
-            TableContext table,
-            Function<FileVersion, FileWriteOptions> fileOptions,
-            BufferAllocator allocator,
-            BiConsumer<Fragment, FragmentReader> beforeCopy) {
-        this.beforeCopy = beforeCopy;
+    Compactor(TableContext table, Supplier<RowCopier> copiers) {
         this.table = table;
-        this.fileOptions = fileOptions;
-        this.allocator = allocator;
+        this.copiers = copiers;
     }
 
     public CompactionResult run(CompactionPlanner planner, Progress progress) {
@@ -68,35 +59,40 @@ public final class Compactor {
                 .sum();
         AtomicLong done = new AtomicLong();
         LongConsumer copied = rows -> progress.report("rewriting rows", Math.min(done.addAndGet(rows), total), total);
-        CompactionResult result = new CompactionResult(planned.version(), 0, 0, 0, 0);
+        long version = planned.version();
+        long removed = 0;
+        long added = 0;
+        long rewritten = 0;
+        long dropped = 0;
         for (List<PlannedMerge> together : byCommit(merges)) {
-            try (RowCopier copier = new RowCopier(table, fileOptions, allocator, beforeCopy)) {
+            try (RowCopier copier = copiers.get()) {
                 List<Rewrite> rewrites = together.stream()
                         .map(merge -> new Rewrite(table, copier, planner, merge.fragments()))
                         .toList();
                 rewrites.forEach(rewrite -> catchUp(rewrite, copied));
                 // Whatever changed during the long copy is made up for before the race for a version begins.
                 rewrites.forEach(rewrite -> catchUp(rewrite, uncounted -> {}));
-                result = add(result, commit(TableMark.of(planned), rewrites, copier), rewrites);
+                version = commit(TableMark.of(planned), rewrites, copier);
+                for (Rewrite rewrite : rewrites) {
+                    removed += rewrite.replaced().size();
+                    added += rewrite.rows() > 0 ? 1 : 0;
+                    rewritten += rewrite.rows();
+                    dropped += rewrite.droppedRows();
+                }
             }
         }
-        if (result.fragmentsRemoved() > 0) {
+        if (removed > 0) {
             LOG.info(
                     "Compacted {} in version {}: {} fragments became {}, with {} rows rewritten and {} deleted rows dropped.",
                     table.uri(),
-                    result.version(),
-                    result.fragmentsRemoved(),
-                    result.fragmentsAdded(),
-                    result.rowsRewritten(),
-                    result.deletedRowsDropped());
+                    version,
+                    removed,
+                    added,
+                    rewritten,
+                    dropped);
         }
-        return new CompactionResult(
-                result.version(),
-                result.fragmentsRemoved(),
-                result.fragmentsAdded(),
-                result.rowsRewritten(),
-                result.deletedRowsDropped(),
-                planner.explain(table, merges.isEmpty() ? planned : table.latest()));
+        List<String> leftAlone = planner.explain(table, merges.isEmpty() ? planned : table.latest());
+        return new CompactionResult(version, removed, added, rewritten, dropped, leftAlone);
     }
 
     static List<List<PlannedMerge>> byCommit(List<PlannedMerge> merges) {
@@ -158,21 +154,5 @@ public final class Compactor {
             }
             throw e;
         }
-    }
-
-    private static CompactionResult add(CompactionResult sum, long version, List<Rewrite> rewrites) {
-        List<Fragment> replaced = rewrites.stream()
-                .flatMap(rewrite -> rewrite.replaced().stream())
-                .toList();
-        return new CompactionResult(
-                version,
-                sum.fragmentsRemoved() + replaced.size(),
-                sum.fragmentsAdded()
-                        + rewrites.stream()
-                                .filter(rewrite -> rewrite.rows() > 0)
-                                .count(),
-                sum.rowsRewritten() + rewrites.stream().mapToLong(Rewrite::rows).sum(),
-                sum.deletedRowsDropped()
-                        + rewrites.stream().mapToLong(Rewrite::droppedRows).sum());
     }
 }

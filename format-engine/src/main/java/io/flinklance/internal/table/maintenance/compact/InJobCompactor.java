@@ -37,7 +37,7 @@ public final class InJobCompactor {
     public InJobCompactor(
             TableContext table, Function<FileVersion, FileWriteOptions> fileOptions, BufferAllocator allocator) {
         this.table = table;
-        this.compactor = new Compactor(table, fileOptions, allocator, this::beforeCopy);
+        this.compactor = new Compactor(table, () -> new RowCopier(table, fileOptions, allocator, this::beforeCopy));
     }
 
     private void beforeCopy(Fragment fragment, FragmentReader reader) {

@@ -1,6 +1,6 @@
 package io.flinklance.internal.table.mutate.append;
 
-import io.flinklance.internal.table.commit.WriteSchema;
+import io.flinklance.internal.table.commit.WriteSchemaCodec;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.mutate.LooseFile;
@@ -20,7 +20,7 @@ public final class AppendPartCodec {
     private AppendPartCodec() {}
 
     static byte[] encode(AppendPart part) {
-        byte[] schema = part.schema().encode();
+        byte[] schema = WriteSchemaCodec.encode(part.schema());
         ByteArrayOutputStream bytes = new ByteArrayOutputStream(schema.length + 256);
         try (DataOutputStream out = new DataOutputStream(bytes)) {
             out.writeInt(schema.length);
@@ -69,6 +69,6 @@ public final class AppendPartCodec {
             long rows = in.readLong();
             files.add(new LooseFile(DataFile.DIRECTORY + "/" + in.readUTF(), in.readLong(), rows, layout));
         }
-        return new AppendPart(WriteSchema.decode(schema), files);
+        return new AppendPart(WriteSchemaCodec.decode(schema), files);
     }
 }

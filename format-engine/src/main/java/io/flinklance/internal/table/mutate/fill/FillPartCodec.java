@@ -4,6 +4,7 @@ import com.google.protobuf.ByteString;
 import io.flinklance.internal.proto.MutationProto;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.commit.WriteSchema;
+import io.flinklance.internal.table.commit.WriteSchemaCodec;
 import io.flinklance.internal.table.lineage.FragmentMark;
 import io.flinklance.internal.table.lineage.Placement;
 import io.flinklance.internal.table.mutate.LooseFileCodec;
@@ -35,7 +36,7 @@ public final class FillPartCodec {
                 file.setKeyLog(keys.log()).setKey(schemas.computeIfAbsent(keys.columns(), schema -> schemas.size()));
             }
         }
-        schemas.keySet().forEach(schema -> message.addSchemas(ByteString.copyFrom(schema.encode())));
+        schemas.keySet().forEach(schema -> message.addSchemas(ByteString.copyFrom(WriteSchemaCodec.encode(schema))));
         return message.build().toByteArray();
     }
 
@@ -59,7 +60,7 @@ public final class FillPartCodec {
         }
         List<WriteSchema> schemas = new ArrayList<>();
         for (ByteString schema : message.getSchemasList()) {
-            schemas.add(WriteSchema.decode(schema.toByteArray()));
+            schemas.add(WriteSchemaCodec.decode(schema.toByteArray()));
         }
         List<StagedFile> files = new ArrayList<>();
         for (MutationProto.StagedFile file : message.getFilesList()) {

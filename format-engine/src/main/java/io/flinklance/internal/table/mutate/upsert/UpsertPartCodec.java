@@ -2,7 +2,7 @@ package io.flinklance.internal.table.mutate.upsert;
 
 import com.google.protobuf.ByteString;
 import io.flinklance.internal.proto.MutationProto;
-import io.flinklance.internal.table.commit.WriteSchema;
+import io.flinklance.internal.table.commit.WriteSchemaCodec;
 import io.flinklance.internal.table.mutate.LooseFileCodec;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -17,11 +17,11 @@ public final class UpsertPartCodec {
     static byte[] encode(UpsertPart part) {
         MutationProto.Upserts.Builder message = MutationProto.Upserts.newBuilder()
                 .setFormat(FORMAT)
-                .setKey(ByteString.copyFrom(part.key().encode()))
+                .setKey(ByteString.copyFrom(WriteSchemaCodec.encode(part.key())))
                 .setKeyLog(part.keyLog());
         for (UpsertPart.RowStream stream : part.streams()) {
             message.addRowsBuilder()
-                    .setSchema(ByteString.copyFrom(stream.schema().encode()))
+                    .setSchema(ByteString.copyFrom(WriteSchemaCodec.encode(stream.schema())))
                     .addAllFiles(
                             stream.files().stream().map(LooseFileCodec::encode).toList());
         }
@@ -37,9 +37,9 @@ public final class UpsertPartCodec {
         List<UpsertPart.RowStream> streams = new ArrayList<>();
         for (MutationProto.UpsertedRows rows : message.getRowsList()) {
             streams.add(new UpsertPart.RowStream(
-                    WriteSchema.decode(rows.getSchema().toByteArray()),
+                    WriteSchemaCodec.decode(rows.getSchema().toByteArray()),
                     rows.getFilesList().stream().map(LooseFileCodec::decode).toList()));
         }
-        return new UpsertPart(WriteSchema.decode(message.getKey().toByteArray()), message.getKeyLog(), streams);
+        return new UpsertPart(WriteSchemaCodec.decode(message.getKey().toByteArray()), message.getKeyLog(), streams);
     }
 }

@@ -1,4 +1,4 @@
-package io.flinklance.internal.table.commit;
+package io.flinklance.internal.table.overwrite;
 
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.internal.schema.LanceField;
@@ -8,10 +8,10 @@ import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 
 /** Refuses batches that would be written without complaint, but not as the caller meant. */
-public final class InputChecks {
+final class InputChecks {
     private InputChecks() {}
 
-    public static void refuseBlobDescriptors(LanceSchema input) {
+    static void refuseBlobDescriptors(LanceSchema input) {
         input.fields()
                 .forEach(column -> column.forEachField(field -> {
                     if (field.isStruct() && !field.isBlob() && field.metadata().containsKey(LanceField.BLOB)) {
@@ -23,7 +23,7 @@ public final class InputChecks {
     }
 
     /** Vectors are written by position, so two of one type could change places unnoticed. */
-    public static void requireSameNames(List<Field> declared, List<Field> given) {
+    static void requireSameNames(List<Field> declared, List<Field> given) {
         if (!names(declared).equals(names(given))) {
             throw new SchemaMismatchException("A batch has the fields " + names(given) + " where its schema has "
                     + names(declared) + ". Give every batch the schema's fields, in the same order.");
