@@ -2,10 +2,11 @@ package io.flinklance.internal.expr;
 
 import io.flinklance.SchemaMismatchException;
 import java.io.Serializable;
+import java.util.Arrays;
 import java.util.List;
-import java.util.function.IntUnaryOperator;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.NullVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 
 /**
@@ -21,7 +22,7 @@ public sealed interface RowPredicate extends Serializable {
     Stream<String> columns();
 
     /**
-     * Returns those of the given rows that pass, in their order, and leaves the array as it is. A column that the batch
+     * Returns those of the given rising rows that pass, and leaves the array as it is. A column that the batch
      * lacks rules out no row.
      *
      * @throws SchemaMismatchException if a column cannot be compared with its literal
@@ -52,18 +53,19 @@ public sealed interface RowPredicate extends Serializable {
 
         @Override
         public int[] select(VectorSchemaRoot batch, int[] rows) {
-            boolean[] passed = new boolean[batch.getRowCount()];
-            int[] undecided = rows;
+            byte[] passed = new byte[batch.getRowCount()];
             for (RowPredicate part : parts) {
-                int[] passing = part.select(batch, undecided);
-                for (int row : passing) {
-                    passed[row] = true;
-                }
-                if (passing.length > 0) {
-                    undecided = SelectedRows.filter(undecided, row -> !passed[row]);
+                for (int row : part.select(batch, rows)) {
+                    passed[row] = 1;
                 }
             }
-            return SelectedRows.filter(rows, row -> passed[row]);
+            int[] kept = new int[rows.length];
+            int count = 0;
+            for (int row : rows) {
+                kept[count] = row;
+                count += passed[row];
+            }
+            return Arrays.copyOf(kept, count);
         }
     }
 
@@ -97,12 +99,13 @@ public sealed interface RowPredicate extends Serializable {
         @Override
         public int[] select(VectorSchemaRoot batch, int[] rows) {
             FieldVector vector = batch.getVector(column);
-            int[] present = vector == null ? rows : VectorComparisons.byNullness(vector, rows, false);
-            if (vector == null || present.length == 0) {
-                return present;
+            if (vector == null) {
+                return rows;
             }
-            IntUnaryOperator order = VectorComparisons.orderAgainst(vector, literal);
-            return SelectedRows.filter(present, row -> relation.holds(order.applyAsInt(row)));
+            // Nulls are removed last, when fewer rows are left.
+            int[] passing =
+                    vector instanceof NullVector ? rows : VectorComparisons.compare(vector, rows, relation, literal);
+            return VectorComparisons.byNullness(vector, passing, false);
         }
     }
 
@@ -121,7 +124,7 @@ public sealed interface RowPredicate extends Serializable {
             return new Relation(/* less= */ greater, equal, /* greater= */ less);
         }
 
-        private boolean holds(int order) {
+        boolean holds(int order) {
             return order < 0 ? less : order == 0 ? equal : greater;
         }
     }

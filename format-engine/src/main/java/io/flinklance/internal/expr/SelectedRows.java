@@ -3,7 +3,6 @@ package io.flinklance.internal.expr;
 import io.flinklance.internal.arrow.VectorCopy;
 import java.util.Arrays;
 import java.util.function.IntPredicate;
-import java.util.stream.IntStream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.jspecify.annotations.Nullable;
@@ -44,7 +43,14 @@ public class SelectedRows implements AutoCloseable {
 
     /** The selected rows. The caller must not change the array. */
     public final int[] rows() {
-        return selection == null ? IntStream.range(0, size()).toArray() : selection;
+        if (selection != null) {
+            return selection;
+        }
+        int[] all = new int[size()];
+        for (int row = 0; row < all.length; row++) {
+            all[row] = row;
+        }
+        return all;
     }
 
     /** Unselects the rows that fail the test. */

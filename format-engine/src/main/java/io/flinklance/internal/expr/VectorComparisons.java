@@ -1,20 +1,18 @@
 package io.flinklance.internal.expr;
 
 import io.flinklance.SchemaMismatchException;
+import io.flinklance.internal.expr.RowPredicate.Relation;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceType;
 import java.math.BigDecimal;
-import java.math.BigInteger;
 import java.math.RoundingMode;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.time.LocalDate;
-import java.util.function.IntToDoubleFunction;
-import java.util.function.IntToLongFunction;
+import java.util.Arrays;
 import java.util.function.IntUnaryOperator;
-import java.util.function.LongToIntFunction;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.util.ByteFunctionHelpers;
 import org.apache.arrow.memory.util.Float16;
@@ -24,102 +22,126 @@ import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.NullVector;
 import org.apache.arrow.vector.UInt8Vector;
 import org.apache.arrow.vector.types.DateUnit;
+import org.apache.arrow.vector.types.Types.MinorType;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 
 /**
- * Tests the values of one Arrow vector. The literal is converted to the vector's unit once for each batch, and values
- * are read through NIO buffers, whose checks cost less than those of Arrow's getters.
+ * Tests the values of one Arrow vector. Most types are compared as longs that keep their order, in one loop that makes no
+ * virtual call. Values are read through NIO buffers, whose checks cost less than those of Arrow's getters.
  */
 final class VectorComparisons {
     private static final long MILLIS_PER_DAY = 86_400_000;
+    private static final BigDecimal MIN_LONG = BigDecimal.valueOf(Long.MIN_VALUE);
+    private static final BigDecimal MAX_LONG = BigDecimal.valueOf(Long.MAX_VALUE);
 
     private VectorComparisons() {}
 
-    /** The rows that are null, or with {@code isNull} false those that are not. */
+    /** Returns the rows that are null, or with {@code isNull} false those that are not. */
     static int[] byNullness(FieldVector vector, int[] rows, boolean isNull) {
         int nulls = vector instanceof NullVector ? vector.getValueCount() : vector.getNullCount();
         if (nulls == 0 || nulls == vector.getValueCount()) {
             return (nulls > 0) == isNull ? rows : new int[0];
         }
         ByteBuffer validity = bytes(vector.getValidityBuffer());
-        return SelectedRows.filter(rows, row -> isSet(validity, row) != isNull);
+        int[] kept = new int[rows.length];
+        int count = 0;
+        for (int row : rows) {
+            kept[count] = row;
+            count += bit(validity, row) ^ (isNull ? 1 : 0);
+        }
+        return Arrays.copyOf(kept, count);
     }
 
-    /** Gives, for a row that is not null, a number with the sign of its value less the literal. */
-    static IntUnaryOperator orderAgainst(FieldVector vector, Object literal) {
+    /** Returns the rows whose value has the relation to the literal. Null rows may be among them. */
+    static int[] compare(FieldVector vector, int[] rows, Relation relation, Object literal) {
         ArrowType type = vector.getField().getType();
         boolean integers =
                 type instanceof ArrowType.Int || type instanceof ArrowType.Time || type instanceof ArrowType.Duration;
         if (literal instanceof Boolean bound && type instanceof ArrowType.Bool) {
             ByteBuffer bits = bytes(vector.getDataBuffer());
-            return row -> Boolean.compare(isSet(bits, row), bound);
+            return byOrder(vector, rows, relation, row -> bit(bits, row) - (bound ? 1 : 0));
         }
-        if (literal instanceof Double boxed && (integers || isFloat(vector))) {
-            double bound = boxed;
-            IntToDoubleFunction values = integers ? integersAsDoubles(vector) : floats(vector);
-            return row -> Double.compare(values.applyAsDouble(row), bound);
+        if (literal instanceof Double bound && (integers || isFloat(vector))) {
+            return byKeys(rows, floatKeys(vector, rows), relation, BigDecimal.valueOf(key(bound)));
         }
         if ((literal instanceof Long || literal instanceof BigDecimal)
                 && (integers || type instanceof ArrowType.Decimal)) {
-            BigDecimal bound = literal instanceof Long whole ? BigDecimal.valueOf(whole) : (BigDecimal) literal;
-            return type instanceof ArrowType.Decimal decimal
-                    ? decimalOrder(vector, decimal, bound)
-                    : integerOrder(vector, bound);
+            BigDecimal bound = literal instanceof Long number ? BigDecimal.valueOf(number) : (BigDecimal) literal;
+            if (type instanceof ArrowType.Decimal decimal) {
+                return compareDecimals(vector, decimal, rows, relation, bound);
+            }
+            long[] keys = longs(vector, rows);
+            if (vector instanceof UInt8Vector) {
+                // Flipping the top bit subtracts 2^63, and so gives unsigned values the order of signed ones.
+                Arrays.setAll(keys, at -> keys[at] ^ Long.MIN_VALUE);
+                bound = bound.add(MIN_LONG);
+            }
+            return byKeys(rows, keys, relation, bound);
         }
         if (literal instanceof LocalDate date && type instanceof ArrowType.Date stored) {
-            long bound = date.toEpochDay();
-            IntToLongFunction values = longs(vector);
-            return stored.getUnit() == DateUnit.DAY
-                    ? row -> Long.compare(values.applyAsLong(row), bound)
-                    : row -> Long.compare(Math.floorDiv(values.applyAsLong(row), MILLIS_PER_DAY), bound);
+            long[] days = longs(vector, rows);
+            if (stored.getUnit() == DateUnit.MILLISECOND) {
+                Arrays.setAll(days, at -> Math.floorDiv(days[at], MILLIS_PER_DAY));
+            }
+            return byKeys(rows, days, relation, BigDecimal.valueOf(date.toEpochDay()));
         }
         if (literal instanceof Instant time && type instanceof ArrowType.Timestamp stored) {
             BigDecimal seconds = BigDecimal.valueOf(time.getEpochSecond()).add(BigDecimal.valueOf(time.getNano(), 9));
             // Arrow numbers its units from seconds to nanoseconds, each a thousandth of the one before.
-            return integerOrder(
-                    vector, seconds.movePointRight(3 * stored.getUnit().getFlatbufID()));
+            int digits = 3 * stored.getUnit().getFlatbufID();
+            return byKeys(rows, longs(vector, rows), relation, seconds.movePointRight(digits));
         }
         if (literal instanceof String text && (type instanceof ArrowType.Utf8 || type instanceof ArrowType.LargeUtf8)) {
-            return textOrder(vector, text.getBytes(StandardCharsets.UTF_8));
+            return byOrder(vector, rows, relation, textOrder(vector, text.getBytes(StandardCharsets.UTF_8)));
         }
         if (literal instanceof String text && type instanceof ArrowType.Decimal) {
             // A host shows a decimal as text if it has more digits than the host's own decimals.
-            return row -> ((BigDecimal) vector.getObject(row)).toPlainString().compareTo(text);
+            return byOrder(
+                    vector,
+                    rows,
+                    relation,
+                    row -> ((BigDecimal) vector.getObject(row)).toPlainString().compareTo(text));
         }
         throw new SchemaMismatchException("Column '" + vector.getName() + "' has the type " + type
                 + ", which cannot be compared with the " + literal.getClass().getSimpleName() + " " + literal + ".");
     }
 
-    private static IntUnaryOperator integerOrder(FieldVector vector, BigDecimal bound) {
-        IntToLongFunction values = longs(vector);
-        if (vector instanceof UInt8Vector) {
-            // Flipping the top bit subtracts 2^63, and so gives unsigned values the order of signed ones.
-            LongToIntFunction order = longOrder(bound.add(BigDecimal.valueOf(Long.MIN_VALUE)));
-            return row -> order.applyAsInt(values.applyAsLong(row) ^ Long.MIN_VALUE);
+    /** Takes one key for each of the rows. The bound may have a fraction, or lie beyond the range of a long. */
+    private static int[] byKeys(int[] rows, long[] keys, Relation relation, BigDecimal bound) {
+        long limit = bound.max(MIN_LONG)
+                .min(MAX_LONG)
+                .setScale(0, RoundingMode.FLOOR)
+                .longValueExact();
+        int ifLess = relation.less() ? 1 : 0;
+        int ifEqual = relation.holds(BigDecimal.valueOf(limit).compareTo(bound)) ? 1 : 0;
+        int ifGreater = relation.greater() ? 1 : 0;
+        int[] kept = new int[rows.length];
+        int count = 0;
+        for (int at = 0; at < rows.length; at++) {
+            kept[count] = rows[at];
+            count += (keys[at] < limit ? ifLess : 0)
+                    | (keys[at] == limit ? ifEqual : 0)
+                    | (keys[at] > limit ? ifGreater : 0);
         }
-        LongToIntFunction order = longOrder(bound);
-        return row -> order.applyAsInt(values.applyAsLong(row));
+        return Arrays.copyOf(kept, count);
     }
 
-    private static IntUnaryOperator decimalOrder(FieldVector vector, ArrowType.Decimal type, BigDecimal bound) {
+    private static int[] byOrder(FieldVector vector, int[] rows, Relation relation, IntUnaryOperator orderOfRow) {
+        return SelectedRows.filter(byNullness(vector, rows, false), row -> relation.holds(orderOfRow.applyAsInt(row)));
+    }
+
+    private static int[] compareDecimals(
+            FieldVector vector, ArrowType.Decimal type, int[] rows, Relation relation, BigDecimal bound) {
         ByteBuffer data = bytes(vector.getDataBuffer());
-        LongToIntFunction unscaledOrder = longOrder(bound.movePointRight(type.getScale()));
-        boolean twoWords = type.getBitWidth() == 128;
-        return row -> twoWords && data.getLong(16 * row + 8) == data.getLong(16 * row) >> 63
-                ? unscaledOrder.applyAsInt(data.getLong(16 * row))
-                : ((BigDecimal) vector.getObject(row)).compareTo(bound);
-    }
-
-    /** Orders longs against a number that may have a fraction, or lie beyond their range. */
-    private static LongToIntFunction longOrder(BigDecimal bound) {
-        BigInteger floor = bound.setScale(0, RoundingMode.FLOOR).toBigInteger();
-        if (floor.bitLength() >= Long.SIZE) {
-            int order = -floor.signum();
-            return value -> order;
+        long[] unscaled = new long[rows.length];
+        boolean fitLongs = type.getBitWidth() == 128;
+        for (int at = 0; fitLongs && at < rows.length; at++) {
+            unscaled[at] = data.getLong(16 * rows[at]);
+            fitLongs = data.getLong(16 * rows[at] + 8) == unscaled[at] >> 63;
         }
-        long limit = floor.longValue();
-        int orderAtLimit = new BigDecimal(floor).compareTo(bound);
-        return value -> value == limit ? orderAtLimit : Long.compare(value, limit);
+        return fitLongs
+                ? byKeys(rows, unscaled, relation, bound.movePointRight(type.getScale()))
+                : byOrder(vector, rows, relation, row -> ((BigDecimal) vector.getObject(row)).compareTo(bound));
     }
 
     private static IntUnaryOperator textOrder(FieldVector vector, byte[] bound) {
@@ -132,25 +154,26 @@ final class VectorComparisons {
                 data, start.applyAsInt(row), start.applyAsInt(row + 1), bound, 0, bound.length);
     }
 
-    private static IntToLongFunction longs(FieldVector vector) {
+    /** Returns the stored bits of each row's value, widened as its type is signed or not. */
+    private static long[] longs(FieldVector vector, int[] rows) {
         ByteBuffer data = bytes(vector.getDataBuffer());
         int width = ((BaseFixedWidthVector) vector).getTypeWidth();
         boolean unsigned = vector.getField().getType() instanceof ArrowType.Int type && !type.getIsSigned();
         long mask = unsigned ? -1L >>> (Long.SIZE - Byte.SIZE * width) : -1L;
-        return switch (width) {
-            case Long.BYTES -> row -> data.getLong(row << 3);
-            case Integer.BYTES -> row -> data.getInt(row << 2) & mask;
-            case Short.BYTES -> row -> data.getShort(row << 1) & mask;
-            default -> row -> data.get(row) & mask;
-        };
-    }
-
-    private static IntToDoubleFunction integersAsDoubles(FieldVector vector) {
-        if (vector instanceof UInt8Vector unsigned) {
-            return row -> unsigned.getObjectNoOverflow(row).doubleValue();
+        long[] values = new long[rows.length];
+        if (width == Long.BYTES && rows.length == vector.getValueCount()) {
+            data.asLongBuffer().get(values);
+            return values;
         }
-        IntToLongFunction values = longs(vector);
-        return row -> (double) values.applyAsLong(row);
+        for (int at = 0; at < rows.length; at++) {
+            values[at] = switch (width) {
+                case Long.BYTES -> data.getLong(rows[at] << 3);
+                case Integer.BYTES -> data.getInt(rows[at] << 2) & mask;
+                case Short.BYTES -> data.getShort(rows[at] << 1) & mask;
+                default -> data.get(rows[at]) & mask;
+            };
+        }
+        return values;
     }
 
     private static boolean isFloat(FieldVector vector) {
@@ -160,21 +183,41 @@ final class VectorComparisons {
                         .equals(vector.getField().getMetadata().get(LanceField.EXTENSION_NAME));
     }
 
-    private static IntToDoubleFunction floats(FieldVector vector) {
-        ByteBuffer data = bytes(vector.getDataBuffer());
-        if (vector.getField().getType() instanceof ArrowType.FloatingPoint type) {
-            return switch (type.getPrecision()) {
-                case DOUBLE -> row -> data.getDouble(row << 3);
-                case SINGLE -> row -> data.getFloat(row << 2);
-                case HALF -> row -> Float16.toFloat(data.getShort(row << 1));
-            };
+    private static long[] floatKeys(FieldVector vector, int[] rows) {
+        long[] keys = longs(vector, rows);
+        MinorType type = vector.getMinorType();
+        if (type == MinorType.FLOAT8 || type == MinorType.FLOAT4) {
+            // The common types have a loop without the switch, which is faster.
+            for (int at = 0; at < keys.length; at++) {
+                keys[at] = key(
+                        type == MinorType.FLOAT8
+                                ? Double.longBitsToDouble(keys[at])
+                                : Float.intBitsToFloat((int) keys[at]));
+            }
+            return keys;
         }
-        // A bfloat16 is the upper half of a float.
-        return row -> Float.intBitsToFloat(data.getShort(row << 1) << 16);
+        for (int at = 0; at < keys.length; at++) {
+            long bits = keys[at];
+            keys[at] = key(
+                    switch (type) {
+                        case FLOAT2 -> Float16.toFloat((short) bits);
+                        // A bfloat16 is the upper half of a float.
+                        case FIXEDSIZEBINARY -> Float.intBitsToFloat((int) bits << 16);
+                        case UINT8 -> Double.parseDouble(Long.toUnsignedString(bits));
+                        default -> (double) bits;
+                    });
+        }
+        return keys;
     }
 
-    private static boolean isSet(ByteBuffer bits, int row) {
-        return (bits.get(row >>> 3) & (1 << (row & 7))) != 0;
+    /** Maps doubles to longs that have the order of {@link Double#compare}. */
+    private static long key(double value) {
+        long bits = Double.doubleToLongBits(value);
+        return bits ^ ((bits >> 63) >>> 1);
+    }
+
+    private static int bit(ByteBuffer bits, int row) {
+        return (bits.get(row >>> 3) >> (row & 7)) & 1;
     }
 
     private static ByteBuffer bytes(ArrowBuf buffer) {

@@ -107,14 +107,14 @@ final class FilterTranslator {
     private static RowPredicate lenient(String column, Relation relation, double bound) {
         double near = 4 * Math.ulp(bound);
         List<RowPredicate> parts = new ArrayList<>();
+        if (Double.isFinite(bound) && !relation.less()) {
+            // NaN passes this, since the predicate orders it last.
+            parts.add(new ColumnComparison(column, Relation.LESS.negated(), bound - near));
+        }
         if (Double.isFinite(bound) && !relation.greater()) {
             parts.add(new RowPredicate.Or(List.of(
                     new ColumnComparison(column, Relation.GREATER.negated(), bound + near),
                     new ColumnComparison(column, Relation.EQUAL, Double.NaN))));
-        }
-        if (Double.isFinite(bound) && !relation.less()) {
-            // NaN passes this, since the predicate orders it last.
-            parts.add(new ColumnComparison(column, Relation.LESS.negated(), bound - near));
         }
         return parts.isEmpty() ? new RowPredicate.IsNull(column, false) : new RowPredicate.And(parts);
     }
