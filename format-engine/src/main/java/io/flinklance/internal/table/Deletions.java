@@ -13,7 +13,7 @@ import org.roaringbitmap.RoaringBitmap;
 public final class Deletions {
     private Deletions() {}
 
-    /** Empty for a fragment without a deletion file. The caller owns the bitmap. */
+    /** The result is empty for a fragment without a deletion file. The caller owns the bitmap. */
     public static RoaringBitmap read(TableContext table, List<BasePath> bases, Fragment fragment) {
         DeletionFile file = fragment.deletion();
         if (file == null) {
@@ -45,7 +45,7 @@ public final class Deletions {
         }
     }
 
-    /** As a portable Roaring bitmap, which Lance reads at any size. */
+    /** Encodes the offsets as a portable Roaring bitmap, which Lance reads at any size. */
     public static byte[] encode(RoaringBitmap offsets) {
         RoaringBitmap compact = offsets.clone();
         compact.runOptimize();

@@ -5,7 +5,6 @@ import io.flinklance.common.internal.read.ColumnView;
 import io.flinklance.common.internal.types.FlinkTypes;
 import io.flinklance.internal.connector.model.ChangeBatch;
 import io.flinklance.internal.connector.model.ChangeMode;
-import io.flinklance.internal.expr.RowPredicate;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.source.internal.MetadataColumn;
 import io.flinklance.source.internal.Projection;
@@ -38,7 +37,6 @@ final class BatchViews {
             if (query.upserts()) {
                 batch.retain(row -> batch.kind(row) != ChangeKind.UPDATE_BEFORE);
             }
-            batch.retainMatching(new RowPredicate.And(query.filters()));
             ColumnView[] views = Stream.concat(
                             current.outputs().stream().map(output -> view(batch, output)),
                             query.metadata().stream().map(column -> column.view(batch)))
