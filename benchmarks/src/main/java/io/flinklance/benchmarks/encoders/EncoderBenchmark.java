@@ -84,11 +84,6 @@ public class EncoderBenchmark {
                 }
 
                 @Override
-                public long position() {
-                    return position;
-                }
-
-                @Override
                 public long finish() {
                     return position;
                 }

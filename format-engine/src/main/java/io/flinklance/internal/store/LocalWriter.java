@@ -24,7 +24,7 @@ final class LocalWriter implements ObjectWriter {
     private final String location;
     private final boolean fsync;
     private final FileChannel channel;
-    private long position;
+    private long size;
 
     LocalWriter(Path target, String location, boolean fsync) {
         this.target = target;
@@ -47,16 +47,11 @@ final class LocalWriter implements ObjectWriter {
             while (data.hasRemaining()) {
                 int count = channel.write(data.slice(data.position(), Math.min(step, data.remaining())));
                 data.position(data.position() + count);
-                position += count;
+                size += count;
             }
         } catch (IOException e) {
             throw LocalStore.failure("write", location, e);
         }
-    }
-
-    @Override
-    public long position() {
-        return position;
     }
 
     @Override
@@ -65,7 +60,7 @@ final class LocalWriter implements ObjectWriter {
             seal();
             Files.move(temporary, target, StandardCopyOption.ATOMIC_MOVE);
             sync(directory);
-            return position;
+            return size;
         } catch (IOException e) {
             throw LocalStore.failure("write", location, e);
         }

@@ -7,9 +7,6 @@ public interface ObjectWriter extends AutoCloseable {
     /** Consumes what remains of the buffer and keeps no reference to it. */
     void write(ByteBuffer data);
 
-    /** The number of bytes written so far. */
-    long position();
-
     /** Makes the object durable and visible, and returns its size. */
     long finish();
 

@@ -124,19 +124,17 @@ public class CountingStore implements ObjectStore {
     public ObjectWriter create(String key) {
         ObjectWriter writer = inner.create(key);
         return new ObjectWriter() {
+            private long written;
+
             @Override
             public void write(ByteBuffer data) {
+                written += data.remaining();
                 writer.write(data);
             }
 
             @Override
-            public long position() {
-                return writer.position();
-            }
-
-            @Override
             public long finish() {
-                return call(Kind.PUT, key, writer.position(), writer::finish);
+                return call(Kind.PUT, key, written, writer::finish);
             }
 
             @Override

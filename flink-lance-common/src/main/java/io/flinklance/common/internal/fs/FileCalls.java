@@ -5,22 +5,16 @@ import io.flinklance.internal.store.ObjectNotFoundException;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import org.apache.flink.core.fs.Path;
+import org.apache.flink.util.function.SupplierWithException;
+import org.apache.flink.util.function.ThrowingRunnable;
 
 /** Turns a file system's failures into a store's. */
 final class FileCalls {
-    interface Call<T> {
-        T call() throws IOException;
-    }
-
-    interface Action {
-        void run() throws IOException;
-    }
-
     private FileCalls() {}
 
-    static <T> T call(String verb, Path path, Call<T> call) {
+    static <T> T call(String verb, Path path, SupplierWithException<T, IOException> call) {
         try {
-            return call.call();
+            return call.get();
         } catch (FileNotFoundException e) {
             throw new ObjectNotFoundException(path.toString(), e);
         } catch (IOException e) {
@@ -28,7 +22,7 @@ final class FileCalls {
         }
     }
 
-    static void run(String verb, Path path, Action action) {
+    static void run(String verb, Path path, ThrowingRunnable<IOException> action) {
         call(verb, path, () -> {
             action.run();
             return true;

@@ -21,7 +21,7 @@ final class FlinkWriter implements ObjectWriter {
     private final Path target;
     private final Path temporary;
     private final FSDataOutputStream stream;
-    private long position;
+    private long size;
     private boolean renamed;
 
     FlinkWriter(FileSystem files, Path target) {
@@ -39,13 +39,8 @@ final class FlinkWriter implements ObjectWriter {
             int count = Math.min(chunk.length, data.remaining());
             data.get(chunk, 0, count);
             FileCalls.run("write", target, () -> stream.write(chunk, 0, count));
-            position += count;
+            size += count;
         }
-    }
-
-    @Override
-    public long position() {
-        return position;
     }
 
     @Override
@@ -53,7 +48,7 @@ final class FlinkWriter implements ObjectWriter {
         if (!finishIfAbsent()) {
             throw new StorageException("Cannot write " + target + ": it exists");
         }
-        return position;
+        return size;
     }
 
     boolean finishIfAbsent() {

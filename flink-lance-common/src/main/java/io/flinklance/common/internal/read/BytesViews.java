@@ -20,21 +20,15 @@ final class BytesViews {
      * Operators keep strings past their row, so these cannot point into Arrow's memory. Neighbouring strings share one
      * copy on the heap, which is small enough that a kept string holds little else alive.
      */
-    static final class StringView extends ColumnView {
+    static final class StringView extends BinaryView {
         private static final int WINDOW_BYTES = 4096;
 
-        private final MemorySegment offsets;
-        private final MemorySegment data;
-        private final boolean large;
         private MemorySegment[] window = {MemorySegmentFactory.wrap(new byte[0])};
         private int windowStart;
         private int windowEnd;
 
         StringView(ViewInput source) {
             super(source);
-            offsets = borrow(source.vector().getOffsetBuffer());
-            data = borrow(source.vector().getDataBuffer());
-            large = source.vector() instanceof BaseLargeVariableWidthVector;
         }
 
         @Override
@@ -55,10 +49,10 @@ final class BytesViews {
         }
     }
 
-    static final class BinaryView extends ColumnView {
-        private final MemorySegment offsets;
-        private final MemorySegment data;
-        private final boolean large;
+    static class BinaryView extends ColumnView {
+        final MemorySegment offsets;
+        final MemorySegment data;
+        final boolean large;
 
         BinaryView(ViewInput source) {
             super(source);

@@ -75,12 +75,30 @@ public abstract class ColumnView {
 
     /** Shows the same value, in Flink's internal form, in every row. */
     public static ColumnView constant(@Nullable Object value) {
-        return value == null ? new ComputedViews.NullView("", false) : new ComputedViews.ConstantView(value);
+        if (value == null) {
+            return new NullView("", false);
+        }
+        return new ColumnView("", false) {
+            @Override
+            Object value(int row) {
+                return value;
+            }
+        };
     }
 
     /** Creates a BIGINT column computed from the row's position. */
     public static ColumnView longs(IntToLongFunction valueOfRow) {
-        return new ComputedViews.LongView(valueOfRow);
+        return new ColumnView("", false) {
+            @Override
+            public long getLong(int row) {
+                return valueOfRow.applyAsLong(row);
+            }
+
+            @Override
+            Object value(int row) {
+                return getLong(row);
+            }
+        };
     }
 
     public boolean isNullAt(int row) {

@@ -16,12 +16,12 @@ final class Views {
     static ColumnView create(@Nullable ValueVector vector, LogicalType declared, String path) {
         LogicalType type = TypeParts.unwrap(declared);
         if (vector == null) {
-            return new ComputedViews.NullView(path, !type.isNullable());
+            return new NullView(path, !type.isNullable());
         }
         ViewInput source = new ViewInput(vector, type, path);
         ArrowType stored = vector.getField().getType();
         return switch (stored.getTypeID()) {
-            case Null -> new ComputedViews.NullView(path, !type.isNullable());
+            case Null -> new NullView(path, !type.isNullable());
             case Bool -> new NumberViews.BooleanView(source);
             case Int ->
                 type.is(LogicalTypeRoot.DECIMAL)

@@ -19,14 +19,8 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
 /** Chooses the Arrow field that a new column of a Flink type gets. */
-final class StoredTypes {
+record StoredTypes(Map<String, Integer> vectorSizes) {
     private static final int MAX_VECTOR_SIZE = Limits.MAX_VALUE_BYTES / 32;
-
-    private final Map<String, Integer> vectorSizes;
-
-    StoredTypes(Map<String, Integer> vectorSizes) {
-        this.vectorSizes = vectorSizes;
-    }
 
     Field column(String name, LogicalType type) {
         return field(name, name, type);

@@ -19,16 +19,7 @@ import org.jspecify.annotations.Nullable;
  * Checks that a Flink type fits a table's column. Struct children match by name, and the Flink type may leave some out.
  * Nullability is no part of the fit: a null where none is allowed is an error of that row.
  */
-public final class TypeFit {
-    private final LanceField column;
-    private final LogicalType columnType;
-    private final boolean writing;
-
-    private TypeFit(LanceField column, LogicalType columnType, boolean writing) {
-        this.column = column;
-        this.columnType = columnType;
-        this.writing = writing;
-    }
+public record TypeFit(LanceField column, LogicalType columnType, boolean writing) {
 
     /** Fails unless the declared type holds the column's values. */
     public static void checkReadable(LanceField column, LogicalType declared) {

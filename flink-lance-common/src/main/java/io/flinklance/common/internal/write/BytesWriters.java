@@ -3,6 +3,7 @@ package io.flinklance.common.internal.write;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import io.flinklance.internal.arrow.Utf8Codec;
 import io.flinklance.internal.schema.Limits;
 import java.io.IOException;
 import org.apache.arrow.memory.util.MemoryUtil;

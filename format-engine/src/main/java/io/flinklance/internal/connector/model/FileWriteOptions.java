@@ -3,19 +3,10 @@ package io.flinklance.internal.connector.model;
 import io.flinklance.internal.schema.FileVersion;
 import org.jspecify.annotations.Nullable;
 
-/** Says how a data file is written. An instance never changes. */
-public final class FileWriteOptions {
+/** Says how a data file is written.  */
+public record FileWriteOptions(
+        FileVersion version, long memoryBudget, @Nullable Compression compression) {
     private static final long DEFAULT_MEMORY_BUDGET = 64 << 20;
-
-    private final FileVersion version;
-    private final long memoryBudget;
-    private final @Nullable Compression compression;
-
-    private FileWriteOptions(FileVersion version, long memoryBudget, @Nullable Compression compression) {
-        this.version = version;
-        this.memoryBudget = memoryBudget;
-        this.compression = compression;
-    }
 
     public static FileWriteOptions defaults(FileVersion version) {
         return new FileWriteOptions(version, DEFAULT_MEMORY_BUDGET, null);
@@ -37,17 +28,5 @@ public final class FileWriteOptions {
      */
     public FileWriteOptions withCompression(String scheme, @Nullable Integer level) {
         return new FileWriteOptions(version, memoryBudget, Compression.parse(scheme, level));
-    }
-
-    public FileVersion version() {
-        return version;
-    }
-
-    public long memoryBudget() {
-        return memoryBudget;
-    }
-
-    public @Nullable Compression compression() {
-        return compression;
     }
 }

@@ -1,12 +1,17 @@
 package io.flinklance.internal.file.read;
 
 import io.flinklance.internal.arrow.BatchMemory;
+import io.flinklance.internal.file.read.array.ArrayFields;
+import io.flinklance.internal.file.read.io.BlobFiles;
+import io.flinklance.internal.file.read.io.ColumnCatalog;
 import io.flinklance.internal.file.read.io.Damage;
 import io.flinklance.internal.file.read.io.FileBytes;
 import io.flinklance.internal.file.read.io.ReadSizes;
 import io.flinklance.internal.file.read.io.RowReader;
+import io.flinklance.internal.file.read.layout.LayoutFields;
 import io.flinklance.internal.file.read.vector.VectorBuilder;
 import io.flinklance.internal.file.read.vector.VectorBuilders;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.RandomAccessObject;
@@ -42,8 +47,7 @@ public final class DataFileReader implements AutoCloseable {
         this.key = key;
         this.file = file;
         this.memory = memory;
-        this.catalog =
-                Footer.read(file).map(footer -> new ColumnCatalog(file, footer)).orElse(null);
+        this.catalog = ColumnCatalog.read(file).orElse(null);
     }
 
     /** The file's columns count against the memory's batch, together with those of other files. */
@@ -63,9 +67,7 @@ public final class DataFileReader implements AutoCloseable {
 
     public long rowCount() {
         try {
-            return catalog == null
-                    ? new LegacyFile(file).rowCount()
-                    : catalog.description().rowCount();
+            return catalog == null ? new LegacyFile(file).rowCount() : catalog.rowCount();
         } catch (RuntimeException e) {
             throw Damage.naming("data file " + store.describe(key), e);
         }
@@ -165,8 +167,10 @@ public final class DataFileReader implements AutoCloseable {
                     rows = RowReader.unstored(builder::appendNulls);
                 } else if (catalog == null) {
                     rows = new LegacyFile(file).reader(field, columns[0], builder);
+                } else if (catalog.version() == FileVersion.V2_0) {
+                    rows = ArrayFields.reader(field, builder, catalog.columns(columnOfFieldId));
                 } else {
-                    rows = catalog.reader(field, builder, columnOfFieldId);
+                    rows = LayoutFields.reader(field, builder, catalog.columns(columnOfFieldId));
                 }
             }
             return rows;

@@ -1,7 +1,7 @@
 package io.flinklance.internal.file.write;
 
 import io.flinklance.SchemaMismatchException;
-import io.flinklance.internal.file.write.buffer.VectorAccess;
+import io.flinklance.internal.file.write.vector.VectorAccess;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import java.util.List;

@@ -1,12 +1,12 @@
 package io.flinklance.internal.file.write;
 
 import io.flinklance.internal.connector.model.FileWriteOptions;
-import io.flinklance.internal.file.write.buffer.VectorAccess;
 import io.flinklance.internal.file.write.encoding.BitPacker;
 import io.flinklance.internal.file.write.encoding.Workspace;
 import io.flinklance.internal.file.write.io.ColumnPages;
 import io.flinklance.internal.file.write.io.FileOutput;
 import io.flinklance.internal.file.write.layout.PageBuffer;
+import io.flinklance.internal.file.write.vector.VectorAccess;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectStore;
 import java.util.ArrayList;

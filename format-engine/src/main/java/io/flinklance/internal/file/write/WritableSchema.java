@@ -1,9 +1,9 @@
 package io.flinklance.internal.file.write;
 
 import io.flinklance.UnsupportedFeatureException;
-import io.flinklance.internal.file.write.buffer.ColumnSettings;
-import io.flinklance.internal.file.write.buffer.FixedShape;
-import io.flinklance.internal.file.write.buffer.WriterColumn;
+import io.flinklance.internal.file.write.vector.ColumnSettings;
+import io.flinklance.internal.file.write.vector.FixedShape;
+import io.flinklance.internal.file.write.vector.WriterColumn;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
@@ -11,16 +11,10 @@ import io.flinklance.internal.schema.LanceType;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 
 /** Refuses columns that a file version cannot hold, or that Lance could not read back. */
-public final class WritableSchema {
+public record WritableSchema(FileVersion version) {
     private static final String USE_2_2 = ", which needs file version 2.2. Write it to a table of that version.";
 
     private static final String UNPACK = " Remove lance-encoding:packed from the struct's metadata.";
-
-    private final FileVersion version;
-
-    private WritableSchema(FileVersion version) {
-        this.version = version;
-    }
 
     public static void check(LanceSchema schema, FileVersion version) {
         WritableSchema rules = new WritableSchema(version);

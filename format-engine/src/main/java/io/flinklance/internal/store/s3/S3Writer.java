@@ -30,7 +30,7 @@ final class S3Writer implements ObjectWriter {
     private final List<CompletableFuture<CompletedPart>> parts = new ArrayList<>();
     private byte[] buffer = new byte[0];
     private int buffered;
-    private long position;
+    private long size;
     private @Nullable String uploadId;
 
     S3Writer(S3Connection s3, String key, Supplier<Optional<ObjectInfo>> stored) {
@@ -60,13 +60,8 @@ final class S3Writer implements ObjectWriter {
             }
             data.get(buffer, buffered, count);
             buffered += count;
-            position += count;
+            size += count;
         }
-    }
-
-    @Override
-    public long position() {
-        return position;
     }
 
     @Override
@@ -79,7 +74,7 @@ final class S3Writer implements ObjectWriter {
             complete(parts.stream().map(S3Connection::await).toList());
             uploadId = null;
         }
-        return position;
+        return size;
     }
 
     @Override
@@ -152,7 +147,7 @@ final class S3Writer implements ObjectWriter {
         } catch (StorageException e) {
             // After a lost reply, the repeated request finds the upload gone because it has become the object.
             if (!S3Connection.hasStatus(e, 404)
-                    || stored.get().filter(info -> info.size() == position).isEmpty()) {
+                    || stored.get().filter(info -> info.size() == size).isEmpty()) {
                 throw e;
             }
         }

@@ -17,19 +17,14 @@ import io.flinklance.internal.schema.Limits;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Builds the values that a page's tree of encodings describes. */
-final class ArrayDecoders {
+/**
+ * Builds the values that a page's tree of encodings describes.
+ *
+ * @param dictionaryType whether dictionary items are numbered from 0; otherwise index 0 means null
+ */
+record ArrayDecoders(StoredPage page, boolean dictionaryType) {
     /** Lance aims at pages of 8 MiB, but cuts them by rows, so that uneven values can make one of any size. */
     private static final int HEAP_PAGE_BYTES = 16 << 20;
-
-    private final StoredPage page;
-    private final boolean dictionaryType;
-
-    /** A column of dictionary type numbers its items from 0. Otherwise index 0 means null. */
-    ArrayDecoders(StoredPage page, boolean dictionaryType) {
-        this.page = page;
-        this.dictionaryType = dictionaryType;
-    }
 
     Values values(ArrayEncoding encoding) {
         return switch (encoding.getKindCase()) {

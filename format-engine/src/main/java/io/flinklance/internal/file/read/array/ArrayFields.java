@@ -2,10 +2,9 @@ package io.flinklance.internal.file.read.array;
 
 import static io.flinklance.internal.file.read.io.Damage.check;
 
+import io.flinklance.internal.file.read.io.ColumnCatalog.FieldColumns;
 import io.flinklance.internal.file.read.io.Damage;
-import io.flinklance.internal.file.read.io.FieldColumns;
 import io.flinklance.internal.file.read.io.RowReader;
-import io.flinklance.internal.file.read.io.RowReaders;
 import io.flinklance.internal.file.read.io.StoredColumn;
 import io.flinklance.internal.file.read.vector.ListBuilder;
 import io.flinklance.internal.file.read.vector.StructBuilder;
@@ -62,6 +61,6 @@ public final class ArrayFields {
             parts.add(reader(field.children().get(i), builder.children().get(i), columns));
         }
         parts.add(RowReader.unstored(builder::advance));
-        return new RowReaders(parts);
+        return new RowReader.SideBySide(parts);
     }
 }

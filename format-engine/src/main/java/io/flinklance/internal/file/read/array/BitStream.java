@@ -1,7 +1,7 @@
 package io.flinklance.internal.file.read.array;
 
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.read.io.ByteSource;
-import io.flinklance.internal.file.read.io.LittleEndian;
 import io.flinklance.internal.file.read.io.Slice;
 import io.flinklance.internal.proto.ArrayProto;
 

@@ -2,8 +2,8 @@ package io.flinklance.internal.file.read.array;
 
 import static io.flinklance.internal.file.read.io.Damage.check;
 
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.read.io.ByteSource;
-import io.flinklance.internal.file.read.io.LittleEndian;
 import io.flinklance.internal.file.read.io.Scratch;
 import io.flinklance.internal.file.read.io.Slice;
 import java.util.Arrays;

@@ -10,18 +10,9 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Reads strings or binaries as their ends and their bytes, which may be FSST codes. */
-final class StoredStrings implements Values {
+record StoredStrings(
+        EndOffsets ends, ByteSource bytes, @Nullable Fsst fsst) implements Values {
     private static final int PIECE_BYTES = 128 << 10;
-
-    private final EndOffsets ends;
-    private final ByteSource bytes;
-    private final @Nullable Fsst fsst;
-
-    StoredStrings(EndOffsets ends, ByteSource bytes, @Nullable Fsst fsst) {
-        this.ends = ends;
-        this.bytes = bytes;
-        this.fsst = fsst;
-    }
 
     @Override
     public void appendTo(VectorBuilder builder, long from, int count) {

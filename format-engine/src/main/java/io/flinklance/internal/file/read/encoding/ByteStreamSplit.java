@@ -2,18 +2,12 @@ package io.flinklance.internal.file.read.encoding;
 
 import static io.flinklance.internal.file.read.io.Damage.check;
 
-import io.flinklance.internal.file.read.io.LittleEndian;
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.read.io.Scratch;
 import io.flinklance.internal.file.read.io.Slice;
 
 /** Decodes values whose first bytes are stored together, then their second bytes, and so on. */
-final class ByteStreamSplit implements ChunkDecoder {
-    private final int width;
-    private final Scratch scratch = new Scratch();
-
-    ByteStreamSplit(int width) {
-        this.width = width;
-    }
+record ByteStreamSplit(int width, Scratch scratch) implements ChunkDecoder {
 
     @Override
     public Values decode(Slice[] buffers, int count) {

@@ -27,9 +27,9 @@ public final class ChunkDecoders {
         return switch (encoding.getKindCase()) {
             case FLAT, FIXED_SIZE_LIST -> (buffers, count) -> plain(encoding, buffers, 0, count);
             case VARIABLE ->
-                new VariableWidth(wordBytes(flatBits(encoding.getVariable().getOffsets())), block);
+                new VariableWidth(wordBytes(flatBits(encoding.getVariable().getOffsets())), block, new Scratch());
             case INLINE_BITPACKING ->
-                new InlineBitpacking(wordBytes(encoding.getInlineBitpacking().getUnpackedBits()));
+                new InlineBitpacking(wordBytes(encoding.getInlineBitpacking().getUnpackedBits()), new Scratch());
             case OUT_OF_LINE_BITPACKING ->
                 new OutOfLineBitpacking(
                         wordBytes(encoding.getOutOfLineBitpacking().getUnpackedBits()),
@@ -38,10 +38,11 @@ public final class ChunkDecoders {
                 new RunLength(
                         wordBytes(flatBits(encoding.getRunLength().getValues())),
                         wordBytes(flatBits(encoding.getRunLength().getLengths())),
-                        block);
+                        block,
+                        new Scratch());
             case BYTE_STREAM_SPLIT ->
                 new ByteStreamSplit(
-                        wordBytes(flatBits(encoding.getByteStreamSplit().getValues())));
+                        wordBytes(flatBits(encoding.getByteStreamSplit().getValues())), new Scratch());
             case FSST -> fsst(encoding.getFsst(), create(encoding.getFsst().getValues(), decompressor, block));
             case GENERAL ->
                 general(

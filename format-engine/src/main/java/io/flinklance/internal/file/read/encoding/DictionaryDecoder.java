@@ -1,8 +1,8 @@
 package io.flinklance.internal.file.read.encoding;
 
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.read.io.ByteSource;
 import io.flinklance.internal.file.read.io.Damage;
-import io.flinklance.internal.file.read.io.LittleEndian;
 import io.flinklance.internal.file.read.io.Scratch;
 import io.flinklance.internal.file.read.io.Slice;
 import io.flinklance.internal.file.read.vector.VectorBuilder;

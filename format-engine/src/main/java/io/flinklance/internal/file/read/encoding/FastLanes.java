@@ -1,7 +1,7 @@
 package io.flinklance.internal.file.read.encoding;
 
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.read.io.Damage;
-import io.flinklance.internal.file.read.io.LittleEndian;
 import io.flinklance.internal.file.read.io.Slice;
 import java.util.Arrays;
 

@@ -4,13 +4,7 @@ import io.flinklance.internal.file.read.io.Scratch;
 import io.flinklance.internal.file.read.io.Slice;
 
 /** Decodes packed blocks, each behind a word that holds its width. */
-final class InlineBitpacking implements ChunkDecoder {
-    private final int wordBytes;
-    private final Scratch scratch = new Scratch();
-
-    InlineBitpacking(int wordBytes) {
-        this.wordBytes = wordBytes;
-    }
+record InlineBitpacking(int wordBytes, Scratch scratch) implements ChunkDecoder {
 
     @Override
     public Values decode(Slice[] buffers, int count) {

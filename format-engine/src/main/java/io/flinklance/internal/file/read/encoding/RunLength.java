@@ -2,22 +2,12 @@ package io.flinklance.internal.file.read.encoding;
 
 import static io.flinklance.internal.file.read.io.Damage.check;
 
-import io.flinklance.internal.file.read.io.LittleEndian;
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.read.io.Scratch;
 import io.flinklance.internal.file.read.io.Slice;
 
 /** Decodes values and their repeat counts, from two buffers or from one that starts with the values' size. */
-final class RunLength implements ChunkDecoder {
-    private final int valueBytes;
-    private final int lengthBytes;
-    private final boolean oneBuffer;
-    private final Scratch scratch = new Scratch();
-
-    RunLength(int valueBytes, int lengthBytes, boolean oneBuffer) {
-        this.valueBytes = valueBytes;
-        this.lengthBytes = lengthBytes;
-        this.oneBuffer = oneBuffer;
-    }
+record RunLength(int valueBytes, int lengthBytes, boolean oneBuffer, Scratch scratch) implements ChunkDecoder {
 
     @Override
     public Values decode(Slice[] buffers, int count) {

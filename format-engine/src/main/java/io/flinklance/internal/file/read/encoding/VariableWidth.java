@@ -2,7 +2,7 @@ package io.flinklance.internal.file.read.encoding;
 
 import static io.flinklance.internal.file.read.io.Damage.check;
 
-import io.flinklance.internal.file.read.io.LittleEndian;
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.read.io.Scratch;
 import io.flinklance.internal.file.read.io.Slice;
 
@@ -10,15 +10,7 @@ import io.flinklance.internal.file.read.io.Slice;
  * Decodes strings that are stored as offsets followed by bytes. In a chunk the offsets count from the start of the
  * buffer. A dictionary has a header that says how wide they are and where the bytes start, and they count from there.
  */
-final class VariableWidth implements ChunkDecoder {
-    private final int offsetBytes;
-    private final boolean hasHeader;
-    private final Scratch scratch = new Scratch();
-
-    VariableWidth(int offsetBytes, boolean hasHeader) {
-        this.offsetBytes = offsetBytes;
-        this.hasHeader = hasHeader;
-    }
+record VariableWidth(int offsetBytes, boolean hasHeader, Scratch scratch) implements ChunkDecoder {
 
     @Override
     public Values decode(Slice[] buffers, int count) {

@@ -1,5 +1,6 @@
 package io.flinklance.internal.file.read.io;
 
+import java.util.List;
 import java.util.function.IntConsumer;
 
 /** Decodes rows of a column, or of the columns of a nested field, into the place that it was given. */
@@ -20,5 +21,22 @@ public interface RowReader {
                 append.accept(rowCount);
             }
         };
+    }
+
+    /** Reads the same rows through several readers. */
+    record SideBySide(List<RowReader> readers) implements RowReader {
+        @Override
+        public void expect(long firstRow, long rowCount) {
+            for (RowReader reader : readers) {
+                reader.expect(firstRow, rowCount);
+            }
+        }
+
+        @Override
+        public void read(long firstRow, int rowCount) {
+            for (RowReader reader : readers) {
+                reader.read(firstRow, rowCount);
+            }
+        }
     }
 }

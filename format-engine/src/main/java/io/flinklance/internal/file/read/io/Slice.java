@@ -1,6 +1,7 @@
 package io.flinklance.internal.file.read.io;
 
 import com.google.protobuf.ByteString;
+import io.flinklance.internal.file.LittleEndian;
 import java.nio.ByteBuffer;
 
 /** Part of a byte array. */

@@ -2,7 +2,7 @@ package io.flinklance.internal.file.read.layout;
 
 import static io.flinklance.internal.file.read.io.Damage.check;
 
-import io.flinklance.internal.file.read.io.LittleEndian;
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.read.io.PageReader;
 import io.flinklance.internal.file.read.io.Slice;
 import io.flinklance.internal.file.read.vector.FixedWidthBuilder;

@@ -1,8 +1,8 @@
 package io.flinklance.internal.file.read.layout;
 
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.read.encoding.Values;
 import io.flinklance.internal.file.read.io.Damage;
-import io.flinklance.internal.file.read.io.LittleEndian;
 import io.flinklance.internal.file.read.io.Slice;
 
 /** Repetition and definition levels, 16 bits each. Either kind may be absent, and then reads as 0. */

@@ -2,6 +2,7 @@ package io.flinklance.internal.file.read.layout;
 
 import static io.flinklance.internal.file.read.io.Damage.check;
 
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.read.encoding.ChunkDecoders;
 import io.flinklance.internal.file.read.encoding.RowShape;
 import io.flinklance.internal.file.read.encoding.ValueCollector;
@@ -9,7 +10,6 @@ import io.flinklance.internal.file.read.encoding.ValueDecoder;
 import io.flinklance.internal.file.read.encoding.Values;
 import io.flinklance.internal.file.read.io.ByteSource;
 import io.flinklance.internal.file.read.io.Damage;
-import io.flinklance.internal.file.read.io.LittleEndian;
 import io.flinklance.internal.file.read.io.PageReader;
 import io.flinklance.internal.file.read.io.Scratch;
 import io.flinklance.internal.file.read.io.Slice;

@@ -2,9 +2,8 @@ package io.flinklance.internal.file.read.layout;
 
 import static io.flinklance.internal.file.read.io.Damage.check;
 
-import io.flinklance.internal.file.read.io.FieldColumns;
+import io.flinklance.internal.file.read.io.ColumnCatalog.FieldColumns;
 import io.flinklance.internal.file.read.io.RowReader;
-import io.flinklance.internal.file.read.io.RowReaders;
 import io.flinklance.internal.file.read.vector.ListBuilder;
 import io.flinklance.internal.file.read.vector.StructBuilder;
 import io.flinklance.internal.file.read.vector.VectorBuilder;
@@ -31,7 +30,7 @@ public final class LayoutFields {
     public static RowReader reader(LanceField field, VectorBuilder builder, FieldColumns columns) {
         LayoutFields plan = new LayoutFields(columns);
         plan.visit(field, builder);
-        return new RowReaders(plan.leaves);
+        return new RowReader.SideBySide(plan.leaves);
     }
 
     private void visit(LanceField field, VectorBuilder builder) {

@@ -2,8 +2,8 @@ package io.flinklance.internal.file.read.layout;
 
 import static io.flinklance.internal.file.read.io.Damage.check;
 
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.read.io.Damage;
-import io.flinklance.internal.file.read.io.LittleEndian;
 import io.flinklance.internal.file.read.io.Slice;
 import io.flinklance.internal.file.read.vector.Bits;
 import io.flinklance.internal.file.read.vector.ListBuilder;

@@ -1,7 +1,7 @@
 package io.flinklance.internal.file.read.vector;
 
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.read.io.ByteSource;
-import io.flinklance.internal.file.read.io.LittleEndian;
 import io.flinklance.internal.file.read.io.Slice;
 import java.util.Arrays;
 import org.apache.arrow.memory.ArrowBuf;

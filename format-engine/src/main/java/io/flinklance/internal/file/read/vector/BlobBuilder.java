@@ -2,9 +2,10 @@ package io.flinklance.internal.file.read.vector;
 
 import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.arrow.BatchMemory;
+import io.flinklance.internal.file.LittleEndian;
+import io.flinklance.internal.file.read.io.BlobFiles;
 import io.flinklance.internal.file.read.io.ByteSource;
 import io.flinklance.internal.file.read.io.Damage;
-import io.flinklance.internal.file.read.io.LittleEndian;
 import io.flinklance.internal.file.read.io.Slice;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.Limits;
@@ -21,13 +22,13 @@ final class BlobBuilder extends StructBuilder {
 
     private final LanceField field;
     private final VectorBuilder contents;
-    private final BlobStorage storage;
+    private final BlobFiles storage;
 
     BlobBuilder(
             LanceField field,
             List<VectorBuilder> descriptor,
             VectorBuilder contents,
-            BlobStorage storage,
+            BlobFiles storage,
             BatchMemory memory) {
         super(descriptor, memory);
         this.field = field;

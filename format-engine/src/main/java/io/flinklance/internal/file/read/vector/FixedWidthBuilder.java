@@ -32,15 +32,7 @@ public final class FixedWidthBuilder extends VectorBuilder {
     }
 
     public void append(ByteSource source, long firstValue, int count) {
-        long from = Math.multiplyExact(firstValue, width);
-        long length = (long) count * width;
-        source.checkRange(from, length);
-        ByteBuffer view = data.reserve(used() + length);
-        if (source instanceof Slice slice) {
-            view.put((int) used(), slice.array(), slice.offset() + (int) from, (int) length);
-        } else {
-            source.copyTo(from, view.slice((int) used(), (int) length));
-        }
+        data.put(used(), source, Math.multiplyExact(firstValue, width), (long) count * width);
         advance(count);
     }
 

@@ -2,6 +2,8 @@ package io.flinklance.internal.file.read.vector;
 
 import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.arrow.BatchMemory;
+import io.flinklance.internal.file.read.io.ByteSource;
+import io.flinklance.internal.file.read.io.Slice;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.apache.arrow.memory.ArrowBuf;
@@ -46,6 +48,16 @@ final class GrowingBuffer {
         memory = larger;
         view = larger.nioBuffer(0, (int) Math.min(Integer.MAX_VALUE, larger.capacity()))
                 .order(ByteOrder.LITTLE_ENDIAN);
+    }
+
+    void put(long position, ByteSource source, long from, long length) {
+        source.checkRange(from, length);
+        ByteBuffer target = reserve(position + length);
+        if (source instanceof Slice slice) {
+            target.put((int) position, slice.array(), slice.offset() + (int) from, (int) length);
+        } else {
+            source.copyTo(from, target.slice((int) position, (int) length));
+        }
     }
 
     void zero(long from, long length) {

@@ -3,7 +3,6 @@ package io.flinklance.internal.file.read.vector;
 import io.flinklance.internal.arrow.BatchMemory;
 import io.flinklance.internal.file.read.io.ByteSource;
 import io.flinklance.internal.file.read.io.Slice;
-import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import org.apache.arrow.vector.FieldVector;
 
@@ -36,13 +35,7 @@ public class VariableWidthBuilder extends VectorBuilder {
     }
 
     public void appendBytes(ByteSource source, long from, int length) {
-        source.checkRange(from, length);
-        ByteBuffer view = data.reserve((long) used + length);
-        if (source instanceof Slice slice) {
-            view.put(used, slice.array(), slice.offset() + (int) from, length);
-        } else {
-            source.copyTo(from, view.slice(used, length));
-        }
+        data.put(used, source, from, length);
         used += length;
     }
 

@@ -1,6 +1,7 @@
 package io.flinklance.internal.file.read.vector;
 
 import io.flinklance.internal.arrow.BatchMemory;
+import io.flinklance.internal.file.read.io.BlobFiles;
 import io.flinklance.internal.schema.LanceField;
 import java.util.List;
 import java.util.Map;
@@ -10,16 +11,8 @@ import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses the builders for a field. */
-public final class VectorBuilders {
-    private final BatchMemory memory;
-    private final @Nullable BlobStorage blobs;
-
-    /** With blob storage, blob columns give their contents instead of their descriptors. */
-    public VectorBuilders(BatchMemory memory, @Nullable BlobStorage blobs) {
-        this.memory = memory;
-        this.blobs = blobs;
-    }
+/** Chooses the builders for a field. With blob files, blob columns give their contents instead of descriptors. */
+public record VectorBuilders(BatchMemory memory, @Nullable BlobFiles blobs) {
 
     /** Returns the field of the vectors that the builder fills. */
     public Field arrowField(LanceField field) {

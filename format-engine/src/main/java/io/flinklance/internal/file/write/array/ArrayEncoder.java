@@ -2,12 +2,7 @@ package io.flinklance.internal.file.write.array;
 
 import com.google.protobuf.Message;
 import io.flinklance.internal.connector.model.Compression;
-import io.flinklance.internal.file.write.buffer.ColumnSettings;
-import io.flinklance.internal.file.write.buffer.FixedShape;
-import io.flinklance.internal.file.write.buffer.FixedValues;
-import io.flinklance.internal.file.write.buffer.ValueBuffer;
-import io.flinklance.internal.file.write.buffer.VariableValues;
-import io.flinklance.internal.file.write.buffer.WriterColumn;
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.write.encoding.FsstCompressor;
 import io.flinklance.internal.file.write.encoding.PageDictionary;
 import io.flinklance.internal.file.write.encoding.Workspace;
@@ -15,6 +10,12 @@ import io.flinklance.internal.file.write.io.ByteBuilder;
 import io.flinklance.internal.file.write.io.EncodedPage;
 import io.flinklance.internal.file.write.layout.DictionaryPages;
 import io.flinklance.internal.file.write.layout.Levels;
+import io.flinklance.internal.file.write.vector.ColumnSettings;
+import io.flinklance.internal.file.write.vector.FixedShape;
+import io.flinklance.internal.file.write.vector.FixedValues;
+import io.flinklance.internal.file.write.vector.ValueBuffer;
+import io.flinklance.internal.file.write.vector.VariableValues;
+import io.flinklance.internal.file.write.vector.WriterColumn;
 import io.flinklance.internal.proto.ArrayProto.ArrayEncoding;
 import io.flinklance.internal.schema.LanceType;
 import java.util.ArrayList;
@@ -101,7 +102,7 @@ public final class ArrayEncoder implements DictionaryPages.IndexedEncoder {
         // Only blobs are ever null here, and a null one is an empty one at position 1.
         for (int i = 0; nulls != null && i < nulls.length; i++) {
             if (nulls[i]) {
-                ByteBuilder.setLong(values.data().array(), values.start(i), 1);
+                LittleEndian.setLong(values.data().array(), values.start(i), 1);
             }
         }
         List<ArrayEncoding> fields = shapes.stream()

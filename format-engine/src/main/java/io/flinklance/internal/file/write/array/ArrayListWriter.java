@@ -1,13 +1,14 @@
 package io.flinklance.internal.file.write.array;
 
-import io.flinklance.internal.file.write.buffer.VectorAccess;
-import io.flinklance.internal.file.write.buffer.WriterColumn;
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.write.io.ByteBuilder;
 import io.flinklance.internal.file.write.io.ColumnPages;
 import io.flinklance.internal.file.write.io.EncodedPage;
 import io.flinklance.internal.file.write.layout.Entries;
 import io.flinklance.internal.file.write.layout.FieldWriter;
 import io.flinklance.internal.file.write.layout.PageBuffer;
+import io.flinklance.internal.file.write.vector.VectorAccess;
+import io.flinklance.internal.file.write.vector.WriterColumn;
 import java.util.List;
 import org.apache.arrow.vector.FieldVector;
 
@@ -57,9 +58,9 @@ public final class ArrayListWriter implements FieldWriter, PageBuffer {
         }
         // A null list is marked by an end beyond the page's items, whose number is known only now.
         for (int at = 0; at < ends.size(); at += Long.BYTES) {
-            long end = ByteBuilder.getLong(ends.array(), at);
+            long end = LittleEndian.getLong(ends.array(), at);
             if (end < 0) {
-                ByteBuilder.setLong(ends.array(), at, (end & ~NULL_MARK) + itemCount + 1);
+                LittleEndian.setLong(ends.array(), at, (end & ~NULL_MARK) + itemCount + 1);
             }
         }
         pages.write(new EncodedPage(ArrayDescriptions.list(itemCount), List.of(ends)), ends.size() / Long.BYTES, 0);

@@ -1,7 +1,7 @@
 package io.flinklance.internal.file.write.encoding;
 
-import io.flinklance.internal.file.write.buffer.FixedValues;
 import io.flinklance.internal.file.write.io.ByteBuilder;
+import io.flinklance.internal.file.write.vector.FixedValues;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 
 /** Writes integers without their unused high bits, at a width chosen for each block. */

@@ -1,5 +1,6 @@
 package io.flinklance.internal.file.write.encoding;
 
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.write.io.ByteBuilder;
 
 /**
@@ -31,9 +32,9 @@ public final class BitPacker {
         long union = 0;
         int words = length / Long.BYTES;
         for (int i = 0; i < words; i++) {
-            union |= ByteBuilder.getLong(source, from + i * Long.BYTES);
+            union |= LittleEndian.getLong(source, from + i * Long.BYTES);
         }
-        union |= ByteBuilder.getLong(source, from + words * Long.BYTES) & lowBits(length % Long.BYTES * Byte.SIZE);
+        union |= LittleEndian.getLong(source, from + words * Long.BYTES) & lowBits(length % Long.BYTES * Byte.SIZE);
         for (int half = Integer.SIZE; half >= laneBits; half /= 2) {
             union |= union >>> half;
         }
@@ -56,13 +57,13 @@ public final class BitPacker {
             int room = laneBits - shift;
             long fitting = ones * lowBits(room);
             for (int i = 0; i < REGISTER_BYTES; i += Long.BYTES) {
-                long lanes = (ByteBuilder.getLong(source, input + i) & fitting) << shift;
-                ByteBuilder.setLong(target, output + i, ByteBuilder.getLong(target, output + i) | lanes);
+                long lanes = (LittleEndian.getLong(source, input + i) & fitting) << shift;
+                LittleEndian.setLong(target, output + i, LittleEndian.getLong(target, output + i) | lanes);
             }
             if (packedBits > room) {
                 for (int i = 0; i < REGISTER_BYTES; i += Long.BYTES) {
-                    long spilled = (ByteBuilder.getLong(source, input + i) & ~fitting) >>> room;
-                    ByteBuilder.setLong(target, output + REGISTER_BYTES + i, spilled);
+                    long spilled = (LittleEndian.getLong(source, input + i) & ~fitting) >>> room;
+                    LittleEndian.setLong(target, output + REGISTER_BYTES + i, spilled);
                 }
             }
         }

@@ -1,7 +1,8 @@
 package io.flinklance.internal.file.write.encoding;
 
-import io.flinklance.internal.file.write.buffer.FixedValues;
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.write.io.ByteBuilder;
+import io.flinklance.internal.file.write.vector.FixedValues;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 
 /** Writes the first bytes of all values, then the second bytes, and so on, which helps a compressor. */
@@ -26,7 +27,7 @@ record ByteStreamSplitCodec(FixedValues values, int targetBytes) implements Chun
             int input = from * width + stream;
             int output = start + stream * count;
             for (int i = 0; i < count; i++) {
-                int word = ByteBuilder.getInt(source, input + i * width);
+                int word = LittleEndian.getInt(source, input + i * width);
                 target[output + i] = (byte) word;
                 target[output + count + i] = (byte) (word >>> 8);
                 target[output + 2 * count + i] = (byte) (word >>> 16);

@@ -1,17 +1,17 @@
 package io.flinklance.internal.file.write.encoding;
 
 import io.flinklance.internal.connector.model.Compression;
-import io.flinklance.internal.file.write.buffer.ColumnSettings;
-import io.flinklance.internal.file.write.buffer.FixedValues;
-import io.flinklance.internal.file.write.buffer.VariableValues;
 import io.flinklance.internal.file.write.io.ByteBuilder;
+import io.flinklance.internal.file.write.vector.ColumnSettings;
+import io.flinklance.internal.file.write.vector.FixedValues;
+import io.flinklance.internal.file.write.vector.VariableValues;
 import io.flinklance.internal.schema.FileVersion;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 
 /** Picks the mini-block codec that stores a page's values in the fewest bytes. */
-public final class CodecChooser {
+public record CodecChooser(ColumnSettings settings, FileVersion version, Workspace workspace) {
     /** A point read fetches a whole chunk, so they are small unless a compressor needs context. */
     private static final int PLAIN_CHUNK_BYTES = 8 * 1024;
 
@@ -21,16 +21,6 @@ public final class CodecChooser {
 
     /** Compression that saves less than this is not worth decoding. */
     private static final double MIN_SAVING = 0.02;
-
-    private final ColumnSettings settings;
-    private final FileVersion version;
-    private final Workspace workspace;
-
-    public CodecChooser(ColumnSettings settings, FileVersion version, Workspace workspace) {
-        this.settings = settings;
-        this.version = version;
-        this.workspace = workspace;
-    }
 
     /** A codec and about how many bytes it will write. */
     public record Choice(ChunkCodec codec, long bytes) {}

@@ -1,7 +1,7 @@
 package io.flinklance.internal.file.write.encoding;
 
-import io.flinklance.internal.file.write.buffer.FixedValues;
 import io.flinklance.internal.file.write.io.ByteBuilder;
+import io.flinklance.internal.file.write.vector.FixedValues;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 
 /** Fixed-width values as they are, after the item validity of any fixed-size lists. */

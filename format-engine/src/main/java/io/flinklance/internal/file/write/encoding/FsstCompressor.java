@@ -1,7 +1,7 @@
 package io.flinklance.internal.file.write.encoding;
 
 import com.google.protobuf.ByteString;
-import io.flinklance.internal.file.write.buffer.VariableValues;
+import io.flinklance.internal.file.write.vector.VariableValues;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -35,8 +35,8 @@ public final class FsstCompressor {
         if (size == 0 || (small && !requested)) {
             return null;
         }
-        FsstTable table = workspace.fsstTable();
         FsstTrainer trainer = workspace.fsstTrainer();
+        FsstTable table = trainer.table;
         trainer.sample(values);
         table.setSymbols(symbols);
         double ratio = trainer.ratio();

@@ -1,8 +1,9 @@
 package io.flinklance.internal.file.write.encoding;
 
 import com.google.protobuf.ByteString;
-import io.flinklance.internal.file.write.buffer.VariableValues;
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.write.io.ByteBuilder;
+import io.flinklance.internal.file.write.vector.VariableValues;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -125,8 +126,8 @@ final class FsstTable {
         int first = start;
         int second = middle;
         while (true) {
-            int firstMatch = find(ByteBuilder.getLong(source, first), slots, byPair);
-            int secondMatch = find(ByteBuilder.getLong(source, second), slots, byPair);
+            int firstMatch = find(LittleEndian.getLong(source, first), slots, byPair);
+            int secondMatch = find(LittleEndian.getLong(source, second), slots, byPair);
             int firstNext = first + length(firstMatch);
             int secondNext = second + length(secondMatch);
             if (((middle - firstNext) | (end - secondNext) | -((firstMatch | secondMatch) & ESCAPED)) < 0) {
@@ -148,7 +149,7 @@ final class FsstTable {
     private int compress(byte[] source, int from, int to, byte[] target, int start) {
         int out = start;
         for (int at = from; at < to; ) {
-            int match = find(ByteBuilder.getLong(source, at), to - at);
+            int match = find(LittleEndian.getLong(source, at), to - at);
             target[out++] = (byte) match;
             if ((match & ESCAPED) != 0) {
                 target[out++] = source[at];

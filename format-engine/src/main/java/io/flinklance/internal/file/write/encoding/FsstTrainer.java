@@ -1,7 +1,7 @@
 package io.flinklance.internal.file.write.encoding;
 
-import io.flinklance.internal.file.write.buffer.VariableValues;
-import io.flinklance.internal.file.write.io.ByteBuilder;
+import io.flinklance.internal.file.LittleEndian;
+import io.flinklance.internal.file.write.vector.VariableValues;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,16 +23,12 @@ final class FsstTrainer {
 
     private static final int TOKENS = 512;
 
-    private final FsstTable table;
+    final FsstTable table = new FsstTable();
     private final VariableValues sample = new VariableValues(Integer.SIZE);
     private final int[] counts = new int[TOKENS];
     private final char[] pairCounts = new char[TOKENS * TOKENS];
     private final int[] frequentPairs = new int[SAMPLE_BYTES];
     private int frequentPairCount;
-
-    FsstTrainer(FsstTable table) {
-        this.table = table;
-    }
 
     /** Draws the sample that the other methods work on. The values must not all be empty. */
     void sample(VariableValues values) {
@@ -77,7 +73,7 @@ final class FsstTrainer {
             int end = sample.start(piece + 1);
             int previous = -1;
             for (int at = sample.start(piece); at < end; ) {
-                int match = table.find(ByteBuilder.getLong(data, at), end - at);
+                int match = table.find(LittleEndian.getLong(data, at), end - at);
                 int length = FsstTable.length(match);
                 int token = length == 1 ? data[at] & 0xFF : FIRST_CODE_TOKEN + FsstTable.code(match);
                 counts[token]++;

@@ -1,9 +1,10 @@
 package io.flinklance.internal.file.write.encoding;
 
-import io.flinklance.internal.file.write.buffer.FixedValues;
-import io.flinklance.internal.file.write.buffer.ValueBuffer;
-import io.flinklance.internal.file.write.buffer.VariableValues;
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.write.io.ByteBuilder;
+import io.flinklance.internal.file.write.vector.FixedValues;
+import io.flinklance.internal.file.write.vector.ValueBuffer;
+import io.flinklance.internal.file.write.vector.VariableValues;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -75,7 +76,7 @@ public final class PageDictionary {
                     }
                 }
             }
-            ByteBuilder.setLong(target, (first + i) * width, index);
+            LittleEndian.setLong(target, (first + i) * width, index);
         }
         return true;
     }
@@ -85,9 +86,9 @@ public final class PageDictionary {
         byte[] data = indices.data().array();
         long mask = BitPacker.lowBits(indices.shape().itemBits());
         for (int i = 0; i < indices.count(); i++) {
-            long word = ByteBuilder.getLong(data, indices.start(i));
+            long word = LittleEndian.getLong(data, indices.start(i));
             long index = nulls != null && nulls[i] ? nullIndex : (word & mask) + added;
-            ByteBuilder.setLong(data, indices.start(i), (word & ~mask) | index);
+            LittleEndian.setLong(data, indices.start(i), (word & ~mask) | index);
         }
     }
 
@@ -96,9 +97,9 @@ public final class PageDictionary {
         long hash = length * MIX;
         int at = 0;
         for (; length - at > Long.BYTES; at += Long.BYTES) {
-            hash = Long.rotateLeft((hash ^ ByteBuilder.getLong(data, from + at)) * MIX, 29);
+            hash = Long.rotateLeft((hash ^ LittleEndian.getLong(data, from + at)) * MIX, 29);
         }
-        long word = hash ^ (ByteBuilder.getLong(data, from + at) & BitPacker.lowBits((length - at) * Byte.SIZE));
+        long word = hash ^ (LittleEndian.getLong(data, from + at) & BitPacker.lowBits((length - at) * Byte.SIZE));
         return (word ^ (word >>> 32)) * MIX;
     }
 

@@ -1,7 +1,8 @@
 package io.flinklance.internal.file.write.encoding;
 
-import io.flinklance.internal.file.write.buffer.FixedValues;
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.write.io.ByteBuilder;
+import io.flinklance.internal.file.write.vector.FixedValues;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 
 /** Writes runs of equal values, as one buffer of values and one of byte-sized lengths. */
@@ -22,7 +23,7 @@ public final class RunLengthCodec implements ChunkCodec {
         int compared = (count - 1) * width;
         int runs = 1;
         for (int at = 0; at < compared && runs <= limit; at += Long.BYTES) {
-            long changed = ByteBuilder.getLong(data, at) ^ ByteBuilder.getLong(data, at + width);
+            long changed = LittleEndian.getLong(data, at) ^ LittleEndian.getLong(data, at + width);
             if (compared - at < Long.BYTES) {
                 changed &= BitPacker.lowBits((compared - at) * Byte.SIZE);
             }
@@ -66,10 +67,10 @@ public final class RunLengthCodec implements ChunkCodec {
         long mask = BitPacker.lowBits(width * Byte.SIZE);
         int end = from + count;
         for (int start = from; start < end; ) {
-            long value = ByteBuilder.getLong(data, start * width) & mask;
+            long value = LittleEndian.getLong(data, start * width) & mask;
             int limit = Math.min(end, start + MAX_RUN);
             int next = start + 1;
-            while (next < limit && (ByteBuilder.getLong(data, next * width) & mask) == value) {
+            while (next < limit && (LittleEndian.getLong(data, next * width) & mask) == value) {
                 next++;
             }
             out.putUnsigned(value, outWidth);

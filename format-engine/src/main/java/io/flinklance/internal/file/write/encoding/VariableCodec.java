@@ -1,7 +1,8 @@
 package io.flinklance.internal.file.write.encoding;
 
-import io.flinklance.internal.file.write.buffer.VariableValues;
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.write.io.ByteBuilder;
+import io.flinklance.internal.file.write.vector.VariableValues;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 
 /** Writes strings or binary values, after their offsets from the start of the chunk's buffer. */
@@ -33,7 +34,7 @@ record VariableCodec(VariableValues values, int targetBytes, Encoding descriptio
         int start = out.extend(headerBytes);
         byte[] target = out.array();
         for (int i = 0; i <= count; i++) {
-            ByteBuilder.setLong(target, start + i * width, offsets[from + i] + (long) shift);
+            LittleEndian.setLong(target, start + i * width, offsets[from + i] + (long) shift);
         }
         int length = offsets[from + count] - offsets[from];
         out.put(values.data().array(), offsets[from], length);

@@ -1,10 +1,10 @@
 package io.flinklance.internal.file.write.encoding;
 
-import io.flinklance.internal.file.write.buffer.FixedShape;
-import io.flinklance.internal.file.write.buffer.FixedValues;
-import io.flinklance.internal.file.write.buffer.VariableValues;
 import io.flinklance.internal.file.write.io.ByteBuilder;
 import io.flinklance.internal.file.write.io.Compressor;
+import io.flinklance.internal.file.write.vector.FixedShape;
+import io.flinklance.internal.file.write.vector.FixedValues;
+import io.flinklance.internal.file.write.vector.VariableValues;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +17,7 @@ public final class Workspace implements AutoCloseable {
 
     private final Map<Integer, VariableValues> variableValues = new HashMap<>();
     private final Map<Integer, FixedValues> indices = new HashMap<>();
-    private @Nullable FsstTable fsstTable;
+
     private @Nullable FsstTrainer fsstTrainer;
 
     /** Returns empty values to hold a page's compressed strings. */
@@ -34,16 +34,9 @@ public final class Workspace implements AutoCloseable {
         return values;
     }
 
-    FsstTable fsstTable() {
-        if (fsstTable == null) {
-            fsstTable = new FsstTable();
-        }
-        return fsstTable;
-    }
-
     FsstTrainer fsstTrainer() {
         if (fsstTrainer == null) {
-            fsstTrainer = new FsstTrainer(fsstTable());
+            fsstTrainer = new FsstTrainer();
         }
         return fsstTrainer;
     }

@@ -1,5 +1,6 @@
 package io.flinklance.internal.file.write.io;
 
+import io.flinklance.internal.file.LittleEndian;
 import org.apache.arrow.memory.ArrowBuf;
 
 /** Searches and appends to bitmaps that hold their lowest bit first, as Arrow and Lance both do. */
@@ -33,7 +34,8 @@ public final class Bitmaps {
     public static void append(ByteBuilder target, long length, byte[] source, long from, long count) {
         for (long done = 0; done < count; done += Integer.SIZE) {
             long at = from + done;
-            appendWord(target, length + done, ByteBuilder.getLong(source, (int) (at >>> 3)) >>> (at & 7), count - done);
+            appendWord(
+                    target, length + done, LittleEndian.getLong(source, (int) (at >>> 3)) >>> (at & 7), count - done);
         }
     }
 

@@ -1,18 +1,13 @@
 package io.flinklance.internal.file.write.io;
 
 import io.flinklance.UnsupportedFeatureException;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
+import io.flinklance.internal.file.LittleEndian;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.Arrays;
 import org.apache.arrow.memory.ArrowBuf;
 
 /** A growable little-endian byte buffer whose array can always be read eight bytes past its end. */
 public final class ByteBuilder {
-    private static final VarHandle SHORTS = view(short[].class);
-    private static final VarHandle INTS = view(int[].class);
-    private static final VarHandle LONGS = view(long[].class);
     private static final int SLACK = Long.BYTES;
     private static final int MAX_CAPACITY = Integer.MAX_VALUE - 64;
     private static final int SMALL_STEP = 128;
@@ -21,30 +16,6 @@ public final class ByteBuilder {
 
     private byte[] array = EMPTY;
     private int size;
-
-    private static VarHandle view(Class<?> type) {
-        return MethodHandles.byteArrayViewVarHandle(type, ByteOrder.LITTLE_ENDIAN);
-    }
-
-    public static int getInt(byte[] array, int at) {
-        return (int) INTS.get(array, at);
-    }
-
-    public static long getLong(byte[] array, int at) {
-        return (long) LONGS.get(array, at);
-    }
-
-    public static void setShort(byte[] array, int at, int value) {
-        SHORTS.set(array, at, (short) value);
-    }
-
-    public static void setInt(byte[] array, int at, int value) {
-        INTS.set(array, at, value);
-    }
-
-    public static void setLong(byte[] array, int at, long value) {
-        LONGS.set(array, at, value);
-    }
 
     /** Returns the backing array, which any call that adds bytes may replace. */
     public byte[] array() {
@@ -110,7 +81,7 @@ public final class ByteBuilder {
     /** Adds the lowest {@code width} bytes of the value. */
     public void putUnsigned(long value, int width) {
         int at = extend(width);
-        setLong(array, at, value);
+        LittleEndian.setLong(array, at, value);
     }
 
     public void put(byte[] source, int from, int length) {

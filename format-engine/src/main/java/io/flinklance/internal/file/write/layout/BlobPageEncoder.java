@@ -1,14 +1,12 @@
 package io.flinklance.internal.file.write.layout;
 
-import com.google.protobuf.Message;
-import io.flinklance.internal.file.write.buffer.FixedShape;
-import io.flinklance.internal.file.write.buffer.FixedValues;
-import io.flinklance.internal.file.write.buffer.ValueBuffer;
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.write.encoding.ChunkCodec;
 import io.flinklance.internal.file.write.encoding.FlatCodec;
 import io.flinklance.internal.file.write.encoding.Workspace;
-import io.flinklance.internal.file.write.io.ByteBuilder;
 import io.flinklance.internal.file.write.io.EncodedPage;
+import io.flinklance.internal.file.write.vector.FixedValues;
+import io.flinklance.internal.file.write.vector.ValueBuffer;
 import io.flinklance.internal.proto.LayoutProto.BlobLayout;
 import io.flinklance.internal.proto.LayoutProto.PageLayout;
 import io.flinklance.internal.schema.FileVersion;
@@ -24,7 +22,7 @@ public record BlobPageEncoder(Workspace workspace) implements PageEncoder {
         // A null is an empty blob whose position carries its definition level.
         for (int i = 0; i < values.count(); i++) {
             if (levels.definitionAt(i) != 0) {
-                ByteBuilder.setLong(
+                LittleEndian.setLong(
                         values.data().array(), values.start(i), (long) levels.definitionAt(i) << Short.SIZE);
             }
         }
@@ -36,15 +34,5 @@ public record BlobPageEncoder(Workspace workspace) implements PageEncoder {
                 .setDescriptors((PageLayout) descriptors.description())
                 .addAllLayers(levels.layers());
         return new EncodedPage(PageLayout.newBuilder().setBlob(blob).build(), descriptors.buffers());
-    }
-
-    @Override
-    public @Nullable Message allNull() {
-        return null;
-    }
-
-    @Override
-    public @Nullable Message verbatim(FixedShape shape, int rows) {
-        return null;
     }
 }

@@ -1,12 +1,12 @@
 package io.flinklance.internal.file.write.layout;
 
 import com.google.protobuf.ByteString;
-import io.flinklance.internal.file.write.buffer.FixedValues;
-import io.flinklance.internal.file.write.buffer.ValueBuffer;
-import io.flinklance.internal.file.write.buffer.VariableValues;
 import io.flinklance.internal.file.write.io.Bitmaps;
 import io.flinklance.internal.file.write.io.ByteBuilder;
 import io.flinklance.internal.file.write.io.EncodedPage;
+import io.flinklance.internal.file.write.vector.FixedValues;
+import io.flinklance.internal.file.write.vector.ValueBuffer;
+import io.flinklance.internal.file.write.vector.VariableValues;
 import io.flinklance.internal.proto.LayoutProto.ConstantLayout;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 import io.flinklance.internal.proto.LayoutProto.Layer;

@@ -1,14 +1,14 @@
 package io.flinklance.internal.file.write.layout;
 
 import io.flinklance.internal.connector.model.Compression;
-import io.flinklance.internal.file.write.buffer.ColumnSettings;
-import io.flinklance.internal.file.write.buffer.FixedValues;
-import io.flinklance.internal.file.write.buffer.ValueBuffer;
 import io.flinklance.internal.file.write.encoding.CodecChooser;
 import io.flinklance.internal.file.write.encoding.Descriptions;
 import io.flinklance.internal.file.write.encoding.PageDictionary;
 import io.flinklance.internal.file.write.encoding.Workspace;
 import io.flinklance.internal.file.write.io.ByteBuilder;
+import io.flinklance.internal.file.write.vector.ColumnSettings;
+import io.flinklance.internal.file.write.vector.FixedValues;
+import io.flinklance.internal.file.write.vector.ValueBuffer;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 import io.flinklance.internal.schema.FileVersion;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package io.flinklance.internal.file.write.layout;
 
 import io.flinklance.SchemaMismatchException;
-import io.flinklance.internal.file.write.buffer.WriterColumn;
+import io.flinklance.internal.file.write.vector.WriterColumn;
 
 /** The rows of one file have more distinct values in a dictionary column than its index type can number. */
 public final class DictionaryFullException extends SchemaMismatchException {

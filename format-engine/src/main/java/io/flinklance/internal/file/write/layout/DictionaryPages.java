@@ -1,13 +1,13 @@
 package io.flinklance.internal.file.write.layout;
 
 import com.google.protobuf.Message;
-import io.flinklance.internal.file.write.buffer.FixedShape;
-import io.flinklance.internal.file.write.buffer.FixedValues;
-import io.flinklance.internal.file.write.buffer.ValueBuffer;
-import io.flinklance.internal.file.write.buffer.WriterColumn;
 import io.flinklance.internal.file.write.encoding.PageDictionary;
 import io.flinklance.internal.file.write.io.EncodedPage;
+import io.flinklance.internal.file.write.vector.FixedShape;
+import io.flinklance.internal.file.write.vector.FixedValues;
 import io.flinklance.internal.file.write.vector.Gatherer;
+import io.flinklance.internal.file.write.vector.ValueBuffer;
+import io.flinklance.internal.file.write.vector.WriterColumn;
 import org.apache.arrow.vector.FieldVector;
 import org.jspecify.annotations.Nullable;
 
@@ -87,10 +87,5 @@ public final class DictionaryPages implements Gatherer, PageEncoder {
     @Override
     public @Nullable Message allNull() {
         return column.isNarrowDictionary() ? null : encoder.allNull();
-    }
-
-    @Override
-    public @Nullable Message verbatim(FixedShape shape, int rows) {
-        return null;
     }
 }

@@ -1,7 +1,7 @@
 package io.flinklance.internal.file.write.layout;
 
-import io.flinklance.internal.file.write.buffer.VectorAccess;
-import io.flinklance.internal.file.write.buffer.WriterColumn;
+import io.flinklance.internal.file.write.vector.VectorAccess;
+import io.flinklance.internal.file.write.vector.WriterColumn;
 import java.util.Arrays;
 import org.apache.arrow.vector.FieldVector;
 import org.jspecify.annotations.Nullable;

@@ -1,11 +1,11 @@
 package io.flinklance.internal.file.write.layout;
 
-import io.flinklance.internal.file.write.buffer.FixedValues;
-import io.flinklance.internal.file.write.buffer.ValueBuffer;
-import io.flinklance.internal.file.write.buffer.VariableValues;
 import io.flinklance.internal.file.write.encoding.Descriptions;
 import io.flinklance.internal.file.write.io.ByteBuilder;
 import io.flinklance.internal.file.write.io.EncodedPage;
+import io.flinklance.internal.file.write.vector.FixedValues;
+import io.flinklance.internal.file.write.vector.ValueBuffer;
+import io.flinklance.internal.file.write.vector.VariableValues;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 import io.flinklance.internal.proto.LayoutProto.FullZipLayout;
 import io.flinklance.internal.proto.LayoutProto.PageLayout;

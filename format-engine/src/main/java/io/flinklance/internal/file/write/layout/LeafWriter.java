@@ -1,14 +1,14 @@
 package io.flinklance.internal.file.write.layout;
 
 import com.google.protobuf.Message;
-import io.flinklance.internal.file.write.buffer.FixedValues;
-import io.flinklance.internal.file.write.buffer.ValueBuffer;
-import io.flinklance.internal.file.write.buffer.VectorAccess;
-import io.flinklance.internal.file.write.buffer.WriterColumn;
 import io.flinklance.internal.file.write.io.ColumnPages;
 import io.flinklance.internal.file.write.io.EncodedPage;
 import io.flinklance.internal.file.write.io.FileOutput;
+import io.flinklance.internal.file.write.vector.FixedValues;
 import io.flinklance.internal.file.write.vector.Gatherer;
+import io.flinklance.internal.file.write.vector.ValueBuffer;
+import io.flinklance.internal.file.write.vector.VectorAccess;
+import io.flinklance.internal.file.write.vector.WriterColumn;
 import java.util.List;
 import java.util.Objects;
 import org.apache.arrow.memory.ArrowBuf;

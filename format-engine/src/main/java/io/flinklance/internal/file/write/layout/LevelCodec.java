@@ -1,5 +1,6 @@
 package io.flinklance.internal.file.write.layout;
 
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.write.encoding.BitPacker;
 import io.flinklance.internal.file.write.encoding.Descriptions;
 import io.flinklance.internal.file.write.encoding.RunLengthCodec;
@@ -68,7 +69,7 @@ final class LevelCodec {
         int start = out.extend((long) count * Short.BYTES);
         byte[] target = out.array();
         for (int i = 0; i < count; i++) {
-            ByteBuilder.setShort(target, start + i * Short.BYTES, levels[from + i] & 0xFF);
+            LittleEndian.setU16(target, start + i * Short.BYTES, levels[from + i] & 0xFF);
         }
     }
 
@@ -91,7 +92,7 @@ final class LevelCodec {
         int header = out.extend(Long.BYTES);
         scratch.clear();
         RunLengthCodec.writeRuns(levels, 1, from, count, Short.BYTES, out, scratch);
-        ByteBuilder.setLong(out.array(), header, (long) scratch.size() * Short.BYTES);
+        LittleEndian.setLong(out.array(), header, (long) scratch.size() * Short.BYTES);
         out.put(scratch.array(), 0, scratch.size());
     }
 }

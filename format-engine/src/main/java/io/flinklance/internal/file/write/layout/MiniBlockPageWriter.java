@@ -1,5 +1,6 @@
 package io.flinklance.internal.file.write.layout;
 
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.write.encoding.ChunkCodec;
 import io.flinklance.internal.file.write.io.ByteBuilder;
 import io.flinklance.internal.file.write.io.EncodedPage;
@@ -139,9 +140,9 @@ final class MiniBlockPageWriter {
     /** Records the size of the buffer just written and returns the header's next size field. */
     private int endBuffer(int bufferStart, int sizeField, int width) {
         if (width == Short.BYTES) {
-            ByteBuilder.setShort(chunks.array(), sizeField, chunks.size() - bufferStart);
+            LittleEndian.setU16(chunks.array(), sizeField, chunks.size() - bufferStart);
         } else {
-            ByteBuilder.setInt(chunks.array(), sizeField, chunks.size() - bufferStart);
+            LittleEndian.setInt(chunks.array(), sizeField, chunks.size() - bufferStart);
         }
         chunks.padTo(ALIGNMENT);
         return sizeField + width;

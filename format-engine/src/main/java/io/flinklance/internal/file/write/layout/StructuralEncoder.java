@@ -2,12 +2,6 @@ package io.flinklance.internal.file.write.layout;
 
 import com.google.protobuf.Message;
 import io.flinklance.internal.connector.model.Compression;
-import io.flinklance.internal.file.write.buffer.ColumnSettings;
-import io.flinklance.internal.file.write.buffer.FixedShape;
-import io.flinklance.internal.file.write.buffer.FixedValues;
-import io.flinklance.internal.file.write.buffer.ValueBuffer;
-import io.flinklance.internal.file.write.buffer.VariableValues;
-import io.flinklance.internal.file.write.buffer.WriterColumn;
 import io.flinklance.internal.file.write.encoding.ChunkCodec;
 import io.flinklance.internal.file.write.encoding.CodecChooser;
 import io.flinklance.internal.file.write.encoding.Descriptions;
@@ -16,6 +10,12 @@ import io.flinklance.internal.file.write.encoding.FsstCompressor;
 import io.flinklance.internal.file.write.encoding.PageDictionary;
 import io.flinklance.internal.file.write.encoding.Workspace;
 import io.flinklance.internal.file.write.io.EncodedPage;
+import io.flinklance.internal.file.write.vector.ColumnSettings;
+import io.flinklance.internal.file.write.vector.FixedShape;
+import io.flinklance.internal.file.write.vector.FixedValues;
+import io.flinklance.internal.file.write.vector.ValueBuffer;
+import io.flinklance.internal.file.write.vector.VariableValues;
+import io.flinklance.internal.file.write.vector.WriterColumn;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 import io.flinklance.internal.schema.FileVersion;
 import java.util.Objects;
@@ -72,7 +72,10 @@ public final class StructuralEncoder implements DictionaryPages.IndexedEncoder {
         }
         if (values instanceof VariableValues variable && variable.packedFields() != null) {
             return FullZipPageWriter.encode(
-                    levels.declaringNullableItems(nesting), variable, variable.packedFields(), workspace.pageData);
+                    levels.declaringNullableItems(nesting),
+                    variable,
+                    Descriptions.variablePackedStruct(variable.packedFields()),
+                    workspace.pageData);
         }
         boolean[] nulls = levels.nullSlots(values.count());
         EncodedPage page = encodeValues(levels, values, nulls);

@@ -1,16 +1,8 @@
 package io.flinklance.internal.file.write.vector;
 
 import io.flinklance.SchemaMismatchException;
-import io.flinklance.internal.file.write.buffer.FixedShape;
-import io.flinklance.internal.file.write.buffer.FixedValues;
-import io.flinklance.internal.file.write.buffer.ValueBuffer;
-import io.flinklance.internal.file.write.buffer.VariableValues;
-import io.flinklance.internal.file.write.buffer.VectorAccess;
-import io.flinklance.internal.file.write.buffer.WriterColumn;
-import io.flinklance.internal.file.write.encoding.Descriptions;
 import io.flinklance.internal.file.write.io.ByteBuilder;
 import io.flinklance.internal.file.write.io.FileOutput;
-import io.flinklance.internal.proto.LayoutProto.Encoding;
 import io.flinklance.internal.schema.LanceField;
 import java.util.List;
 import org.apache.arrow.vector.BaseIntVector;
@@ -23,12 +15,12 @@ final class BlobV2Gatherer implements Gatherer {
     private static final int EXTERNAL = 3;
 
     /** A descriptor is a kind, a position, a size, the id of a side file, and a URI. */
-    private static final Encoding DESCRIPTOR = Descriptions.variablePackedStruct(List.of(
+    private static final List<ValueBuffer> DESCRIPTOR = List.of(
             new FixedValues(FixedShape.scalar(Byte.SIZE)),
             new FixedValues(FixedShape.scalar(Long.SIZE)),
             new FixedValues(FixedShape.scalar(Long.SIZE)),
             new FixedValues(FixedShape.scalar(Integer.SIZE)),
-            new VariableValues(Integer.SIZE)));
+            new VariableValues(Integer.SIZE));
 
     private final WriterColumn column;
     private final FileOutput file;

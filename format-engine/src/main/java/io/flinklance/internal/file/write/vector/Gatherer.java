@@ -1,10 +1,5 @@
 package io.flinklance.internal.file.write.vector;
 
-import io.flinklance.internal.file.write.buffer.FixedValues;
-import io.flinklance.internal.file.write.buffer.ValueBuffer;
-import io.flinklance.internal.file.write.buffer.VariableValues;
-import io.flinklance.internal.file.write.buffer.VectorAccess;
-import io.flinklance.internal.file.write.buffer.WriterColumn;
 import io.flinklance.internal.file.write.io.FileOutput;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.Limits;

@@ -1,27 +1,14 @@
 package io.flinklance.internal.file.write.vector;
 
 import io.flinklance.SchemaMismatchException;
-import io.flinklance.internal.file.write.buffer.ValueBuffer;
-import io.flinklance.internal.file.write.buffer.VariableValues;
-import io.flinklance.internal.file.write.buffer.VectorAccess;
-import io.flinklance.internal.file.write.buffer.WriterColumn;
 import io.flinklance.internal.file.write.io.ByteBuilder;
 import java.io.IOException;
 import org.apache.arrow.vector.FieldVector;
 
 /** Converts JSON text to the binary form that Lance stores. */
-final class JsonGatherer implements Gatherer {
-    private final WriterColumn column;
-    private final VariableValues documents = new VariableValues(Long.SIZE);
-    private final ByteBuilder text = new ByteBuilder();
-
+record JsonGatherer(WriterColumn column, VariableValues values, ByteBuilder text) implements Gatherer {
     JsonGatherer(WriterColumn column) {
-        this.column = column;
-    }
-
-    @Override
-    public ValueBuffer values() {
-        return documents;
+        this(column, new VariableValues(Long.SIZE), new ByteBuilder());
     }
 
     @Override
@@ -33,14 +20,14 @@ final class JsonGatherer implements Gatherer {
                     VectorAccess.offset(vector, row),
                     VectorAccess.checkedLength(vector, row, column));
             try {
-                JsonbEncoder.encode(text.array(), text.size(), documents.data());
+                JsonbEncoder.encode(text.array(), text.size(), values.data());
             } catch (IOException e) {
                 String cause =
                         String.valueOf(e.getMessage()).lines().findFirst().orElse("");
                 throw new SchemaMismatchException(
                         "Column '" + column.path() + "' holds JSON but was given other text: " + cause, e);
             }
-            documents.endValue();
+            values.endValue();
         }
     }
 }

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.node.TextNode;
+import io.flinklance.internal.file.LittleEndian;
 import io.flinklance.internal.file.write.io.ByteBuilder;
 import io.flinklance.internal.schema.Limits;
 import java.io.IOException;
@@ -70,7 +71,7 @@ final class JsonbEncoder {
             if (out.size() - start > MAX_ELEMENT_BYTES) {
                 throw new IOException("one of its elements is larger than 256 MB");
             }
-            ByteBuilder.setInt(out.array(), entry, Integer.reverseBytes(kind | (out.size() - start)));
+            LittleEndian.setInt(out.array(), entry, Integer.reverseBytes(kind | (out.size() - start)));
             entry += Integer.BYTES;
         }
     }

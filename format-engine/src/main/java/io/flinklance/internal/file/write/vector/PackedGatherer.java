@@ -1,12 +1,5 @@
 package io.flinklance.internal.file.write.vector;
 
-import io.flinklance.internal.file.write.buffer.FixedShape;
-import io.flinklance.internal.file.write.buffer.FixedValues;
-import io.flinklance.internal.file.write.buffer.ValueBuffer;
-import io.flinklance.internal.file.write.buffer.VariableValues;
-import io.flinklance.internal.file.write.buffer.VectorAccess;
-import io.flinklance.internal.file.write.buffer.WriterColumn;
-import io.flinklance.internal.file.write.encoding.Descriptions;
 import io.flinklance.internal.file.write.io.FileOutput;
 import io.flinklance.internal.schema.FileVersion;
 import java.util.List;
@@ -37,9 +30,7 @@ final class PackedGatherer implements Gatherer {
             rows = new FixedValues(new FixedShape(bits.stream().reduce(0, Math::addExact), List.of(), bits));
         } else {
             rows = new VariableValues(
-                    Integer.SIZE,
-                    Descriptions.variablePackedStruct(
-                            fields.stream().map(Gatherer::values).toList()));
+                    Integer.SIZE, fields.stream().map(Gatherer::values).toList());
         }
     }
 

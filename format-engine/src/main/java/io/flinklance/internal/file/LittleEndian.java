@@ -1,5 +1,6 @@
-package io.flinklance.internal.file.read.io;
+package io.flinklance.internal.file;
 
+import io.flinklance.CorruptDataException;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
@@ -32,7 +33,7 @@ public final class LittleEndian {
             case 2 -> getU16(bytes, at);
             case 4 -> getInt(bytes, at) & 0xFFFFFFFFL;
             case 8 -> getLong(bytes, at);
-            default -> throw Damage.of("a number is " + width + " bytes wide");
+            default -> throw new CorruptDataException("a number is " + width + " bytes wide");
         };
     }
 

@@ -1,13 +1,10 @@
-package io.flinklance.internal.file.read;
+package io.flinklance.internal.file.read.io;
 
 import static io.flinklance.internal.file.read.io.Damage.check;
 
 import com.google.protobuf.CodedInputStream;
 import io.flinklance.CorruptDataException;
 import io.flinklance.SchemaMismatchException;
-import io.flinklance.internal.file.read.io.Damage;
-import io.flinklance.internal.file.read.io.FileBytes;
-import io.flinklance.internal.file.read.io.Slice;
 import io.flinklance.internal.proto.FileProto;
 import io.flinklance.internal.proto.SchemaProto;
 import io.flinklance.internal.schema.FileVersion;

@@ -1,4 +1,4 @@
-package io.flinklance.internal.file.write.buffer;
+package io.flinklance.internal.file.write.vector;
 
 import io.flinklance.internal.file.write.io.Bitmaps;
 import io.flinklance.internal.schema.Limits;

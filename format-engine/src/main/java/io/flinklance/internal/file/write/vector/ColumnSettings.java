@@ -1,4 +1,4 @@
-package io.flinklance.internal.file.write.buffer;
+package io.flinklance.internal.file.write.vector;
 
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.internal.connector.model.Compression;

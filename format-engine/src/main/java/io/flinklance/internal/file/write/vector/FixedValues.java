@@ -1,4 +1,4 @@
-package io.flinklance.internal.file.write.buffer;
+package io.flinklance.internal.file.write.vector;
 
 import io.flinklance.internal.file.write.io.Bitmaps;
 import io.flinklance.internal.file.write.io.ByteBuilder;
@@ -9,12 +9,10 @@ import org.apache.arrow.vector.FieldVector;
 import org.jspecify.annotations.Nullable;
 
 /** Buffers values of one width, back to back. Booleans take one bit each. */
-public final class FixedValues implements ValueBuffer {
+public final class FixedValues extends ValueBuffer {
     private final FixedShape shape;
     private final long bits;
-    private final ByteBuilder data = new ByteBuilder();
     private final @Nullable ByteBuilder[] itemValidity;
-    private int count;
 
     public FixedValues(FixedShape shape) {
         this.shape = shape;
@@ -38,16 +36,6 @@ public final class FixedValues implements ValueBuffer {
 
     public boolean hasNullItems() {
         return Arrays.stream(itemValidity).anyMatch(Objects::nonNull);
-    }
-
-    @Override
-    public int count() {
-        return count;
-    }
-
-    @Override
-    public ByteBuilder data() {
-        return data;
     }
 
     @Override
@@ -104,12 +92,6 @@ public final class FixedValues implements ValueBuffer {
             data.repeat(0, (long) nulls * width());
         }
         count += nulls;
-    }
-
-    @Override
-    public void append(byte[] source, int from, int length) {
-        data.put(source, from, length);
-        count++;
     }
 
     @Override
@@ -183,14 +165,7 @@ public final class FixedValues implements ValueBuffer {
 
     @Override
     public void clear() {
-        data.clear();
+        super.clear();
         Arrays.fill(itemValidity, null);
-        count = 0;
-    }
-
-    @Override
-    public void release() {
-        clear();
-        data.release();
     }
 }

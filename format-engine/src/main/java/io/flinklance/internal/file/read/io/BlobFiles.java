@@ -1,18 +1,11 @@
-package io.flinklance.internal.file.read;
+package io.flinklance.internal.file.read.io;
 
-import io.flinklance.internal.file.read.io.ByteSource;
-import io.flinklance.internal.file.read.io.Damage;
-import io.flinklance.internal.file.read.io.FileBytes;
-import io.flinklance.internal.file.read.io.FileWindow;
-import io.flinklance.internal.file.read.io.ReadSizes;
-import io.flinklance.internal.file.read.io.Scratch;
-import io.flinklance.internal.file.read.vector.BlobStorage;
 import io.flinklance.internal.store.ObjectStore;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A data file and the blob files in the directory of the same name. Keeps the last of those open. */
-final class BlobFiles implements BlobStorage, AutoCloseable {
+public final class BlobFiles implements AutoCloseable {
     private final ObjectStore store;
     private final String directory;
     private final ByteSource dataFile;
@@ -21,7 +14,7 @@ final class BlobFiles implements BlobStorage, AutoCloseable {
     private @Nullable FileBytes sideFile;
     private int sideFileId;
 
-    BlobFiles(ObjectStore store, String key, FileBytes file, IntFunction<String> baseUri) {
+    public BlobFiles(ObjectStore store, String key, FileBytes file, IntFunction<String> baseUri) {
         this.store = store;
         this.directory = key.replaceFirst("\\.lance$", "");
         this.dataFile = new FileWindow(file, 0, file.size(), new Scratch());
@@ -29,12 +22,11 @@ final class BlobFiles implements BlobStorage, AutoCloseable {
         this.baseUri = baseUri;
     }
 
-    @Override
     public ByteSource dataFile() {
         return dataFile;
     }
 
-    @Override
+    /** Returns a file of packed or dedicated blobs that is at least this long. The next call closes it. */
     public ByteSource sideFile(int blobId, long leastSize) {
         if (sideFile == null || sideFileId != blobId) {
             close();
@@ -54,7 +46,7 @@ final class BlobFiles implements BlobStorage, AutoCloseable {
         return directory + "/" + digits.substring(1) + ".blob";
     }
 
-    @Override
+    /** Returns the full URI of an external blob. A base id of 0 means that the stored one is full already. */
     public String externalUri(int baseId, String storedUri) {
         return baseId == 0 ? storedUri : baseUri.apply(baseId).replaceFirst("/$", "") + "/" + storedUri;
     }

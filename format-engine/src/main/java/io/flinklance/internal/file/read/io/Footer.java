@@ -1,11 +1,8 @@
-package io.flinklance.internal.file.read;
+package io.flinklance.internal.file.read.io;
 
 import static io.flinklance.internal.file.read.io.Damage.check;
 
 import io.flinklance.internal.file.FileFormat;
-import io.flinklance.internal.file.read.io.Damage;
-import io.flinklance.internal.file.read.io.FileBytes;
-import io.flinklance.internal.file.read.io.Slice;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.Limits;
 import java.util.Optional;

@@ -1,4 +1,4 @@
-package io.flinklance.internal.file.write.buffer;
+package io.flinklance.internal.file.write.vector;
 
 import java.util.List;
 

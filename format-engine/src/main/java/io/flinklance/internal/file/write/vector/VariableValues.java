@@ -1,25 +1,23 @@
-package io.flinklance.internal.file.write.buffer;
+package io.flinklance.internal.file.write.vector;
 
 import io.flinklance.internal.file.write.io.ByteBuilder;
-import io.flinklance.internal.proto.LayoutProto.Encoding;
 import java.util.Arrays;
+import java.util.List;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.vector.FieldVector;
 import org.jspecify.annotations.Nullable;
 
 /** Buffers strings or binary values, back to back, with where each starts. */
-public final class VariableValues implements ValueBuffer {
+public final class VariableValues extends ValueBuffer {
     private final int offsetBits;
-    private final @Nullable Encoding packedFields;
-    private final ByteBuilder data = new ByteBuilder();
+    private final @Nullable List<ValueBuffer> packedFields;
     private int[] offsets = new int[1];
-    private int count;
 
     public VariableValues(int offsetBits) {
         this(offsetBits, null);
     }
 
-    public VariableValues(int offsetBits, @Nullable Encoding packedFields) {
+    public VariableValues(int offsetBits, @Nullable List<ValueBuffer> packedFields) {
         this.offsetBits = offsetBits;
         this.packedFields = packedFields;
     }
@@ -29,8 +27,8 @@ public final class VariableValues implements ValueBuffer {
         return offsetBits;
     }
 
-    /** The description of the fields, when each value is a row of a packed struct. */
-    public @Nullable Encoding packedFields() {
+    /** Returns a buffer of the shape of each field, if each value is a row of a packed struct. */
+    public @Nullable List<ValueBuffer> packedFields() {
         return packedFields;
     }
 
@@ -44,16 +42,6 @@ public final class VariableValues implements ValueBuffer {
             max = Math.max(max, offsets[i + 1] - offsets[i]);
         }
         return max;
-    }
-
-    @Override
-    public int count() {
-        return count;
-    }
-
-    @Override
-    public ByteBuilder data() {
-        return data;
     }
 
     @Override
@@ -91,12 +79,6 @@ public final class VariableValues implements ValueBuffer {
     }
 
     @Override
-    public void append(byte[] source, int from, int length) {
-        data.put(source, from, length);
-        endValue();
-    }
-
-    @Override
     public void endValue() {
         reserve(1);
         offsets[++count] = data.size();
@@ -129,15 +111,8 @@ public final class VariableValues implements ValueBuffer {
     }
 
     @Override
-    public void clear() {
-        data.clear();
-        count = 0;
-    }
-
-    @Override
     public void release() {
-        clear();
-        data.release();
+        super.release();
         offsets = new int[1];
     }
 }
