@@ -363,7 +363,7 @@ class RestoreTest extends StageTestBase {
         readAll(ids().consumerId("job"));
         Tables.write(
                 table,
-                RowWrites.Mode.OVERWRITE,
+                RowWrites.Intent.OVERWRITE,
                 TableOptions.defaults(),
                 "id int64, late int64 not null",
                 List.of(List.of(1L, 2L)));

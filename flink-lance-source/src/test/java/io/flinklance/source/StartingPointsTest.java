@@ -175,7 +175,7 @@ class StartingPointsTest extends StageTestBase {
     void metadataTellsTheVersionAndThePlaceOfEachRow() throws Exception {
         Tables.write(
                 table,
-                RowWrites.Mode.CREATE,
+                RowWrites.Intent.CREATE,
                 TableOptions.defaults().withStableRowIds(),
                 COLUMNS,
                 Tables.longs(7, 9, 2));

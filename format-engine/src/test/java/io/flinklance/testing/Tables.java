@@ -46,7 +46,7 @@ public final class Tables {
 
     /** Appends, creating a flat table if there is none. */
     public static CommitResult append(TableHandle table, String schema, List<? extends List<?>> rows) {
-        return write(table, RowWrites.Mode.CREATE_OR_APPEND, TableOptions.defaults(), schema, rows);
+        return write(table, RowWrites.Intent.CREATE_OR_APPEND, TableOptions.defaults(), schema, rows);
     }
 
     /** @param groups a column-groups setting, or "flat" */
@@ -54,14 +54,18 @@ public final class Tables {
         TableOptions options = TableOptions.defaults();
         return write(
                 table,
-                RowWrites.Mode.CREATE,
+                RowWrites.Intent.CREATE,
                 groups.equals("flat") ? options : options.withColumnGroups(groups),
                 schema,
                 rows);
     }
 
     public static CommitResult write(
-            TableHandle table, RowWrites.Mode mode, TableOptions options, String schema, List<? extends List<?>> rows) {
+            TableHandle table,
+            RowWrites.Intent mode,
+            TableOptions options,
+            String schema,
+            List<? extends List<?>> rows) {
         try (BufferAllocator allocator = Allocators.create();
                 VectorSchemaRoot batch = ArrowAssert.batch(allocator, Schemas.parse(schema), rows)) {
             return RowWrites.write(table.context(), mode, RowBatches.of(batch), options);

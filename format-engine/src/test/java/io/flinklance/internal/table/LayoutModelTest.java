@@ -93,7 +93,7 @@ class LayoutModelTest {
             TableOptions options = seed % 3 == 0 ? TableOptions.defaults().withStableRowIds() : TableOptions.defaults();
             Tables.write(
                     subject.table(),
-                    RowWrites.Mode.CREATE,
+                    RowWrites.Intent.CREATE,
                     layout.equals("flat") ? options : options.withColumnGroups(layout),
                     schemaOf(columns),
                     first);
@@ -243,7 +243,7 @@ class LayoutModelTest {
             rows = new LinkedHashMap<>();
             List<List<Object>> batch = newRows(columns);
             each(table ->
-                    Tables.write(table, RowWrites.Mode.OVERWRITE, TableOptions.defaults(), schemaOf(columns), batch));
+                    Tables.write(table, RowWrites.Intent.OVERWRITE, TableOptions.defaults(), schemaOf(columns), batch));
             return;
         }
         List<Integer> reached = List.copyOf(subjects.get(0).states().values());

@@ -156,7 +156,7 @@ class TableIdentityTest {
         "auto, APPEND, _versions/, BEFORE, 3"
     })
     void aWriteUnderWayFailsAndLeavesTheNewTableAlone(
-            String maker, RowWrites.Mode mode, String written, When when, int versions) {
+            String maker, RowWrites.Intent mode, String written, When when, int versions) {
         useOldTable(maker);
         store.onCall(1, when, put(written), () -> replace(maker, versions));
 

@@ -20,7 +20,7 @@ public record ArrowImport(ArrowInput input) implements RowBatches {
     public static CommitResult run(Path file, TableContext table, TableOptions options) {
         try (BufferAllocator allocator = Allocators.create();
                 RowBatches rows = new ArrowImport(ArrowInput.open(file, allocator))) {
-            return RowWrites.write(table, RowWrites.Mode.CREATE_OR_APPEND, rows, options);
+            return RowWrites.write(table, RowWrites.Intent.CREATE_OR_APPEND, rows, options);
         }
     }
 

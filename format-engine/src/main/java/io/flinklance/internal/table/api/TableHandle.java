@@ -38,7 +38,7 @@ public final class TableHandle implements LanceTable {
     }
 
     public static TableHandle create(TableContext context, RowBatches rows, TableOptions options) {
-        return closingOnFailure(context, () -> RowWrites.write(context, RowWrites.Mode.CREATE, rows, options));
+        return closingOnFailure(context, () -> RowWrites.write(context, RowWrites.Intent.CREATE, rows, options));
     }
 
     private static TableHandle closingOnFailure(TableContext context, Runnable start) {
@@ -96,14 +96,14 @@ public final class TableHandle implements LanceTable {
 
     @Override
     public long append(RowBatches rows) {
-        return RowWrites.write(context, RowWrites.Mode.APPEND, rows, TableOptions.defaults())
+        return RowWrites.write(context, RowWrites.Intent.APPEND, rows, TableOptions.defaults())
                 .version();
     }
 
     @Override
     public long overwrite(RowBatches rows) {
         RowBatches input = rows instanceof RowsComputedFrom computed ? computed.resolveIn(context) : rows;
-        return RowWrites.write(context, RowWrites.Mode.OVERWRITE, input, TableOptions.defaults())
+        return RowWrites.write(context, RowWrites.Intent.OVERWRITE, input, TableOptions.defaults())
                 .version();
     }
 

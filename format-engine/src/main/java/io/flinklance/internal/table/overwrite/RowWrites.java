@@ -29,7 +29,7 @@ import org.apache.arrow.vector.types.pojo.Field;
 /** Writes batches to files and commits them as one version. */
 public final class RowWrites {
     /** What to do with the table that is there, or with none. */
-    public enum Mode {
+    public enum Intent {
         CREATE,
         APPEND,
         CREATE_OR_APPEND,
@@ -39,33 +39,34 @@ public final class RowWrites {
     private RowWrites() {}
 
     /** @param options used if the table is created; a layout that conflicts with an existing table's is refused */
-    public static CommitResult write(TableContext table, Mode mode, RowBatches rows, TableOptions options) {
+    public static CommitResult write(TableContext table, Intent intent, RowBatches rows, TableOptions options) {
         Optional<GroupSpec> groups = options.columnGroups().map(GroupSpec::parse);
-        Manifest before =
-                mode == Mode.APPEND ? table.latest() : table.history().newest().orElse(null);
+        Manifest before = intent == Intent.APPEND
+                ? table.latest()
+                : table.history().newest().orElse(null);
         if (before != null) {
-            requireAbsent(mode, table);
+            requireAbsent(intent, table);
             before.requireWritable(table.uri());
             groups.ifPresent(spec -> spec.requireSameLayout(before, table.uri()));
         }
         FileVersion version = before == null ? FileVersion.parse(options.fileVersion()) : table.requireReadable(before);
         LanceSchema input = LanceSchema.fromArrow(rows.schema(), 0);
         InputChecks.refuseBlobDescriptors(input);
-        if (before != null && mode != Mode.OVERWRITE) {
+        if (before != null && intent != Intent.OVERWRITE) {
             LetterCase.refuseTwins(input, before.schema());
         }
         WriteSchema schema =
-                mode == Mode.OVERWRITE ? WriteSchema.replacing(before, input) : WriteSchema.of(before, input);
-        OverwriteInput overwrite = mode == Mode.OVERWRITE ? new OverwriteInput(table, before, rows) : null;
+                intent == Intent.OVERWRITE ? WriteSchema.replacing(before, input) : WriteSchema.of(before, input);
+        OverwriteInput overwrite = intent == Intent.OVERWRITE ? new OverwriteInput(table, before, rows) : null;
         List<Fragment> written = writeFiles(table, schema.schema(), version, overwrite == null ? rows : overwrite);
         try {
             Optional<LaterRows> laterRows =
                     Optional.ofNullable(overwrite).map(read -> new LaterRows(table, read.replacedVersion()));
             return new Committer(table).commit(draft -> {
                 if (draft.exists()) {
-                    requireAbsent(mode, table);
+                    requireAbsent(intent, table);
                 }
-                if (mode == Mode.OVERWRITE || (!draft.exists() && before == null)) {
+                if (intent == Intent.OVERWRITE || (!draft.exists() && before == null)) {
                     draft.startAfresh(version);
                 }
                 if (!draft.exists() && options.stableRowIds()) {
@@ -86,8 +87,8 @@ public final class RowWrites {
         }
     }
 
-    private static void requireAbsent(Mode mode, TableContext table) {
-        if (mode == Mode.CREATE) {
+    private static void requireAbsent(Intent intent, TableContext table) {
+        if (intent == Intent.CREATE) {
             throw new CommitConflictException("There is already a Lance table at " + table.uri()
                     + ". Append to it, overwrite it, or choose another path.");
         }

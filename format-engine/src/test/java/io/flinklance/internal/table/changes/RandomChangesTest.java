@@ -41,7 +41,7 @@ class RandomChangesTest {
                     : TableOptions.defaults().withColumnGroups(groups);
             Tables.write(
                     table,
-                    RowWrites.Mode.CREATE,
+                    RowWrites.Intent.CREATE,
                     stableRowIds ? options.withStableRowIds() : options,
                     COLUMNS,
                     Tables.longs(0, nextId, 3));
@@ -68,7 +68,8 @@ class RandomChangesTest {
             case 3 -> RowEdits.replace(table, id -> id < 2 * salt, Tables.longs(salt, 2 * salt, 3));
             case 4 -> table.restore(1 + random.nextInt((int) table.latest().version()));
             case 5 ->
-                Tables.write(table, RowWrites.Mode.OVERWRITE, TableOptions.defaults(), COLUMNS, Tables.longs(0, 12, 3));
+                Tables.write(
+                        table, RowWrites.Intent.OVERWRITE, TableOptions.defaults(), COLUMNS, Tables.longs(0, 12, 3));
             case 6 ->
                 Tables.commit(table, draft -> {
                     if (draft.base().groups() == null) {

@@ -149,7 +149,7 @@ class CommitterTest {
     void pendingValuesOfAColumnRetypedByAnOverwriteAreRefused() {
         Tables.create(table, "auto", TWO, Tables.longs(0, 1, 2));
         beforeNextManifest(() -> Tables.write(
-                rival, RowWrites.Mode.OVERWRITE, TableOptions.defaults(), "id int64, c1 string", List.of()));
+                rival, RowWrites.Intent.OVERWRITE, TableOptions.defaults(), "id int64, c1 string", List.of()));
         assertThatThrownBy(() -> Tables.append(table, TWO, Tables.longs(1, 2, 2)))
                 .isInstanceOf(SchemaMismatchException.class)
                 .hasMessageContainingAll("'c1'", "int64", "string");

@@ -73,7 +73,7 @@ class StockLanceCommitTest {
     void everyOperationIsAStockOne(String version) {
         Tables.write(
                 table,
-                RowWrites.Mode.CREATE,
+                RowWrites.Intent.CREATE,
                 TableOptions.defaults().withFileVersion(version),
                 TWO,
                 Tables.longs(0, 4, 2));
@@ -98,7 +98,7 @@ class StockLanceCommitTest {
                 .endsWith(ArrowAssert.row(7L, 1007L, 2007L, null));
         Tables.write(
                 table,
-                RowWrites.Mode.OVERWRITE,
+                RowWrites.Intent.OVERWRITE,
                 TableOptions.defaults(),
                 "name string, id int64",
                 List.of(List.of("a", 1L)));
@@ -210,7 +210,7 @@ class StockLanceCommitTest {
         String wide = "s " + shape.formatted("a int64, b string");
         List<List<Object>> rows = List.of(ArrowAssert.row(shape.endsWith("not null") ? List.of() : null));
         for (List<String> order : List.of(List.of(narrow, wide), List.of(wide, narrow))) {
-            Tables.write(table, RowWrites.Mode.OVERWRITE, TableOptions.defaults(), order.get(0), rows);
+            Tables.write(table, RowWrites.Intent.OVERWRITE, TableOptions.defaults(), order.get(0), rows);
             if (readable) {
                 Tables.append(table, order.get(1), rows);
             } else {

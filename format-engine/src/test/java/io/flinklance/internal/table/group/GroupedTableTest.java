@@ -236,7 +236,7 @@ class GroupedTableTest {
     void aSettingThatConflictsWithTheLayoutIsRefused() {
         Function<String, CommitResult> append = spec -> Tables.write(
                 writer,
-                RowWrites.Mode.APPEND,
+                RowWrites.Intent.APPEND,
                 TableOptions.defaults().withColumnGroups(spec),
                 Tables.longColumns(6),
                 Tables.longs(3, 4, 6));

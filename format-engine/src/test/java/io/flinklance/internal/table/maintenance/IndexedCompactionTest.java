@@ -95,7 +95,7 @@ class IndexedCompactionTest extends MutationTestBase {
         List<List<Object>> rows = ids(0, 40).stream()
                 .map(id -> row(id, "lance" + " filler".repeat(id.intValue())))
                 .toList();
-        Tables.write(table.other, RowWrites.Mode.CREATE, stable, "id int64, text string", rows);
+        Tables.write(table.other, RowWrites.Intent.CREATE, stable, "id int64, text string", rows);
         LanceDb.Table judged = lance.at(table.lancePath()).createIndex("text", IndexType.FULL_TEXT);
         table.delete(ids(0, 5));
         List<List<Object>> before = judged.matches("text", "lance");
@@ -268,7 +268,7 @@ class IndexedCompactionTest extends MutationTestBase {
 
     private void create(boolean stableRowIds, int fragments) {
         TableOptions options = stableRowIds ? TableOptions.defaults().withStableRowIds() : TableOptions.defaults();
-        Tables.write(table.other, RowWrites.Mode.CREATE, options, VECTORS, nextRows());
+        Tables.write(table.other, RowWrites.Intent.CREATE, options, VECTORS, nextRows());
         append(fragments - 1);
     }
 

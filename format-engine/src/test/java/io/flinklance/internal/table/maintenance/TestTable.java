@@ -62,7 +62,7 @@ final class TestTable implements AutoCloseable {
         TableOptions options = stableRowIds ? TableOptions.defaults().withStableRowIds() : TableOptions.defaults();
         Tables.write(
                 writer,
-                RowWrites.Mode.CREATE,
+                RowWrites.Intent.CREATE,
                 layout.equals(FLAT) ? options : options.withColumnGroups(layout),
                 COLUMNS,
                 newRows(10));

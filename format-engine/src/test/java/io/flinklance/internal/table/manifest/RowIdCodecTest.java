@@ -41,7 +41,7 @@ class RowIdCodecTest {
         try (TableHandle table = Tables.handle(directory)) {
             Tables.write(
                     table,
-                    RowWrites.Mode.CREATE,
+                    RowWrites.Intent.CREATE,
                     TableOptions.defaults().withStableRowIds(),
                     "id int64",
                     Tables.longs(0, rows, 1));

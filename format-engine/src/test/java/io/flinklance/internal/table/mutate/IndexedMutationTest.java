@@ -154,7 +154,7 @@ class IndexedMutationTest extends MutationTestBase {
     }
 
     private void create(TableOptions options) {
-        Tables.write(table.other, RowWrites.Mode.CREATE, options, Tables.longColumns(2), Tables.longs(0, 10, 2));
+        Tables.write(table.other, RowWrites.Intent.CREATE, options, Tables.longColumns(2), Tables.longs(0, 10, 2));
     }
 
     private FillPart replacement() {

@@ -231,7 +231,7 @@ class NarrowDictionaryTest extends MutationTestBase {
         try (VectorSchemaRoot batch = ArrowAssert.batch(table.allocator, schema, rows)) {
             RowWrites.write(
                     table.other.context(),
-                    RowWrites.Mode.CREATE,
+                    RowWrites.Intent.CREATE,
                     RowBatches.of(schema.toArrow(), List.of(batch)),
                     options);
             ArrowAssert.assertSameRows(Tables.rows(table.other.latest()), ArrowAssert.rows(batch));

@@ -54,7 +54,7 @@ class OverwriteTest {
         table = Tables.handle(path());
         Tables.write(
                 table,
-                RowWrites.Mode.CREATE,
+                RowWrites.Intent.CREATE,
                 kind.contains("stable") ? options.withStableRowIds() : options,
                 COLUMNS,
                 longs(0, 2, 2));
