@@ -117,7 +117,8 @@ final class HistoryCases {
                 lance -> threeFragments(lance)
                         .update(NAMES, each(0, 9, i -> values(7 * i, 1)))
                         .update(NAMES, each(20, 40, id -> values(id, 2)))
-                        .update(NAMES, each(0, 4, i -> values(14 * i, 3))));
+                        .update(NAMES, each(0, 4, i -> values(14 * i, 3)))
+                        .compact());
         define("upsert", "2.1 2.2 2.2-stable", lance -> {
             threeFragments(lance).upsert("id", each(50, 70, id -> values(id, 1)));
             MergeInsertParams insertOnly = new MergeInsertParams(List.of("id"));

@@ -27,6 +27,7 @@ import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.DictionaryEncoding;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.FieldType;
+import org.apache.arrow.vector.types.pojo.Schema;
 
 /** Tables of one version, which between them have each type and lead Lance to choose each encoding. */
 final class TypeCases {
@@ -44,6 +45,7 @@ final class TypeCases {
         shapes();
         GeneratedCorpus.define("types-dictionary-type", ALL, (lance, target) -> dictionaries(lance));
         GeneratedCorpus.define("types-pages", ALL, (lance, target) -> pages(lance));
+        GeneratedCorpus.define("types-fixed-list-of-struct", "2.2", (lance, target) -> fixedListOfStructs(lance));
         GeneratedCorpus.define("types-json", ALL, (lance, target) -> json(lance));
         GeneratedCorpus.define("types-blob", "2.0 2.1", TypeCases::blobs);
         GeneratedCorpus.define("types-blob-v2", "2.2", TypeCases::blobs);
@@ -177,6 +179,9 @@ final class TypeCases {
                         table.sparse("days fixed_size_list:date32:day:2, codes fixed_size_list:fixed_size_binary:3:2"));
         define("packed-struct", ALL, 400, table -> {
             table.encoded("packed=true").dense("fixed struct<a int8, b int64, c float>");
+            if (!table.isAtLeast("2.1")) {
+                table.dense("with_vector struct<a int32, v fixed_size_list:float:3>");
+            }
             if (table.isAtLeast("2.2")) {
                 table.dense("variable struct<a int32, b string, c large_binary>");
             }
@@ -311,6 +316,17 @@ final class TypeCases {
         lance.create("id int32, name string", List.of(row(0, "a"), row(1, "b"), row(2, "c")));
     }
 
+    /** Lance cannot scan such a column beside a flat one. */
+    private static void fixedListOfStructs(StockLance lance) {
+        LanceField item = Schemas.field("item struct<a int32, b string>");
+        LanceField pairs = LanceField.of(9, "pairs", "fixed_size_list:struct:2", true, item);
+        lance.create(
+                new Schema(List.of(pairs.toWritableArrow())),
+                IntStream.range(0, 50)
+                        .mapToObj(i -> row(i % 7 == 3 ? null : row(row(i, "first"), row(-i, null))))
+                        .toList());
+    }
+
     /** Lance normalises the text, so it need not read back as written. */
     private static void json(StockLance lance) {
         IntFunction<Object> documents = cycle(
@@ -318,6 +334,7 @@ final class TypeCases {
                 "[true, false, [], {}]",
                 "\"a\\n\\\"line\\\"\"",
                 "-0.25",
+                "\"a back\\\\slash\"",
                 "null",
                 null);
         lance.create(
