@@ -56,6 +56,25 @@ class LauncherTest {
     }
 
     @Test
+    void onlyVerboseShowsTheProductsInfoLines() throws Exception {
+        for (String table : List.of("quiet", "verbose")) {
+            StockLance.at(folder.resolve(table))
+                    .create("id int32", List.of(row(1)))
+                    .append(List.of(row(2)));
+        }
+        String classPath = System.getProperty("java.class.path");
+        String main = Main.class.getName();
+        try (ChildProcess quiet =
+                        ChildProcess.java(folder, classPath, ChildProcess.OPEN_NIO, main, "compact", "quiet");
+                ChildProcess verbose = ChildProcess.java(
+                        folder, classPath, ChildProcess.OPEN_NIO, main, "compact", "verbose", "--verbose")) {
+            assertThat(quiet.awaitSuccess() + quiet.err()).doesNotContain("INFO");
+            verbose.awaitSuccess();
+            assertThat(verbose.err()).containsPattern("INFO io\\.flinklance\\S* - Compacted");
+        }
+    }
+
+    @Test
     void aJvmWithoutTheFlagThatArrowNeedsIsToldWhichToAdd() throws Exception {
         StockLance.at(folder.resolve("t")).create("id int32", List.of(row(1)));
         try (ChildProcess scan =
