@@ -34,13 +34,27 @@ class ManualTest {
     @Test
     void everyLinkLeadsToAFile() throws IOException {
         List<Path> targets = new ArrayList<>();
-        for (Path page : filesUnder("README.md", "docs")) {
+        for (Path page : filesUnder("README.md", "CONTRIBUTING.md", "docs")) {
             Pattern.compile("]\\((?!https?:)([^)#]+)[^)]*\\)")
                     .matcher(Files.readString(page))
                     .results()
                     .forEach(link -> targets.add(page.resolveSibling(link.group(1))));
         }
         assertThat(targets).isNotEmpty().allMatch(Files::exists);
+    }
+
+    @Test
+    void theContributorsGuideNamesOnlyFilesThatExist() throws IOException {
+        List<String> files = filesUnder("format-engine/src", "e2e-tests/src").stream()
+                .map(file -> file.getFileName().toString().replace(".java", ""))
+                .toList();
+
+        assertThat(Pattern.compile("`([A-Z]\\w*[a-z]\\w*|\\w+\\.(?:proto|txt))`")
+                        .matcher(Files.readString(ROOT.resolve("CONTRIBUTING.md")))
+                        .results()
+                        .map(name -> name.group(1)))
+                .isNotEmpty()
+                .isSubsetOf(files);
     }
 
     private static List<Path> filesUnder(String... places) throws IOException {
