@@ -49,12 +49,7 @@ public record LanceField(
         return FromArrow.field(field, nextId);
     }
 
-    /** Returns the field as a Lance scan reports it: JSON as text, blobs as descriptors, dictionaries as such. */
-    public Field toArrow() {
-        return ToArrow.REPORTED.field(this);
-    }
-
-    /** Returns the field of the vectors that readers return: as {@link #toArrow}, with dictionaries decoded. */
+    /** Returns the field of the vectors that readers return: as in {@link LanceSchema#toArrow}, with dictionaries decoded. */
     public Field toPlainArrow() {
         return ToArrow.PLAIN.field(this);
     }

@@ -75,7 +75,7 @@ public final class LanceSchema {
         return new LanceSchema(fields, FromArrow.bytes(schema.getCustomMetadata()));
     }
 
-    /** See {@link LanceField#toArrow}. */
+    /** Returns the schema as a Lance scan reports it: JSON as text, blobs as descriptors, dictionaries as such. */
     public Schema toArrow() {
         return toArrow(ToArrow.REPORTED);
     }

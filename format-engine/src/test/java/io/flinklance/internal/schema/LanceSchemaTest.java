@@ -51,7 +51,7 @@ class LanceSchemaTest {
     void dictionariesAreDecodedInThePlainForm() {
         LanceField field = Schemas.field("d list<dict:decimal:128:9:2:uint8:false>");
 
-        assertThat(field.toArrow().getChildren().get(0).getDictionary().getIndexType())
+        assertThat(reported(field).getChildren().get(0).getDictionary().getIndexType())
                 .isEqualTo(new ArrowType.Int(8, false));
         assertThat(field.toPlainArrow().getChildren().get(0))
                 .isEqualTo(Field.nullable("item", new ArrowType.Decimal(9, 2, 128)));
@@ -62,10 +62,10 @@ class LanceSchemaTest {
         LanceSchema schema = Schemas.parse("id int32, novel quaternion:4, broken fixed_size_binary:-1");
 
         assertThat(schema.select(List.of("id")).toArrow().getFields()).hasSize(1);
-        assertThatThrownBy(() -> schema.requireField("novel").toArrow())
+        assertThatThrownBy(() -> reported(schema.requireField("novel")))
                 .isInstanceOf(UnsupportedFeatureException.class)
                 .hasMessageContainingAll("'novel'", "quaternion:4");
-        assertThatThrownBy(() -> schema.requireField("broken").toArrow())
+        assertThatThrownBy(() -> reported(schema.requireField("broken")))
                 .hasMessageContainingAll("'broken'", "malformed");
     }
 
@@ -83,8 +83,7 @@ class LanceSchemaTest {
 
     @Test
     void typesThatLanceCannotStoreAreRefused() {
-        assertRefused(
-                "decoded values", Schemas.field("d dict:date32:day:int8:false").toArrow());
+        assertRefused("decoded values", reported(Schemas.field("d dict:date32:day:int8:false")));
         assertRefused("UTC", Field.nullable("t", new ArrowType.Timestamp(TimeUnit.SECOND, "+05:30")));
         assertRefused("'price'", Field.nullable("price", new ArrowType.Decimal(9, 2, 32)));
         assertRefused("'i'", Field.nullable("i", new ArrowType.Interval(IntervalUnit.DAY_TIME)));
@@ -146,6 +145,10 @@ class LanceSchemaTest {
                         .hasMessageContaining("row 0, column x");
             }
         }
+    }
+
+    private static Field reported(LanceField field) {
+        return new LanceSchema(List.of(field)).toArrow().getFields().get(0);
     }
 
     private static Field nested(String name, ArrowType type, Field... children) {
