@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
@@ -93,6 +94,13 @@ public final class LanceSchema {
         return fields;
     }
 
+    /** Returns the fields at every depth, each before its children. */
+    public List<LanceField> allFields() {
+        List<LanceField> all = new ArrayList<>(byId.size());
+        fields.forEach(column -> column.forEachField(all::add));
+        return all;
+    }
+
     public Map<String, OpaqueBytes> metadata() {
         return metadata;
     }
@@ -129,6 +137,11 @@ public final class LanceSchema {
     /** Returns the named top-level fields, in the order given. */
     public LanceSchema select(List<String> names) {
         return withFields(names.stream().map(this::requireField).toList());
+    }
+
+    /** Keeps the top-level fields that match. */
+    public LanceSchema retain(Predicate<LanceField> column) {
+        return withFields(fields.stream().filter(column).toList());
     }
 
     public LanceSchema withFields(List<LanceField> newFields) {

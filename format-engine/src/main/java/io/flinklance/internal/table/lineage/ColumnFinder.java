@@ -92,7 +92,7 @@ public final class ColumnFinder {
         Set<String> reused = new HashSet<>();
         if (named.names().stream()
                 .flatMap(name -> last.schema().field(name).stream())
-                .allMatch(column -> between(last, newest).leavesAlone(column.id()))) {
+                .allMatch(column -> new SchemaTransition(table, last, newest).leavesAlone(column.id()))) {
             return reused;
         }
         Set<String> declared = new HashSet<>(named.declared());
@@ -126,23 +126,18 @@ public final class ColumnFinder {
     /** Returns the columns as the older version has them, and notes when the fields that it lacks arrived. */
     private List<LanceField> traceBack(List<LanceField> columns, Manifest older, Manifest newer) {
         List<LanceField> traced = new ArrayList<>(columns);
-        Predicate<SchemaTransition> touches =
-                part -> part.older().version() < part.newer().version()
-                        && !traced.stream().allMatch(column -> isAbsentOrLeftAlone(column, part));
-        between(older, newer).forEachPart(true, touches, part -> {
+        Predicate<SchemaTransition> touches = part -> part.older.version() < part.newer.version()
+                && !traced.stream().allMatch(column -> isAbsentOrLeftAlone(column, part));
+        new SchemaTransition(table, older, newer).forEachPart(true, touches, part -> {
             if (touches.test(part)) {
                 List<LanceField> earlier = FollowedColumns.backward(part, traced);
                 for (int i = 0; i < earlier.size(); i++) {
-                    noteArrivals(earlier.get(i), traced.get(i), part.newer().version());
+                    noteArrivals(earlier.get(i), traced.get(i), part.newer.version());
                     traced.set(i, earlier.get(i));
                 }
             }
         });
         return traced;
-    }
-
-    private SchemaTransition between(Manifest older, Manifest newer) {
-        return new SchemaTransition(table, VersionSchema.of(older), VersionSchema.of(newer), newer);
     }
 
     private static boolean isAbsentOrLeftAlone(LanceField field, SchemaTransition transition) {

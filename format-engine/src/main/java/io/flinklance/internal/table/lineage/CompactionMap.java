@@ -5,6 +5,7 @@ import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.RowIdCodec;
+import io.flinklance.internal.table.manifest.Transaction.RewriteGroup;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -35,11 +36,11 @@ public final class CompactionMap {
         this.table = table;
         this.before = transition.before();
         this.after = transition.after();
-        for (Transition.Compaction compaction : transition.compactions()) {
-            if (rowIdsAgree(compaction.sources(), compaction.results())) {
+        for (RewriteGroup compaction : transition.compactions()) {
+            if (rowIdsAgree(compaction.before(), compaction.after())) {
                 long liveRowsBefore = 0;
-                for (Fragment fragment : compaction.sources()) {
-                    origins.put(fragment.id(), new Origin(fragment, liveRowsBefore, compaction.results()));
+                for (Fragment fragment : compaction.before()) {
+                    origins.put(fragment.id(), new Origin(fragment, liveRowsBefore, compaction.after()));
                     liveRowsBefore += fragment.liveRows();
                 }
             }

@@ -28,8 +28,8 @@ public final class FollowedColumns {
         this.transition = transition;
         this.backward = backward;
         this.retypedIsAbsent = retypedIsAbsent;
-        this.from = (backward ? transition.newer() : transition.older()).schema();
-        this.to = (backward ? transition.older() : transition.newer()).schema();
+        this.from = (backward ? transition.newer : transition.older).schema();
+        this.to = (backward ? transition.older : transition.newer).schema();
     }
 
     /** Returns the columns in the newer version. It fails on a field that was dropped or retyped. */
@@ -96,10 +96,14 @@ public final class FollowedColumns {
             return field;
         }
         Optional<LanceField> namesake = SchemaTransition.named(stored.name(), otherParent, to);
-        // Where the history cannot tell, a reader goes by the name, as it does across an overwrite.
+        // Across an edit, only the id identifies a field. Where the history cannot tell, a reader goes by the name, as
+        // it
+        // does across an overwrite.
         Optional<LanceField> found = transition.fateOf(stored, parent, otherParent, backward) instanceof Fate.Kept kept
                 ? to.fieldById(kept.fieldId())
-                : namesake.filter(unused -> transition.effect() == CommitEffect.UNKNOWN);
+                        .filter(same -> same.id() == stored.id()
+                                || !transition.recordedEffect().isEdit())
+                : namesake.filter(unused -> transition.recordedEffect() == CommitEffect.UNKNOWN);
         LanceField other = found.or(() -> namesake).orElse(stored);
         if (!other.type().equals(stored.type()) && !retypedIsAbsent) {
             throw new SchemaMismatchException(transition.describe() + " changed the type of the column '" + path

@@ -36,28 +36,28 @@ final class FormerNames {
     }
 
     Map<FieldName, Fate> follow() {
-        new SchemaTransition(table, new VersionSchema(startVersion, start.schema()), VersionSchema.of(newest), newest)
+        new SchemaTransition(
+                        table, new VersionSchema(startVersion, start.schema(), null), VersionSchema.of(newest), newest)
                 .forEachPart(
                         false,
-                        part -> (mayGain && part.older().version() < startVersion + VERSIONS_TO_LAND)
-                                || !isIntact(part),
+                        part -> (mayGain && part.older.version() < startVersion + VERSIONS_TO_LAND) || !isIntact(part),
                         this::cross);
         return former;
     }
 
     private static boolean isIntact(SchemaTransition transition) {
-        LanceSchema before = transition.older().schema();
-        return before.equals(transition.newer().schema())
+        LanceSchema before = transition.older.schema();
+        return before.equals(transition.newer.schema())
                 || before.fields().stream().allMatch(transition::leavesAlone);
     }
 
     private void cross(SchemaTransition transition) {
-        LanceSchema after = transition.newer().schema();
+        LanceSchema after = transition.newer.schema();
         if (!isIntact(transition)) {
             transition.trust((field, sameId) -> transition.effect() == CommitEffect.RESTORE
                     ? wasCalled(sameId.name(), field.id())
                     : wasNotReused(field, transition));
-            carry(transition.older().schema(), after, transition.fates());
+            carry(transition.older.schema(), after, transition.fates());
         }
         // A name that was dropped goes to the next column that gets it, unless other input has followed that column.
         former.entrySet().removeIf(entry -> {
@@ -77,7 +77,7 @@ final class FormerNames {
     /** A new field's id is above all that are in use, so a higher id that has stayed shields the lower ones. */
     private boolean wasNotReused(LanceField field, SchemaTransition transition) {
         return SchemaTransition.filesHolding(field, newest).anyMatch(start.dataFiles()::contains)
-                || transition.older().schema().fields().stream()
+                || transition.older.schema().fields().stream()
                         .anyMatch(other -> other.id() > field.id() && transition.leavesAlone(other.id()));
     }
 

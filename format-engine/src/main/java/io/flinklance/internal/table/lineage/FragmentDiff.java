@@ -4,6 +4,7 @@ import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.manifest.Transaction.RewriteGroup;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -77,9 +78,9 @@ public final class FragmentDiff {
         transition.before().fragments().diff(transition.after().fragments(), transition::isSameFragment, listener);
         Set<Fragment> compacted = Collections.newSetFromMap(new IdentityHashMap<>());
         if (!diff.removed.isEmpty()) {
-            for (Transition.Compaction compaction : transition.compactions()) {
-                compacted.addAll(compaction.sources());
-                compacted.addAll(compaction.results());
+            for (RewriteGroup compaction : transition.compactions()) {
+                compacted.addAll(compaction.before());
+                compacted.addAll(compaction.after());
             }
         }
         diff.removed.removeIf(rows -> rows.maxRows() == 0 || compacted.contains(rows.fragment()));

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -117,7 +118,8 @@ public final class RowTracker {
     private List<Placement> cross(Placement placement, Transition transition) throws LostRowsException {
         FragmentMark mark = placement.fragment();
         Manifest after = transition.after();
-        String operation = transition.transaction().map(Transaction::operation).orElse("Unknown");
+        Optional<Transaction> transaction = transition.ofSchemas().transaction();
+        String operation = transaction.map(Transaction::operation).orElse("Unknown");
         String commit = "version " + after.version() + " (" + operation + ")";
         Fragment older = Objects.requireNonNull(transition.before().fragment(mark.fragmentId()));
         Fragment newer = after.fragment(mark.fragmentId());
@@ -127,8 +129,7 @@ public final class RowTracker {
         if (!transition.effect().isEdit()) {
             throw new LostRowsException(commit + " replaced their fragment");
         }
-        if (newer == null
-                && DELETING.contains(transition.transaction().orElseThrow().kind())) {
+        if (newer == null && DELETING.contains(transaction.orElseThrow().kind())) {
             return List.of();
         }
         CompactionMap compaction = new CompactionMap(table, transition);

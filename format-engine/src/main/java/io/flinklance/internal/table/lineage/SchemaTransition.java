@@ -17,6 +17,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
+import java.util.function.LongFunction;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -28,10 +29,12 @@ import org.jspecify.annotations.Nullable;
  * whose id or name has changed.
  */
 final class SchemaTransition {
+    final VersionSchema older;
+    final VersionSchema newer;
     private final TableContext table;
-    private final VersionSchema older;
-    private final VersionSchema newer;
     private final Manifest newest;
+    private boolean transactionLoaded;
+    private @Nullable Transaction transaction;
     private @Nullable CommitEffect effect;
     private @Nullable Set<Integer> restoredIds;
     /** It gets a field and the one that has its id on the other side. */
@@ -45,12 +48,8 @@ final class SchemaTransition {
         this.newest = newest;
     }
 
-    VersionSchema older() {
-        return older;
-    }
-
-    VersionSchema newer() {
-        return newer;
+    SchemaTransition(TableContext table, Manifest older, Manifest newer) {
+        this(table, VersionSchema.of(older), VersionSchema.of(newer), newer);
     }
 
     /** Adds what only the caller remembers, for when the history cannot show that a renamed field kept its id. */
@@ -64,7 +63,7 @@ final class SchemaTransition {
      */
     void forEachPart(boolean backward, Predicate<SchemaTransition> mayHideChange, Consumer<SchemaTransition> action) {
         Optional<VersionSchema> middle =
-                newer.version() - older.version() > 1 && mayHideChange.test(this) ? middle() : Optional.empty();
+                newer.version() - older.version() > 1 && mayHideChange.test(this) ? middle(backward) : Optional.empty();
         if (middle.isEmpty()) {
             action.accept(this);
             return;
@@ -75,18 +74,22 @@ final class SchemaTransition {
         (backward ? first : second).forEachPart(backward, mayHideChange, action);
     }
 
-    private Optional<VersionSchema> middle() {
+    /** A reader, which goes backward, needs the files of both sides. A remembered schema of an expired version has none. */
+    private Optional<VersionSchema> middle(boolean keptOnly) {
+        LongFunction<Optional<VersionSchema>> load = version ->
+                keptOnly ? table.history().tryLoad(version).map(VersionSchema::of) : VersionSchema.load(table, version);
         long half = (older.version() + newer.version()) >>> 1;
-        return VersionSchema.load(table, half)
-                .or(() -> firstInside(table.log().rising(half, newer.version(), 1)))
-                .or(() -> firstInside(table.log().falling(half, 1)));
+        return load.apply(half)
+                .or(() -> firstInside(table.log().rising(half, newer.version(), 1))
+                        .flatMap(load::apply))
+                .or(() -> firstInside(table.log().falling(half, 1)).flatMap(load::apply));
     }
 
-    private Optional<VersionSchema> firstInside(List<ManifestLocation> found) {
+    private Optional<Long> firstInside(List<ManifestLocation> found) {
         return found.stream()
-                .filter(at -> at.version() > older.version())
-                .findFirst()
-                .flatMap(at -> VersionSchema.load(table, at.version()));
+                .map(ManifestLocation::version)
+                .filter(version -> version > older.version())
+                .findFirst();
     }
 
     /** Whether both sides have a field with this id, and under one name and type. */
@@ -104,35 +107,44 @@ final class SchemaTransition {
         return leavesAlone(field.id()) && field.children().stream().allMatch(this::leavesAlone);
     }
 
+    /** What the transaction says. */
+    CommitEffect recordedEffect() {
+        return transaction().map(CommitEffect::of).orElse(CommitEffect.UNKNOWN);
+    }
+
+    /** Where no transaction tells, a grouped table's stable ids show that there were only edits. */
     CommitEffect effect() {
         if (effect == null) {
-            CommitEffect recorded = transaction().map(CommitEffect::of).orElse(CommitEffect.UNKNOWN);
-            effect = recorded == CommitEffect.UNKNOWN && hasStableIds() ? CommitEffect.EDIT : recorded;
+            Predicate<Manifest> hasStableIds = manifest -> manifest.hasStableIdsSince(older.version());
+            effect = recordedEffect() == CommitEffect.UNKNOWN
+                            && (hasStableIds.test(newest)
+                                    || newer.manifest(table)
+                                            .filter(hasStableIds)
+                                            .isPresent())
+                    ? CommitEffect.EDIT
+                    : recordedEffect();
         }
         return effect;
     }
 
-    private boolean hasStableIds() {
-        return newest.hasStableIdsSince(older.version())
-                || newerManifest()
-                        .filter(at -> at.hasStableIdsSince(older.version()))
-                        .isPresent();
-    }
-
-    private Optional<Manifest> newerManifest() {
-        return newer.version() == newest.version()
-                ? Optional.of(newest)
-                : table.history().tryLoad(newer.version());
-    }
-
-    private Optional<Transaction> transaction() {
-        return newer.version() == older.version() + 1
-                ? newerManifest().flatMap(table.history()::transaction)
-                : Optional.empty();
+    /** It is empty across a gap, where it would tell of the last commit only. */
+    Optional<Transaction> transaction() {
+        if (!transactionLoaded && newer.version() == older.version() + 1) {
+            transaction =
+                    newer.manifest(table).flatMap(table.history()::transaction).orElse(null);
+            transactionLoaded = true;
+        }
+        return Optional.ofNullable(transaction);
     }
 
     String describe() {
-        return Transition.describe(table, older.version(), newer.version(), transaction());
+        return newer.version() > older.version() + 1
+                ? "Versions " + (older.version() + 1) + " to " + newer.version() + " of " + table.uri()
+                        + ", of which only the last is kept,"
+                : "Version " + newer.version() + " of " + table.uri()
+                        + transaction()
+                                .map(known -> " (" + known.operation() + ")")
+                                .orElse("");
     }
 
     /** The fates by the older ids. A field that an overwrite or a restore left out has none, since nobody dropped it. */
@@ -155,7 +167,8 @@ final class SchemaTransition {
     }
 
     /**
-     * What a field of the older version is in the newer one, or the reverse if {@code backward}.
+     * What a field of the older version is in the newer one, or the reverse if {@code backward}. A new field that has
+     * taken its name counts as the field, under another id, since that is all that a cast leaves.
      *
      * @param parent null for a column
      * @param otherParent what the parent is on the other side
@@ -220,18 +233,16 @@ final class SchemaTransition {
 
     private boolean keptItsId(LanceField field, LanceField sameId) {
         return effect().isEdit()
-                || (effect() != CommitEffect.OVERWRITE
-                        && (isKnownToBeSame.test(field, sameId)
-                                || keepsAFile(field)
-                                || (effect() == CommitEffect.RESTORE
-                                        && restoredIds().contains(field.id()))));
+                || (effect() != CommitEffect.OVERWRITE && isKnownToBeSame.test(field, sameId))
+                || keepsAFile(field)
+                || (effect() == CommitEffect.RESTORE && restoredIds().contains(field.id()));
     }
 
     private boolean keepsAFile(LanceField field) {
-        Set<String> paths = table.history().tryLoad(older.version()).stream()
+        Set<String> paths = older.manifest(table).stream()
                 .flatMap(manifest -> filesHolding(field, manifest))
                 .collect(Collectors.toSet());
-        return newerManifest().stream()
+        return newer.manifest(table).stream()
                 .flatMap(manifest -> filesHolding(field, manifest))
                 .anyMatch(paths::contains);
     }
@@ -251,7 +262,7 @@ final class SchemaTransition {
             Set<Integer> lasting = new HashSet<>();
             newer.schema().fields().forEach(column -> column.forEachField(field -> lasting.add(field.id())));
             VersionSchema origin = new VersionSchema(
-                    transaction().map(Transaction::restoredVersion).orElse(0L), newer.schema());
+                    transaction().map(Transaction::restoredVersion).orElse(0L), newer.schema(), null);
             new SchemaTransition(
                             table,
                             origin,

@@ -7,6 +7,7 @@ import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.Transaction;
+import io.flinklance.internal.table.manifest.Transaction.RewriteGroup;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -17,20 +18,18 @@ import org.jspecify.annotations.Nullable;
 
 /** Two versions with no kept version between them, and what is known of the commit that made the newer one. */
 public final class Transition {
-    /** Fragments that compaction replaced, and those that hold their live rows in the same order. */
-    record Compaction(List<Fragment> sources, List<Fragment> results) {}
 
     private final TableContext table;
     private final Manifest before;
     private final Manifest after;
-    private boolean transactionLoaded;
-    private @Nullable Transaction transaction;
+    private final SchemaTransition schemas;
     private @Nullable List<FileResolver> resolvers;
 
     public Transition(TableContext table, Manifest before, Manifest after) {
         this.table = table;
         this.before = before;
         this.after = after;
+        this.schemas = new SchemaTransition(table, before, after);
     }
 
     public Manifest before() {
@@ -46,26 +45,16 @@ public final class Transition {
         return after.version() > before.version() + 1;
     }
 
-    /** It is empty across a gap, where it would tell of the last commit only. */
-    Optional<Transaction> transaction() {
-        if (!transactionLoaded && !isGap()) {
-            transaction = table.history().transaction(after).orElse(null);
-            transactionLoaded = true;
-        }
-        return Optional.ofNullable(transaction);
-    }
-
     public CommitEffect effect() {
-        return transaction().map(CommitEffect::of).orElse(CommitEffect.UNKNOWN);
+        return schemas.recordedEffect();
     }
 
     SchemaTransition ofSchemas() {
-        return new SchemaTransition(table, VersionSchema.of(before), VersionSchema.of(after), after);
+        return schemas;
     }
 
     /** Finds a column of the older version that was dropped, renamed or retyped, or has a field that was. */
     public Optional<LanceField> firstChangedColumn() {
-        SchemaTransition schemas = ofSchemas();
         return before.schema().fields().stream()
                 .filter(column -> !schemas.leavesAlone(column))
                 .findFirst();
@@ -84,7 +73,7 @@ public final class Transition {
 
     private boolean restoresWithStableIds() {
         return effect() == CommitEffect.RESTORE
-                && before.hasStableIdsSince(transaction().orElseThrow().restoredVersion());
+                && before.hasStableIdsSince(schemas.transaction().orElseThrow().restoredVersion());
     }
 
     /** This may load the manifests of all groups, so it is asked last. */
@@ -107,47 +96,38 @@ public final class Transition {
     }
 
     /** The compactions that the transaction names, less those that the manifests contradict. */
-    List<Compaction> compactions() {
-        List<Transaction.RewriteGroup> groups =
-                transaction().map(Transaction::rewriteGroups).orElse(List.of());
+    List<RewriteGroup> compactions() {
+        List<RewriteGroup> groups =
+                schemas.transaction().map(Transaction::rewriteGroups).orElse(List.of());
         if (groups.isEmpty()) {
             return List.of();
         }
-        Map<String, Fragment> older = byFirstFile(before);
-        Map<String, Fragment> newer = byFirstFile(after);
-        List<Compaction> compactions = new ArrayList<>();
-        for (Transaction.RewriteGroup group : groups) {
-            List<Fragment> sources = find(group.before(), before, older);
-            List<Fragment> results = find(group.after(), after, newer);
+        // Some writers list a new fragment with 0 for the id that the commit assigned, so only its file names it.
+        Map<String, Fragment> byFirstFile = new HashMap<>();
+        for (Fragment fragment : after.fragments()) {
+            if (!fragment.rootFiles().isEmpty()) {
+                byFirstFile.put(fragment.rootFiles().get(0).path(), fragment);
+            }
+        }
+        List<RewriteGroup> compactions = new ArrayList<>();
+        for (RewriteGroup group : groups) {
+            List<Fragment> sources = group.before().stream()
+                    .map(listed -> before.fragment(listed.id()))
+                    .filter(Objects::nonNull)
+                    .toList();
+            List<Fragment> results = group.after().stream()
+                    .map(listed -> listed.id() == 0 && !listed.rootFiles().isEmpty()
+                            ? byFirstFile.get(listed.rootFiles().get(0).path())
+                            : after.fragment(listed.id()))
+                    .filter(Objects::nonNull)
+                    .toList();
             if (sources.size() == group.before().size()
                     && results.size() == group.after().size()
                     && liveRows(sources) == liveRows(results)) {
-                compactions.add(new Compaction(sources, results));
+                compactions.add(new RewriteGroup(sources, results));
             }
         }
         return compactions;
-    }
-
-    private static Map<String, Fragment> byFirstFile(Manifest manifest) {
-        Map<String, Fragment> fragments = new HashMap<>();
-        for (Fragment fragment : manifest.fragments()) {
-            if (!fragment.rootFiles().isEmpty()) {
-                fragments.putIfAbsent(fragment.rootFiles().get(0).path(), fragment);
-            }
-        }
-        return fragments;
-    }
-
-    /** A transaction may list a fragment without its files, or a new one with 0 for the id that the commit assigned. */
-    private List<Fragment> find(List<Fragment> listed, Manifest manifest, Map<String, Fragment> byFirstFile) {
-        return listed.stream()
-                .map(fragment -> fragment.rootFiles().isEmpty()
-                        ? manifest.fragment(fragment.id())
-                        : byFirstFile.getOrDefault(
-                                fragment.rootFiles().get(0).path(),
-                                fragment.id() == 0 && manifest == after ? null : manifest.fragment(fragment.id())))
-                .filter(Objects::nonNull)
-                .toList();
     }
 
     private static long liveRows(List<Fragment> fragments) {
@@ -156,15 +136,6 @@ public final class Transition {
 
     /** Names the commit as the subject of a sentence. */
     public String describe() {
-        return describe(table, before.version(), after.version(), transaction());
-    }
-
-    static String describe(TableContext table, long from, long to, Optional<Transaction> transaction) {
-        return to > from + 1
-                ? "Versions " + (from + 1) + " to " + to + " of " + table.uri() + ", of which only the last is kept,"
-                : "Version " + to + " of " + table.uri()
-                        + transaction
-                                .map(known -> " (" + known.operation() + ")")
-                                .orElse("");
+        return schemas.describe();
     }
 }

@@ -11,8 +11,6 @@ import io.flinklance.internal.table.manifest.Manifest;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.stream.Stream;
 
 /** Follows the fields of uncommitted files from the version that their writer saw to the one that is committed on. */
 public final class WrittenFields {
@@ -24,7 +22,7 @@ public final class WrittenFields {
     private WrittenFields(TableContext table, LanceSchema written) {
         this.table = table;
         this.written = written;
-        written.fields().forEach(column -> column.forEachField(field -> ids.put(field.id(), field.id())));
+        written.allFields().forEach(field -> ids.put(field.id(), field.id()));
     }
 
     /**
@@ -44,14 +42,13 @@ public final class WrittenFields {
                 .allMatch(id -> newest.schema().fieldById(id).isPresent());
         if (version < newest.version() && !(allThere && newest.hasStableIdsSince(version))) {
             SeenSchemas seen = table.history().schemas();
-            VersionSchema start = new VersionSchema(version, seen.of(version).orElse(fields.written));
+            VersionSchema start = new VersionSchema(version, seen.of(version).orElse(fields.written), null);
             // Equal schemas prove nothing here, since a column may have been dropped and added again with its old id.
             new SchemaTransition(table, start, VersionSchema.of(newest), newest)
                     .forEachPart(
                             false,
                             part -> !fields.ids.isEmpty()
-                                    && !seen.isConstant(
-                                            part.older().version(), part.newer().version()),
+                                    && !seen.isConstant(part.older.version(), part.newer.version()),
                             fields::cross);
         }
         return fields.ids;
@@ -71,33 +68,33 @@ public final class WrittenFields {
         Map<Integer, Fate> fates = transition.fates();
         Map.copyOf(ids).forEach((writtenId, id) -> {
             Fate fate = fates.get(id);
-            if (fate instanceof Fate.Dropped) {
-                fate = doubtOfDrop(transition).orElse(fate);
-            }
             if (fate instanceof Fate.Untraceable untraceable) {
                 throw cannotPlace(table, written.fieldById(writtenId).orElseThrow(), untraceable);
+            } else if (fate instanceof Fate.Kept kept && (kept.fieldId() == id || givesNewIds(transition.effect()))) {
+                ids.put(writtenId, kept.fieldId());
             } else if (fate != null) {
-                ids.put(writtenId, fate instanceof Fate.Kept kept ? kept.fieldId() : FileLayout.UNUSED);
+                requireSureDrop(writtenId, transition);
+                ids.put(writtenId, FileLayout.UNUSED);
             } else if (id != FileLayout.UNUSED) {
                 ids.remove(writtenId);
             }
         });
     }
 
+    /** After any other commit, a namesake with another id is another column. */
+    private static boolean givesNewIds(CommitEffect effect) {
+        return effect != CommitEffect.EDIT && effect != CommitEffect.UNKNOWN;
+    }
+
     /** Written values are discarded only if their column was surely dropped, and not cast under another name. */
-    private static Optional<Fate> doubtOfDrop(SchemaTransition transition) {
-        Stream.Builder<LanceField> all = Stream.builder();
-        transition.newer().schema().fields().forEach(column -> column.forEachField(all));
-        return all.build()
-                .filter(field -> transition.effect() == CommitEffect.UNKNOWN
-                        || (transition.effect() == CommitEffect.EDIT_OR_CAST
-                                && transition
-                                        .older()
-                                        .schema()
-                                        .fieldById(field.id())
-                                        .isEmpty()))
-                .findFirst()
-                .map(transition::untraceable);
+    private void requireSureDrop(int writtenId, SchemaTransition transition) {
+        for (LanceField field : transition.newer.schema().allFields()) {
+            boolean isNew = transition.older.schema().fieldById(field.id()).isEmpty();
+            if (transition.effect() == CommitEffect.UNKNOWN
+                    || (isNew && transition.effect() == CommitEffect.EDIT_OR_CAST)) {
+                throw cannotPlace(table, written.fieldById(writtenId).orElseThrow(), transition.untraceable(field));
+            }
+        }
     }
 
     public static SchemaMismatchException cannotPlace(TableContext table, LanceField field, Fate.Untraceable fate) {

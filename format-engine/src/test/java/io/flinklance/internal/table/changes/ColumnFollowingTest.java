@@ -9,9 +9,11 @@ import io.flinklance.SchemaMismatchException;
 import io.flinklance.internal.connector.model.ChangeMode;
 import io.flinklance.internal.connector.model.ColumnChoice;
 import io.flinklance.internal.table.api.TableHandle;
+import io.flinklance.internal.table.commit.SchemaEdits;
 import io.flinklance.testing.Corpus;
 import io.flinklance.testing.Histories;
 import io.flinklance.testing.RowEdits;
+import io.flinklance.testing.Schemas;
 import io.flinklance.testing.StockLance;
 import io.flinklance.testing.Tables;
 import java.nio.file.Path;
@@ -61,6 +63,29 @@ class ColumnFollowingTest {
         assertThatThrownBy(follower::texts)
                 .isInstanceOf(SchemaMismatchException.class)
                 .hasMessageContainingAll("Version 2", "dropped the column 'v'");
+    }
+
+    @Test
+    void aColumnThatOneVersionDropsAndAddsAgainIsAnotherColumn() {
+        Follower follower = follow(ChangeMode.FULL, "id", "v");
+        Tables.commit(table, draft -> {
+            SchemaEdits.drop(List.of("v")).apply(draft);
+            SchemaEdits.add(Schemas.parse("v int32")).apply(draft);
+        });
+
+        assertThatThrownBy(follower::texts).hasMessageContainingAll("Version 2", "dropped the column 'v'");
+        assertThat(follow(ChangeMode.FULL, "id", "v").texts()).containsExactly("+I[1, null]");
+    }
+
+    @Test
+    void aRenameIsTracedBackAcrossExpiredVersionsThatWereOnceSeen() {
+        table.renameColumn("v", "w");
+        for (long id = 2; id <= 7; id++) {
+            Tables.append(table, "id int64, w int32", List.of(row(id, 20)));
+        }
+        RowEdits.expire(table, 2, 3, 4, 5);
+
+        assertThat(follow(ChangeMode.APPEND, "w").texts()).startsWith("+I[10]", "+I[20]");
     }
 
     @Test

@@ -9,11 +9,13 @@ import io.flinklance.internal.store.Request;
 import io.flinklance.internal.store.Request.Kind;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.log.ManifestNaming;
+import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.overwrite.RowWrites;
 import io.flinklance.table.TableOptions;
 import io.flinklance.testing.ArrowAssert;
 import io.flinklance.testing.FailingStore;
 import io.flinklance.testing.FailingStore.When;
+import io.flinklance.testing.RowEdits;
 import io.flinklance.testing.Schemas;
 import io.flinklance.testing.Tables;
 import java.nio.file.Path;
@@ -122,6 +124,43 @@ class CommitterTest {
         });
         Tables.append(table, TWO, Tables.longs(1, 2, 2));
         assertThat(Tables.rows(table.latest())).containsExactly(ArrowAssert.row(0L, null), ArrowAssert.row(1L, null));
+    }
+
+    /** A flat table records this as it does a cast, so there the name decides. */
+    @Test
+    void pendingValuesDoNotShowInAColumnThatReplacedTheirsInOneVersion() {
+        Tables.create(table, "auto", TWO, Tables.longs(0, 1, 2));
+        beforeNextManifest(() -> Tables.commit(rival, draft -> {
+            SchemaEdits.drop(List.of("c1")).apply(draft);
+            SchemaEdits.add(Schemas.parse("c1 int64")).apply(draft);
+        }));
+        Tables.append(table, TWO, Tables.longs(1, 2, 2));
+        assertThat(Tables.rows(table.latest())).containsExactly(ArrowAssert.row(0L, null), ArrowAssert.row(1L, null));
+    }
+
+    /** Returns the columns of a writer that saw version 1, after which c1 was replaced in versions that have expired. */
+    private WriteSchema writtenBeforeAnExpiredReplacement(String layout) {
+        Tables.create(rival, layout, Tables.longColumns(3), Tables.longs(0, 1, 3));
+        WriteSchema written = WriteSchema.of(rival.context().latest(), Schemas.parse(TWO));
+        rival.dropColumns(List.of("c1"));
+        rival.renameColumn("c2", "c1");
+        RowEdits.expire(rival, 1, 2);
+        return written;
+    }
+
+    @Test
+    void pendingValuesDoNotShowInAColumnThatTookTheirNameInExpiredVersions() {
+        WriteSchema written = writtenBeforeAnExpiredReplacement("auto");
+        Tables.commit(
+                table, draft -> assertThat(written.bind(draft, true).tableId(1)).isEqualTo(FileLayout.UNUSED));
+    }
+
+    @Test
+    void pendingValuesAreRefusedIfTheHistoryOfTheirNameHasExpired() {
+        WriteSchema written = writtenBeforeAnExpiredReplacement("flat");
+        assertThatThrownBy(() -> Tables.commit(table, draft -> written.bind(draft, true)))
+                .isInstanceOf(SchemaMismatchException.class)
+                .hasMessageContainingAll("'c1'", "cannot be placed", "has expired");
     }
 
     @ParameterizedTest
