@@ -31,7 +31,8 @@ final class SqlSurface {
                 .filter(provider -> provider.type().getName().startsWith("io.flinklance."))
                 .forEach(provider -> describe(provider.get(), surface));
         s3Options().forEach(name -> surface.offer("option storage." + name, "exists"));
-        Procedures.names().forEach(name -> describeProcedure(name, surface));
+        Procedures procedures = new Procedures(path -> new TableLocation(path, Map.of()));
+        procedures.namesIn(Procedures.DATABASE).forEach(name -> describeProcedure(procedures, name, surface));
         for (MetadataTable table : MetadataTable.values()) {
             List<RowType.RowField> columns = ((RowType) table.type().getLogicalType()).getFields();
             for (int at = 0; at < columns.size(); at++) {
@@ -86,11 +87,10 @@ final class SqlSurface {
         return List.of(refusal.replaceAll(".* takes |\\.$", "").split(", "));
     }
 
-    private static void describeProcedure(String name, Surface surface) {
+    private static void describeProcedure(Procedures procedures, String name, Surface surface) {
         String subject = "procedure " + Procedures.DATABASE + "." + name;
-        Object procedure = Procedures.find(
-                        new ObjectPath(Procedures.DATABASE, name), path -> new TableLocation(path, Map.of()))
-                .orElseThrow();
+        Object procedure =
+                procedures.find(new ObjectPath(Procedures.DATABASE, name)).orElseThrow();
         for (Method method : procedure.getClass().getMethods()) {
             if (method.getName().equals("call")) {
                 surface.offer(subject, "returns " + method.getReturnType().getSimpleName());

@@ -48,8 +48,7 @@ public final class Main {
                     .setExecutionExceptionHandler((failure, command, parsed) -> failed(failure, log, args))
                     .execute(args);
         } catch (Error failure) {
-            // Flink's planner throws errors too, and Flink's threads would keep the process alive after an uncaught
-            // one.
+            // Flink's planner throws errors too, and after an uncaught one its threads would keep the process alive.
             return failed(failure, log, args);
         } finally {
             text.flush();

@@ -76,8 +76,6 @@ public final class Starts {
         }
         long latest = table.snapshots().latest().version();
         // Loading an end that lies in the future fails, with a message that lists the versions there are.
-        return end != PlanPosition.NO_END && end > latest
-                ? table.details(end).info().version()
-                : Math.min(end, latest);
+        return end != PlanPosition.NO_END && end > latest ? table.details(end).version() : Math.min(end, latest);
     }
 }

@@ -2,7 +2,8 @@ package io.flinklance.sql.internal;
 
 import io.flinklance.common.internal.CommonOptions;
 import io.flinklance.common.internal.OptionCheck;
-import io.flinklance.sql.internal.sink.LanceTableSinks;
+import io.flinklance.source.internal.LanceSourceOptions;
+import io.flinklance.sql.internal.sink.LanceTableSink;
 import io.flinklance.sql.internal.source.LanceTableSources;
 import java.util.Collection;
 import java.util.HashSet;
@@ -43,8 +44,8 @@ public class LanceTableFactory implements DynamicTableSourceFactory, DynamicTabl
 
     @Override
     public Set<ConfigOption<?>> optionalOptions() {
-        Set<ConfigOption<?>> options = new HashSet<>(LanceTableSources.options());
-        options.addAll(LanceTableSinks.options());
+        Set<ConfigOption<?>> options = new HashSet<>(LanceSourceOptions.ALL);
+        options.addAll(LanceTableSink.OPTIONS);
         options.add(CommonOptions.COLUMN_GROUPS);
         options.remove(CommonOptions.PATH);
         return options;
@@ -65,7 +66,7 @@ public class LanceTableFactory implements DynamicTableSourceFactory, DynamicTabl
     /** @param declaresEveryColumn whether the declared columns are taken from the table, as the catalog does */
     protected DynamicTableSink createSink(Context context, boolean declaresEveryColumn) {
         check(context.getCatalogTable().getOptions());
-        return LanceTableSinks.create(context, declaresEveryColumn);
+        return new LanceTableSink(context.getCatalogTable(), declaresEveryColumn);
     }
 
     /** Checks only the names and types of the options. The source and the sink check their values. */

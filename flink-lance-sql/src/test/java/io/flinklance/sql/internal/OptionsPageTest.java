@@ -3,9 +3,9 @@ package io.flinklance.sql.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklance.common.internal.CommonOptions;
+import io.flinklance.source.internal.LanceSourceOptions;
 import io.flinklance.sql.internal.catalog.LanceCatalogFactory;
-import io.flinklance.sql.internal.sink.LanceTableSinks;
-import io.flinklance.sql.internal.source.LanceTableSources;
+import io.flinklance.sql.internal.sink.LanceTableSink;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,8 +58,8 @@ class OptionsPageTest {
                         table(COMMON),
                         CommonOptions.STORAGE_PREFIX,
                         CommonOptions.VECTOR_SIZE_SUFFIX,
-                        table(without(COMMON, LanceTableSources.options())),
-                        table(without(COMMON, LanceTableSinks.options())),
+                        table(without(COMMON, LanceSourceOptions.ALL)),
+                        table(without(COMMON, LanceTableSink.OPTIONS)),
                         table(List.of(LanceCatalogFactory.WAREHOUSE, LanceCatalogFactory.DEFAULT_DATABASE)));
         if (Boolean.getBoolean("docs.update")) {
             Files.writeString(PAGE, expected);

@@ -7,7 +7,6 @@ import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectInfo;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.api.LoadedVersion;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.manifest.ColumnGroups;
 import io.flinklance.internal.table.manifest.DataFile;
@@ -16,7 +15,6 @@ import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.SystemIndices;
 import io.flinklance.internal.table.manifest.Transaction;
 import io.flinklance.internal.table.manifest.TransactionKind;
-import io.flinklance.table.ManifestInfo;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -28,16 +26,16 @@ import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Describes one version beyond what the public API tells: its Lance schema, its files and the cost of its commit. */
+/** Describes one version to the other modules: its Lance schema, its files and the cost of its commit. */
 public final class VersionDetails {
     private final TableContext table;
     final Manifest manifest;
 
     public record FragmentSummary(long id, long liveRows, long deletedRows, int fileCount, long dataBytes) {}
 
-    public record FileSummary(long fragmentId, String path, long bytes, String fileVersion, List<String> columns) {}
+    public record FileSummary(long fragmentId, String path, long bytes, String fileVersion, String[] columns) {}
 
-    public record GroupSummary(int id, String name, int manifestCount, long manifestBytes, List<String> columns) {}
+    public record GroupSummary(int id, String name, int manifestCount, long manifestBytes, String[] columns) {}
 
     /**
      * What a commit wrote, measured on the store.
@@ -50,10 +48,6 @@ public final class VersionDetails {
     VersionDetails(TableContext table, Manifest manifest) {
         this.table = table;
         this.manifest = manifest;
-    }
-
-    public ManifestInfo info() {
-        return new LoadedVersion(table, manifest);
     }
 
     public long version() {
@@ -171,11 +165,11 @@ public final class VersionDetails {
                 columnNames(id -> file.layout().columnOf(id) >= 0));
     }
 
-    private List<String> columnNames(IntPredicate holdsField) {
+    private String[] columnNames(IntPredicate holdsField) {
         return schema().fields().stream()
                 .filter(column -> Arrays.stream(column.allIds()).anyMatch(holdsField))
                 .map(LanceField::name)
-                .toList();
+                .toArray(String[]::new);
     }
 
     private long size(DataFile file) {

@@ -78,7 +78,7 @@ final class ChangesCommand extends TableCommand {
                 BufferAllocator allocator = Allocators.create();
                 Destination output = outputOptions.open()) {
             ChangedRows rows = changes.next();
-            try (BatchOutput out = BatchOutput.open(output, printedSchema(changes.schema()), allocator)) {
+            try (BatchOutput out = output.startBatches(printedSchema(changes.schema()))) {
                 for (; rows != null || !changes.isFinished(); rows = changes.next()) {
                     if (rows != null) {
                         write(rows, out, allocator);

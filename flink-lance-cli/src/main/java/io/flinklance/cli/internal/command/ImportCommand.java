@@ -64,9 +64,9 @@ final class ImportCommand extends BaseCommand {
     }
 
     private void requireSameChoices(VersionDetails existing) {
-        if (fileVersion != null && !fileVersion.equals(existing.info().fileVersion())) {
+        if (fileVersion != null && !fileVersion.equals(existing.fileVersion().text())) {
             throw new LanceException(
-                    path + " has file version " + existing.info().fileVersion() + ". Leave out --file-version.");
+                    path + " has file version " + existing.fileVersion().text() + ". Leave out --file-version.");
         }
         if (stableRowIds && !existing.hasStableRowIds()) {
             throw new LanceException(path + " was created without stable row ids. Leave out --stable-row-ids.");

@@ -25,25 +25,13 @@ import picocli.CommandLine.Mixin;
 
 @Command(name = "info", description = "Print the schema, the column groups and the sizes of the latest version.")
 final class InfoCommand extends TableCommand {
-    private static final DataType COLUMN = DataTypes.ROW(
-            DataTypes.FIELD("column", DataTypes.STRING()),
-            DataTypes.FIELD("type", DataTypes.STRING()),
-            DataTypes.FIELD("nullable", DataTypes.BOOLEAN()),
-            DataTypes.FIELD("group", DataTypes.STRING()));
-
-    private static final DataType SUMMARY = DataTypes.ROW(
-            DataTypes.FIELD("table", DataTypes.STRING()),
-            DataTypes.FIELD("version", DataTypes.BIGINT()),
-            DataTypes.FIELD("commit_time", DataTypes.TIMESTAMP_LTZ(3)),
-            DataTypes.FIELD("layout", DataTypes.STRING()),
-            DataTypes.FIELD("file_version", DataTypes.STRING()),
-            DataTypes.FIELD("stable_row_ids", DataTypes.BOOLEAN()),
-            DataTypes.FIELD("rows", DataTypes.BIGINT()),
-            DataTypes.FIELD("fragments", DataTypes.INT()),
-            DataTypes.FIELD("data_bytes", DataTypes.BIGINT()),
-            DataTypes.FIELD("manifest_bytes", DataTypes.BIGINT()),
-            DataTypes.FIELD("columns", DataTypes.ARRAY(COLUMN)),
-            DataTypes.FIELD("groups", DataTypes.ARRAY(MetadataTable.GROUPS.type())));
+    private static final DataType COLUMN =
+            MetadataTable.rowType("column STRING, type STRING, nullable BOOLEAN, group STRING");
+    private static final DataType GROUP = MetadataTable.GROUPS.type();
+    private static final DataType SUMMARY = MetadataTable.rowType("""
+            table STRING, version BIGINT, commit_time TIMESTAMP_LTZ(3), layout STRING, file_version STRING,
+            stable_row_ids BOOLEAN, rows BIGINT, fragments INT, data_bytes BIGINT, manifest_bytes BIGINT,
+            columns ARRAY<%s>, groups ARRAY<%s>""".formatted(COLUMN, GROUP));
 
     @Mixin
     OutputOptions outputOptions;
@@ -59,10 +47,9 @@ final class InfoCommand extends TableCommand {
             List<DataTypes.Field> fields = DataType.getFields(SUMMARY);
             for (int i = 0; i < fields.size(); i++) {
                 if (!(summary.getField(i) instanceof Row[] rows)) {
-                    output.text(
-                            "%-16s%s".formatted(fields.get(i).getName().replace('_', ' '), summary.getField(i)), log());
+                    output.text("%-16s%s".formatted(fields.get(i).getName().replace('_', ' '), summary.getField(i)));
                 } else if (rows.length > 0) {
-                    output.text("", log());
+                    output.text("");
                     print(output, fields.get(i).getDataType().getChildren().get(0), rows);
                 }
             }
@@ -72,7 +59,7 @@ final class InfoCommand extends TableCommand {
     private static Row summary(OpenTable table) {
         Snapshot latest = table.snapshots().latest();
         VersionDetails details = table.details(latest.version());
-        ManifestInfo info = details.info();
+        ManifestInfo info = latest.manifest();
         Map<String, String> groupOfColumn = new HashMap<>();
         info.columnGroups().forEach((group, columns) -> columns.forEach(column -> groupOfColumn.put(column, group)));
 
@@ -93,7 +80,7 @@ final class InfoCommand extends TableCommand {
                         .map(column -> describe(column, groupOfColumn))
                         .toArray(Row[]::new),
                 details.groups()
-                        .map(group -> named(MetadataTable.GROUPS.type(), MetadataTable.groupRow(group)))
+                        .map(group -> named(GROUP, MetadataTable.row(group)))
                         .toArray(Row[]::new));
     }
 
@@ -111,7 +98,7 @@ final class InfoCommand extends TableCommand {
     }
 
     private static void print(Destination output, DataType type, Row... rows) throws IOException {
-        try (RowOutput out = RowOutput.open(output, type)) {
+        try (RowOutput out = output.startRows(type)) {
             for (Row row : rows) {
                 out.write(row);
             }

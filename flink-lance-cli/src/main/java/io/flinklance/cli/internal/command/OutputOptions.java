@@ -2,6 +2,9 @@ package io.flinklance.cli.internal.command;
 
 import io.flinklance.cli.internal.output.Destination;
 import io.flinklance.cli.internal.output.Format;
+import io.flinklance.cli.internal.output.StandardOutput;
+import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -26,8 +29,10 @@ final class OutputOptions {
     CommandLine.Model.CommandSpec spec;
 
     Destination open() {
-        return file != null
-                ? Destination.toFile(format, file)
-                : Destination.toStream(format, ((RootCommand) spec.root().userObject()).out());
+        OutputStream out = ((RootCommand) spec.root().userObject()).out;
+        return new Destination(
+                format,
+                () -> file == null ? new StandardOutput(out) : Files.newOutputStream(file),
+                spec.commandLine().getErr());
     }
 }

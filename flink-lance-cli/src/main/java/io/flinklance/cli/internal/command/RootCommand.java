@@ -20,12 +20,12 @@ import picocli.CommandLine.ScopeType;
             ImportCommand.class,
             VersionsCommand.class,
             InfoCommand.class,
-            GroupCommand.class,
-            UngroupCommand.class,
-            PublishCommand.class,
-            CompactCommand.class,
-            ExpireCommand.class,
-            VerifyCommand.class
+            MaintenanceCommand.GroupCommand.class,
+            MaintenanceCommand.UngroupCommand.class,
+            MaintenanceCommand.PublishCommand.class,
+            MaintenanceCommand.CompactCommand.class,
+            MaintenanceCommand.ExpireCommand.class,
+            MaintenanceCommand.VerifyCommand.class
         })
 public final class RootCommand implements Callable<Integer> {
     public static final String VERBOSE = "--verbose";
@@ -51,14 +51,10 @@ public final class RootCommand implements Callable<Integer> {
     @CommandLine.Spec
     CommandLine.Model.CommandSpec spec;
 
-    private final OutputStream out;
+    final OutputStream out;
 
     public RootCommand(OutputStream out) {
         this.out = out;
-    }
-
-    OutputStream out() {
-        return out;
     }
 
     @Override

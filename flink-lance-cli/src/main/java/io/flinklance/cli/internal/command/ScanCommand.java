@@ -2,7 +2,6 @@ package io.flinklance.cli.internal.command;
 
 import io.flinklance.cli.internal.output.BatchOutput;
 import io.flinklance.cli.internal.output.Destination;
-import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.source.internal.Starts;
 import io.flinklance.table.RowBatches;
@@ -12,7 +11,6 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
-import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
@@ -64,10 +62,9 @@ final class ScanCommand extends TableCommand {
     void run(OpenTable table) throws IOException {
         TableVersion chosen = choose(table);
         try (RowBatches rows = scan(chosen);
-                BufferAllocator allocator = Allocators.create();
                 Destination output = outputOptions.open()) {
             VectorSchemaRoot batch = limit == 0 ? null : rows.next();
-            try (BatchOutput out = BatchOutput.open(output, rows.schema(), allocator)) {
+            try (BatchOutput out = output.startBatches(rows.schema())) {
                 for (long left = limit; batch != null; batch = left == 0 ? null : rows.next()) {
                     int count = (int) Math.min(left, batch.getRowCount());
                     batch.setRowCount(count);

@@ -34,7 +34,7 @@ final class SqlCommand extends BaseCommand {
         }
         byte[] text = script.toString().equals("-") ? System.in.readAllBytes() : Files.readAllBytes(script);
         try (Destination output = outputOptions.open()) {
-            ScriptRunner.run(text, settings, output, log());
+            ScriptRunner.run(text, settings, output);
         }
     }
 }

@@ -4,12 +4,12 @@ import io.flinklance.cli.internal.output.Destination;
 import io.flinklance.cli.internal.output.RowOutput;
 import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.connector.VersionDetails.CommitCost;
+import io.flinklance.sql.internal.metadata.MetadataTable;
 import io.flinklance.table.Snapshot;
 import java.io.IOException;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.types.Row;
 import picocli.CommandLine.Command;
@@ -20,13 +20,9 @@ import picocli.CommandLine.Option;
         name = "versions",
         description = "Print the history, oldest first, with each version's operation and metadata bytes.")
 final class VersionsCommand extends TableCommand {
-    private static final DataType COLUMNS = DataTypes.ROW(
-            DataTypes.FIELD("version", DataTypes.BIGINT()),
-            DataTypes.FIELD("commit_time", DataTypes.TIMESTAMP_LTZ(3)),
-            DataTypes.FIELD("operation", DataTypes.STRING()),
-            DataTypes.FIELD("rows", DataTypes.BIGINT()),
-            DataTypes.FIELD("metadata_bytes", DataTypes.BIGINT()),
-            DataTypes.FIELD("groups_written", DataTypes.INT()));
+    private static final DataType COLUMNS = MetadataTable.rowType("""
+            version BIGINT, commit_time TIMESTAMP_LTZ(3), operation STRING, rows BIGINT,
+            metadata_bytes BIGINT, groups_written INT""");
 
     @Option(names = "--limit", paramLabel = "N", description = "Print only the newest N versions.")
     int limit = Integer.MAX_VALUE;
@@ -44,7 +40,7 @@ final class VersionsCommand extends TableCommand {
         // A snapshot holds on to its manifest, so each is let go once it is printed.
         Deque<Snapshot> newestFirst = new ArrayDeque<>(table.snapshots().earlierThan(Long.MAX_VALUE, limit));
         try (Destination output = outputOptions.open();
-                RowOutput out = RowOutput.open(output, COLUMNS)) {
+                RowOutput out = output.startRows(COLUMNS)) {
             while (!newestFirst.isEmpty()) {
                 Snapshot snapshot = newestFirst.removeLast();
                 CommitCost cost = table.costOf(snapshot);

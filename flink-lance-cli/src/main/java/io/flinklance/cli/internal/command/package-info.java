@@ -1,4 +1,4 @@
-/** Holds one class for each command of the command line. */
+/** Declares the commands and their options, and carries them out. */
 @NullMarked
 package io.flinklance.cli.internal.command;
 

@@ -13,23 +13,9 @@ import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the demo and prints each stage as it happens. Every figure is measured, and a row that is lost or repeated fails it. */
-public final class Demo {
+public record Demo(Path folder, String table, MiniCluster cluster, VersionReader reader, PrintWriter out) {
     private static final int VERSIONS_PER_JOB = 3;
     private static final Duration TIMEOUT = Duration.ofMinutes(2);
-
-    private final Path folder;
-    private final String table;
-    private final MiniCluster cluster;
-    private final VersionReader reader;
-    private final PrintWriter out;
-
-    private Demo(Path folder, String table, MiniCluster cluster, VersionReader reader, PrintWriter out) {
-        this.folder = folder;
-        this.table = table;
-        this.cluster = cluster;
-        this.reader = reader;
-        this.out = out;
-    }
 
     public static void run(Path folder, PrintWriter out) throws Exception {
         String table = folder.resolve("events.lance").toString();

@@ -29,7 +29,6 @@ final class VersionReader implements AutoCloseable {
     /** Returns the newest version read. */
     long catchUp() {
         for (Snapshot snapshot : table.snapshots().laterThan(version + 1)) {
-
             long loadedBefore = table.groupManifestsLoaded();
             long reusedBefore = table.groupManifestsReused();
             long rowsBefore = newest.rows();

@@ -10,18 +10,15 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.arrow.vector.BaseIntVector;
 import org.apache.arrow.vector.DateDayVector;
 import org.apache.arrow.vector.DateMilliVector;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.Float2Vector;
 import org.apache.arrow.vector.TimeStampVector;
-import org.apache.arrow.vector.UInt1Vector;
-import org.apache.arrow.vector.UInt2Vector;
-import org.apache.arrow.vector.UInt4Vector;
 import org.apache.arrow.vector.UInt8Vector;
-import org.apache.arrow.vector.complex.FixedSizeListVector;
+import org.apache.arrow.vector.complex.BaseListVector;
 import org.apache.arrow.vector.complex.LargeListVector;
-import org.apache.arrow.vector.complex.ListVector;
 import org.apache.arrow.vector.complex.MapVector;
 import org.apache.arrow.vector.complex.StructVector;
 import org.apache.arrow.vector.types.TimeUnit;
@@ -48,9 +45,7 @@ final class ArrowValues {
             return LocalTime.MIDNIGHT.plus(ticks, unit(time.getUnit()));
         }
         return switch (vector.getMinorType()) {
-            case UINT1 -> ((UInt1Vector) vector).getObjectNoOverflow(row);
-            case UINT2 -> (int) ((UInt2Vector) vector).get(row);
-            case UINT4 -> ((UInt4Vector) vector).getObjectNoOverflow(row);
+            case UINT1, UINT2, UINT4 -> ((BaseIntVector) vector).getValueAsLong(row);
             case UINT8 -> ((UInt8Vector) vector).getObjectNoOverflow(row);
             case FLOAT2 -> ((Float2Vector) vector).getValueAsFloat(row);
             case DATEDAY -> LocalDate.ofEpochDay(((DateDayVector) vector).get(row));
@@ -58,23 +53,20 @@ final class ArrowValues {
                 LocalDate.ofInstant(Instant.ofEpochMilli(((DateMilliVector) vector).get(row)), ZoneOffset.UTC);
             case STRUCT -> struct((StructVector) vector, row);
             case MAP -> map((MapVector) vector, row);
-            case LIST -> {
-                ListVector list = (ListVector) vector;
-                yield items(list.getDataVector(), list.getElementStartIndex(row), list.getElementEndIndex(row));
+            case LIST, FIXED_SIZE_LIST -> {
+                BaseListVector list = (BaseListVector) vector;
+                yield items(vector, list.getElementStartIndex(row), list.getElementEndIndex(row));
             }
             case LARGELIST -> {
                 LargeListVector list = (LargeListVector) vector;
-                yield items(list.getDataVector(), list.getElementStartIndex(row), list.getElementEndIndex(row));
-            }
-            case FIXED_SIZE_LIST -> {
-                FixedSizeListVector list = (FixedSizeListVector) vector;
-                yield items(list.getDataVector(), list.getElementStartIndex(row), list.getElementEndIndex(row));
+                yield items(vector, list.getElementStartIndex(row), list.getElementEndIndex(row));
             }
             default -> vector.getObject(row);
         };
     }
 
-    private static List<@Nullable Object> items(FieldVector items, long from, long to) {
+    private static List<@Nullable Object> items(FieldVector list, long from, long to) {
+        FieldVector items = list.getChildrenFromFields().get(0);
         List<@Nullable Object> values = new ArrayList<>();
         for (int i = Math.toIntExact(from); i < to; i++) {
             values.add(get(items, i));

@@ -9,37 +9,27 @@ import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 import java.io.Writer;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
-import java.util.Objects;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.util.function.SupplierWithException;
 import org.jspecify.annotations.Nullable;
 
 /** Where a command's results go. A file is opened on first use, so a command that fails early leaves it as it was. */
 public final class Destination implements AutoCloseable {
     private final Format format;
-    private final @Nullable Path file;
+    private final SupplierWithException<OutputStream, IOException> opener;
+    private final PrintWriter log;
     private @Nullable OutputStream stream;
     private @Nullable Writer writer;
     private boolean arrowStarted;
 
-    private Destination(Format format, @Nullable Path file, @Nullable OutputStream stream, @Nullable Writer writer) {
+    /** @param log takes what does not fit the format */
+    public Destination(Format format, SupplierWithException<OutputStream, IOException> opener, PrintWriter log) {
         this.format = format;
-        this.file = file;
-        this.stream = stream;
-        this.writer = writer;
-    }
-
-    public static Destination toFile(Format format, Path file) {
-        return new Destination(format, file, null, null);
-    }
-
-    public static Destination toStream(Format format, OutputStream stream) {
-        return new Destination(format, null, new BufferedOutputStream(new StandardOutput(stream), 1 << 16), null);
-    }
-
-    public static Destination table(Writer writer) {
-        return new Destination(Format.TABLE, null, null, writer);
+        this.opener = opener;
+        this.log = log;
     }
 
     /** Names a column that is added to a result, with more underscores if the result has it already. */
@@ -47,17 +37,12 @@ public final class Destination implements AutoCloseable {
         return taken.contains(name) ? freeName("_" + name, taken) : name;
     }
 
-    /** An Arrow file has one schema, so it holds only one result. */
-    public boolean holdsManyResults() {
-        return format != Format.ARROW;
-    }
-
     public boolean isForPeople() {
         return format == Format.TABLE;
     }
 
     /** Prints text that is not rows: here if this output is for people, and otherwise in the log. */
-    public void text(String text, PrintWriter log) {
+    public void text(String text) {
         try {
             (isForPeople() ? writer() : log).append(text).append('\n').flush();
         } catch (IOException e) {
@@ -65,21 +50,35 @@ public final class Destination implements AutoCloseable {
         }
     }
 
-    Format format() {
-        return format;
-    }
-
-    TextPrinter startText(List<String> columns) throws IOException {
-        return format == Format.JSONL ? new JsonLinesPrinter(writer(), columns) : new TablePrinter(writer(), columns);
-    }
-
-    OutputStream startArrow() throws IOException {
+    public BatchOutput startBatches(Schema schema) throws IOException {
+        if (format != Format.ARROW) {
+            return startText(schema.getFields().stream().map(Field::getName).toList());
+        }
         if (arrowStarted) {
             throw new LanceException(
                     "An Arrow file holds one result, and this is the second. Use one query per script, or --format jsonl.");
         }
         arrowStarted = true;
-        return stream();
+        return new IpcFileWriter(stream(), schema);
+    }
+
+    public RowOutput startRows(DataType type) throws IOException {
+        return format == Format.ARROW
+                ? new RowOutput.ArrowRows(this, type)
+                : new RowOutput.TextRows(startText(DataType.getFieldNames(type)));
+    }
+
+    /** Starts rows that answer no query, as from SHOW TABLES. An Arrow file has room for one result, so they go to the log. */
+    public RowOutput startListing(DataType type) throws IOException {
+        return format == Format.ARROW
+                ? new RowOutput.TextRows(new TablePrinter(log, DataType.getFieldNames(type)))
+                : startRows(type);
+    }
+
+    private TextPrinter startText(List<String> columns) throws IOException {
+        return format == Format.JSONL
+                ? new JsonLinesPrinter(JsonValues.JSON.createGenerator(writer()), columns)
+                : new TablePrinter(writer(), columns);
     }
 
     private Writer writer() throws IOException {
@@ -91,7 +90,7 @@ public final class Destination implements AutoCloseable {
 
     private OutputStream stream() throws IOException {
         if (stream == null) {
-            stream = new BufferedOutputStream(Files.newOutputStream(Objects.requireNonNull(file)), 1 << 16);
+            stream = new BufferedOutputStream(opener.get(), 1 << 16);
         }
         return stream;
     }
@@ -99,10 +98,7 @@ public final class Destination implements AutoCloseable {
     @Override
     public void close() throws IOException {
         if (stream != null) {
-            stream.flush();
-            if (file != null) {
-                stream.close();
-            }
+            stream.close();
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.flinklance.cli.internal.output;
 
+import io.flinklance.internal.arrow.Allocators;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.channels.Channels;
@@ -33,25 +34,26 @@ final class IpcFileWriter implements BatchOutput {
     private final OutputStream stream;
     private final WriteChannel out;
     private final Schema schema;
+    private final BufferAllocator allocator = Allocators.create();
     private final Map<Long, IpcDictionary> dictionaries = new LinkedHashMap<>();
     private final List<ArrowBlock> batches = new ArrayList<>();
 
-    IpcFileWriter(OutputStream stream, Schema schema, BufferAllocator allocator) throws IOException {
+    IpcFileWriter(OutputStream stream, Schema schema) throws IOException {
         this.stream = stream;
         this.out = new WriteChannel(Channels.newChannel(stream));
         this.schema = schema;
         out.write(MAGIC);
         out.align();
         MessageSerializer.serialize(out, schema);
-        findDictionaries(schema.getFields(), allocator);
+        findDictionaries(schema.getFields());
     }
 
-    private void findDictionaries(List<Field> fields, BufferAllocator allocator) {
+    private void findDictionaries(List<Field> fields) {
         for (Field field : fields) {
             if (field.getDictionary() != null) {
                 dictionaries.put(field.getDictionary().getId(), new IpcDictionary(field, allocator));
             }
-            findDictionaries(field.getChildren(), allocator);
+            findDictionaries(field.getChildren());
         }
     }
 
@@ -100,5 +102,6 @@ final class IpcFileWriter implements BatchOutput {
     @Override
     public void close() {
         dictionaries.values().forEach(IpcDictionary::close);
+        allocator.close();
     }
 }

@@ -2,20 +2,11 @@ package io.flinklance.cli.internal.output;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import java.io.IOException;
-import java.io.Writer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Prints each row as a JSON object on a line of its own. */
-final class JsonLinesPrinter implements TextPrinter {
-    private final JsonGenerator json;
-    private final List<String> columns;
-
-    JsonLinesPrinter(Writer writer, List<String> columns) throws IOException {
-        this.json = JsonValues.generator(writer);
-        this.columns = columns;
-    }
-
+record JsonLinesPrinter(JsonGenerator json, List<String> columns) implements TextPrinter {
     @Override
     public void print(List<? extends @Nullable Object> row) throws IOException {
         json.writeStartObject();

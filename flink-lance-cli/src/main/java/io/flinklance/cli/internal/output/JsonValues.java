@@ -6,7 +6,6 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.StreamWriteFeature;
 import java.io.IOException;
 import java.io.StringWriter;
-import java.io.Writer;
 import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.time.LocalDateTime;
@@ -21,16 +20,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns a value into text: numbers in full, bytes in Base64, times in ISO 8601, and nested values as JSON. */
 final class JsonValues {
-    private static final JsonFactory JSON = new JsonFactoryBuilder()
+    static final JsonFactory JSON = new JsonFactoryBuilder()
             .rootValueSeparator((String) null)
             .disable(StreamWriteFeature.AUTO_CLOSE_TARGET)
             .build();
 
     private JsonValues() {}
-
-    static JsonGenerator generator(Writer writer) throws IOException {
-        return JSON.createGenerator(writer);
-    }
 
     static String text(@Nullable Object value) throws IOException {
         if (value == null) {
@@ -40,7 +35,7 @@ final class JsonValues {
             return scalar(value);
         }
         StringWriter text = new StringWriter();
-        try (JsonGenerator json = generator(text)) {
+        try (JsonGenerator json = JSON.createGenerator(text)) {
             write(json, value);
         }
         return text.toString();

@@ -27,13 +27,6 @@ import org.apache.flink.types.Row;
 
 /** Writes one result that arrives as Flink rows. */
 public interface RowOutput extends AutoCloseable {
-
-    static RowOutput open(Destination output, DataType type) throws IOException {
-        return output.format() == Format.ARROW
-                ? new ArrowRows(output, type)
-                : new TextRows(output.startText(DataType.getFieldNames(type)));
-    }
-
     /** Returns the type with a first column for the kind of change. */
     static DataType withOp(DataType type) {
         List<DataTypes.Field> fields = new ArrayList<>(DataType.getFields(type));
@@ -58,7 +51,7 @@ public interface RowOutput extends AutoCloseable {
         private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
         private final Future<?> flushing;
 
-        private TextRows(TextPrinter printer) {
+        TextRows(TextPrinter printer) {
             this.printer = printer;
             this.flushing =
                     timer.scheduleWithFixedDelay(this::flushOnTimer, FLUSH_MILLIS, FLUSH_MILLIS, TimeUnit.MILLISECONDS);
@@ -103,12 +96,12 @@ public interface RowOutput extends AutoCloseable {
         private final RowBatchWriter batch;
         private final BatchOutput file;
 
-        private ArrowRows(Destination output, DataType type) throws IOException {
+        ArrowRows(Destination output, DataType type) throws IOException {
             RowType rowType = (RowType) type.getLogicalType();
             LanceSchema schema = schemaOf(rowType);
             converter = DataStructureConverters.getConverter(type);
             converter.open(RowOutput.class.getClassLoader());
-            file = BatchOutput.open(output, schema.toArrow(), allocator);
+            file = output.startBatches(schema.toArrow());
             batch = new RowBatchWriter(schema, rowType, allocator);
         }
 

@@ -18,7 +18,7 @@ public final class StandardOutput extends FilterOutputStream {
         }
     }
 
-    StandardOutput(OutputStream out) {
+    public StandardOutput(OutputStream out) {
         super(out);
     }
 
@@ -33,5 +33,11 @@ public final class StandardOutput extends FilterOutputStream {
         } catch (IOException e) {
             throw "Broken pipe".equals(e.getMessage()) ? new ReaderLeftException(e) : e;
         }
+    }
+
+    /** Standard output outlives a command, so it stays open. */
+    @Override
+    public void close() throws IOException {
+        flush();
     }
 }

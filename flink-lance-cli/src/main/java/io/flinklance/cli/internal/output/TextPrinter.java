@@ -1,17 +1,24 @@
 package io.flinklance.cli.internal.output;
 
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
+import org.apache.arrow.vector.FieldVector;
 import org.jspecify.annotations.Nullable;
 
 /** Prints one result as text. The values are those that {@link JsonValues} knows. */
-sealed interface TextPrinter permits JsonLinesPrinter, TablePrinter {
+interface TextPrinter extends BatchOutput {
     void print(List<? extends @Nullable Object> row) throws IOException;
 
-    /** Shows every row printed so far. */
-    void flush() throws IOException;
-
-    default void finish() throws IOException {
-        flush();
+    @Override
+    default void write(List<FieldVector> columns, int rows) throws IOException {
+        List<@Nullable Object> values = new ArrayList<>();
+        for (int row = 0; row < rows; row++) {
+            values.clear();
+            for (FieldVector column : columns) {
+                values.add(ArrowValues.get(column, row));
+            }
+            print(values);
+        }
     }
 }

@@ -4,7 +4,6 @@ import io.flinklance.cli.internal.output.Destination;
 import io.flinklance.cli.internal.output.RowOutput;
 import io.flinklance.cli.internal.output.StandardOutput;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -42,26 +41,22 @@ public final class ScriptRunner {
     private final SqlSession session;
     private final Path checkpoints;
     private final Destination output;
-    private final PrintWriter log;
     private TableEnvironmentInternal environment;
 
-    private ScriptRunner(
-            Map<String, String> initial, SqlSession session, Path checkpoints, Destination output, PrintWriter log) {
+    private ScriptRunner(Map<String, String> initial, SqlSession session, Path checkpoints, Destination output) {
         this.initial = initial;
         this.settings = new HashMap<>(initial);
         this.session = session;
         this.checkpoints = checkpoints;
         this.output = output;
-        this.log = log;
         this.environment = session.environment(configuration(false));
     }
 
-    public static void run(byte[] script, Map<String, String> settings, Destination output, PrintWriter log)
-            throws IOException {
+    public static void run(byte[] script, Map<String, String> settings, Destination output) throws IOException {
         List<Statement> statements = ScriptSplitter.split(ScriptText.decode(script));
         try (TemporaryFolder checkpoints = new TemporaryFolder("flink-lance-checkpoints");
                 SqlSession session = new SqlSession(Configuration.fromMap(settings))) {
-            new ScriptRunner(settings, session, checkpoints.path(), output, log).run(statements);
+            new ScriptRunner(settings, session, checkpoints.path(), output).run(statements);
         }
     }
 
@@ -103,13 +98,12 @@ public final class ScriptRunner {
         } else {
             boolean changelog = operation instanceof QueryOperation && changesRows(operation);
             TableResultInternal result = environment.executeInternal(operation);
-            boolean toOutput = operation instanceof QueryOperation || output.holdsManyResults();
             if (operation instanceof ExplainOperation || (isShowCreate(operation) && output.isForPeople())) {
-                output.text(String.valueOf(result.collect().next().getField(0)), log);
+                output.text(String.valueOf(result.collect().next().getField(0)));
             } else if (result.getJobClient().isPresent() && !(operation instanceof QueryOperation)) {
                 result.await();
             } else if (result.getResultKind() == ResultKind.SUCCESS_WITH_CONTENT) {
-                print(result, changelog, toOutput ? output : Destination.table(log));
+                print(result, operation instanceof QueryOperation, changelog);
             }
         }
     }
@@ -124,7 +118,7 @@ public final class ScriptRunner {
 
     private void showSettings() {
         new TreeMap<>(ConfigurationUtils.hideSensitiveValues(settings))
-                .forEach((key, value) -> output.text("'" + key + "' = '" + value + "'", log));
+                .forEach((key, value) -> output.text("'" + key + "' = '" + value + "'"));
     }
 
     private boolean changesRows(Operation query) {
@@ -136,12 +130,13 @@ public final class ScriptRunner {
         return !topOperator.find() || !topOperator.group(1).equals("I");
     }
 
-    private static void print(TableResultInternal result, boolean changelog, Destination output) throws Exception {
+    private void print(TableResultInternal result, boolean isQuery, boolean changelog) throws Exception {
         try (CloseableIterator<Row> rows = result.collect()) {
             // A query that fails before its first row prints nothing, not even a header.
             boolean more = rows.hasNext();
             DataType type = result.getResolvedSchema().toSourceRowDataType();
-            try (RowOutput out = RowOutput.open(output, changelog ? RowOutput.withOp(type) : type)) {
+            try (RowOutput out =
+                    isQuery ? output.startRows(changelog ? RowOutput.withOp(type) : type) : output.startListing(type)) {
                 for (; more; more = rows.hasNext()) {
                     Row row = rows.next();
                     out.write(changelog ? Row.join(Row.of(row.getKind().shortString()), row) : row);

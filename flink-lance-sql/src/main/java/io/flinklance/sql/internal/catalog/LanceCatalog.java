@@ -52,10 +52,12 @@ final class LanceCatalog extends TablesOnlyCatalog {
     private static final Logger LOG = LoggerFactory.getLogger(LanceCatalog.class);
 
     private final Warehouse warehouse;
+    private final Procedures procedures;
 
     LanceCatalog(String name, Warehouse warehouse) {
         super(name, warehouse.defaultDatabase());
         this.warehouse = warehouse;
+        this.procedures = new Procedures(warehouse::find);
     }
 
     @Override
@@ -152,7 +154,7 @@ final class LanceCatalog extends TablesOnlyCatalog {
                         .fromRowDataType(metadata.get().type())
                         .build());
             } else {
-                TableDefinition definition = TableDefinition.of(version.info().config(), table.uri());
+                TableDefinition definition = TableDefinition.of(version.config(), table.uri());
                 result.schema(DefinitionMapper.schema(definition, version.schema()))
                         .comment(definition.comment());
                 options.putAll(definition.options());
@@ -163,7 +165,7 @@ final class LanceCatalog extends TablesOnlyCatalog {
             }
             if (asOfMillis != null) {
                 options.keySet().removeIf(key -> key.matches(POSITION_OPTIONS));
-                options.put(VERSION.key(), Long.toString(version.info().version()));
+                options.put(VERSION.key(), Long.toString(version.version()));
             }
             options.put(FactoryUtil.CONNECTOR.key(), LanceTableFactory.IDENTIFIER);
             options.put(CommonOptions.PATH.key(), location.path());
@@ -181,12 +183,7 @@ final class LanceCatalog extends TablesOnlyCatalog {
         TableLocation location = warehouse.locate(path);
         TableDdl ddl = new TableDdl(table);
         String given = table.getOptions().get(CommonOptions.PATH.key());
-        if (given != null
-                && !given.equals(location.path())
-                && warehouse
-                        .at(given)
-                        .filter(original -> isLike(original, table))
-                        .isEmpty()) {
+        if (given != null && !given.equals(location.path()) && !isLike(given, table)) {
             throw new CatalogException(
                     "A Lance catalog chooses its tables' paths. Leave out 'path', or use CREATE TEMPORARY TABLE.");
         }
@@ -199,14 +196,11 @@ final class LanceCatalog extends TablesOnlyCatalog {
     }
 
     /** CREATE TABLE ... LIKE copies the path of a table in the warehouse, with all its columns. */
-    private static boolean isLike(TableLocation original, CatalogBaseTable declared) {
+    private boolean isLike(String path, CatalogBaseTable declared) {
         Set<String> columns = declared.getUnresolvedSchema().getColumns().stream()
                 .map(Schema.UnresolvedColumn::getName)
                 .collect(Collectors.toSet());
-        try (OpenTable table = original.open()) {
-            return table.exists()
-                    && columns.containsAll(table.latestDetails().schema().names());
-        }
+        return warehouse.columnsAt(path).filter(columns::containsAll).isPresent();
     }
 
     @Override
@@ -244,13 +238,12 @@ final class LanceCatalog extends TablesOnlyCatalog {
 
     @Override
     public List<String> listProcedures(String database) {
-        return database.equals(Procedures.DATABASE) ? Procedures.names() : List.of();
+        return procedures.namesIn(database);
     }
 
     @Override
     public Procedure getProcedure(ObjectPath path) throws ProcedureNotExistException {
-        return Procedures.find(path, warehouse::find)
-                .orElseThrow(() -> new ProcedureNotExistException(getName(), path));
+        return procedures.find(path).orElseThrow(() -> new ProcedureNotExistException(getName(), path));
     }
 
     /** Refuses a metadata table, and returns whether the table exists. */

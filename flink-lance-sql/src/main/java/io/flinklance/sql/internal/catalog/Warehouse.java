@@ -31,7 +31,7 @@ final class Warehouse implements AutoCloseable {
     private static final String SUFFIX = ".lance";
     /** Object stores have no empty directories, so a database without tables needs an object. */
     private static final String DATABASE_MARKER = "_database";
-    /** A name holds no separator,  nothing that a URI would decode or cut off, and not the {@code $} of metadata tables. */
+    /** A name holds no separator, nothing that a URI would decode or cut off, and not the {@code $} of metadata tables. */
     private static final Pattern NAME = Pattern.compile("(?!\\.)[^/\\\\:%?#$\\p{Cntrl}]+");
 
     private final Map<String, String> storageOptions = new HashMap<>();
@@ -99,14 +99,12 @@ final class Warehouse implements AutoCloseable {
     }
 
     /** Reads no manifest, so a damaged table exists too. */
-    boolean hasTable(ObjectPath table) {
-        String database = table.getDatabaseName();
-        return (database.equals(defaultDatabase) || isDatabaseName(database))
-                && NAME.matcher(table.getObjectName()).matches()
-                && exists(table);
-    }
-
-    private boolean exists(ObjectPath path) {
+    boolean hasTable(ObjectPath path) {
+        String database = path.getDatabaseName();
+        if (!(database.equals(defaultDatabase) || isDatabaseName(database))
+                || !NAME.matcher(path.getObjectName()).matches()) {
+            return false;
+        }
         try (OpenTable table = open(path)) {
             return table.exists();
         }
@@ -134,10 +132,14 @@ final class Warehouse implements AutoCloseable {
         return locate(matches.get(0));
     }
 
-    /** The result is empty unless the path has the form that {@link #locate} gives. */
-    Optional<TableLocation> at(String path) {
-        boolean inside = path.startsWith(store.uri() + "/") && path.endsWith(SUFFIX) && !path.contains("/../");
-        return inside ? Optional.of(new TableLocation(path, root.storageOptions())) : Optional.empty();
+    /** Returns the columns of the table at a path, or nothing unless the warehouse has a table there. */
+    Optional<List<String>> columnsAt(String path) {
+        if (!path.startsWith(store.uri() + "/") || !path.endsWith(SUFFIX) || path.contains("/../")) {
+            return Optional.empty();
+        }
+        try (OpenTable table = OpenTable.open(path, root.storageOptions())) {
+            return table.exists() ? Optional.of(table.latestDetails().schema().names()) : Optional.empty();
+        }
     }
 
     void dropTable(ObjectPath table) {

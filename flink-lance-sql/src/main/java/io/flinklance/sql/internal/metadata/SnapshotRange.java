@@ -1,6 +1,8 @@
 package io.flinklance.sql.internal.metadata;
 
 import io.flinklance.VersionNotFoundException;
+import io.flinklance.internal.expr.RowPredicate.Relation;
+import io.flinklance.sql.internal.source.FilterTranslator;
 import io.flinklance.table.Snapshot;
 import io.flinklance.table.Snapshots;
 import io.flinklance.table.TransactionInfo;
@@ -29,32 +31,17 @@ import org.apache.flink.types.Row;
  * @param millis commit times, cut to milliseconds as the table shows them
  */
 record SnapshotRange(LongRange versions, LongRange millis) implements Serializable {
-    static final SnapshotRange ALL = new SnapshotRange(LongRange.NONE, LongRange.NONE);
+    static final SnapshotRange ALL = new SnapshotRange(LongRange.UNBOUNDED, LongRange.UNBOUNDED);
 
     record LongRange(long fromInclusive, long toExclusive) implements Serializable {
-        static final LongRange NONE = new LongRange(Long.MIN_VALUE, Long.MAX_VALUE);
+        static final LongRange UNBOUNDED = new LongRange(Long.MIN_VALUE, Long.MAX_VALUE);
 
-        /** Narrows to {@code column COMPARISON value}, or with {@code mirrored} to {@code value COMPARISON column}. */
-        Optional<LongRange> and(FunctionDefinition comparison, long value, boolean mirrored) {
+        /** Narrows to the numbers that stand in that relation to the value. The relation is not "unequal". */
+        LongRange and(Relation relation, long value) {
             long next = value == Long.MAX_VALUE ? value : value + 1;
-            boolean greater = comparison.equals(BuiltInFunctionDefinitions.GREATER_THAN)
-                    || comparison.equals(BuiltInFunctionDefinitions.GREATER_THAN_OR_EQUAL);
-            boolean strict = comparison.equals(BuiltInFunctionDefinitions.GREATER_THAN)
-                    || comparison.equals(BuiltInFunctionDefinitions.LESS_THAN);
-            if (comparison.equals(BuiltInFunctionDefinitions.EQUALS)) {
-                return Optional.of(within(value, next));
-            }
-            if (!greater && !strict && !comparison.equals(BuiltInFunctionDefinitions.LESS_THAN_OR_EQUAL)) {
-                return Optional.empty();
-            }
-            return Optional.of(
-                    greater != mirrored
-                            ? within(strict ? next : value, Long.MAX_VALUE)
-                            : within(Long.MIN_VALUE, strict ? value : next));
-        }
-
-        private LongRange within(long from, long to) {
-            return new LongRange(Math.max(fromInclusive, from), Math.min(toExclusive, to));
+            return new LongRange(
+                    relation.less() ? fromInclusive : Math.max(fromInclusive, relation.equal() ? value : next),
+                    relation.greater() ? toExclusive : Math.min(toExclusive, relation.equal() ? next : value));
         }
 
         boolean contains(long value) {
@@ -72,25 +59,27 @@ record SnapshotRange(LongRange versions, LongRange millis) implements Serializab
         if (function.equals(BuiltInFunctionDefinitions.AND)) {
             return and(sides.get(0), sessionZone).flatMap(narrower -> narrower.and(sides.get(1), sessionZone));
         }
+        Relation written = FilterTranslator.RELATIONS.get(function);
         boolean mirrored = sides.get(0) instanceof ValueLiteralExpression;
-        if (!(sides.get(mirrored ? 1 : 0) instanceof FieldReferenceExpression column)
+        if (written == null
+                || (written.less() && written.greater())
+                || !(sides.get(mirrored ? 1 : 0) instanceof FieldReferenceExpression column)
                 || !(sides.get(mirrored ? 0 : 1) instanceof ValueLiteralExpression literal)) {
             return Optional.empty();
         }
+        Relation relation = mirrored ? written.mirrored() : written;
         Object value = literal.getValueAs(Object.class)
                 .map(given -> given instanceof LocalDateTime local
                         ? local.atZone(sessionZone).toInstant()
                         : given)
                 .orElse(null);
-        if (column.getName().equals(MetadataTable.VERSION) && (value instanceof Long || value instanceof Integer)) {
-            return versions.and(function, ((Number) value).longValue(), mirrored)
-                    .map(bounds -> new SnapshotRange(bounds, millis));
+        if (column.getName().equals("version") && (value instanceof Long || value instanceof Integer)) {
+            return Optional.of(new SnapshotRange(versions.and(relation, ((Number) value).longValue()), millis));
         }
-        if (column.getName().equals(MetadataTable.COMMIT_TIME)
+        if (column.getName().equals("commit_time")
                 && value instanceof Instant time
                 && time.equals(time.truncatedTo(ChronoUnit.MILLIS))) {
-            return millis.and(function, time.toEpochMilli(), mirrored)
-                    .map(bounds -> new SnapshotRange(versions, bounds));
+            return Optional.of(new SnapshotRange(versions, millis.and(relation, time.toEpochMilli())));
         }
         return Optional.empty();
     }
@@ -105,7 +94,7 @@ record SnapshotRange(LongRange versions, LongRange millis) implements Serializab
         if (versions.fromInclusive >= versions.toExclusive || millis.fromInclusive >= millis.toExclusive) {
             return List.of();
         }
-        if (millis.equals(LongRange.NONE)) {
+        if (millis.equals(LongRange.UNBOUNDED)) {
             return snapshots.within(Math.max(0, versions.fromInclusive), versions.toExclusive);
         }
         Instant from = Instant.ofEpochMilli(millis.fromInclusive);

@@ -9,10 +9,8 @@ import io.flinklance.maintenance.Retention;
 import io.flinklance.table.LanceTable;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.apache.flink.table.annotation.ArgumentHint;
 import org.apache.flink.table.annotation.DataTypeHint;
 import org.apache.flink.table.catalog.ObjectPath;
@@ -26,54 +24,46 @@ public final class Procedures {
     public static final String DATABASE = "sys";
 
     private static final String TABLE = "table_name";
-    private static final Map<String, Supplier<TableProcedure>> BY_NAME = Map.ofEntries(
-            Map.entry("compact", Compact::new),
-            Map.entry("expire", Expire::new),
-            Map.entry("verify", Verify::new),
-            Map.entry("create_tag", CreateTag::new),
-            Map.entry("delete_tag", DeleteTag::new),
-            Map.entry("restore", Restore::new),
-            Map.entry("group", Group::new),
-            Map.entry("ungroup", Ungroup::new),
-            Map.entry("publish", Publish::new),
-            Map.entry("reset_consumer", ResetConsumer::new));
 
-    private Procedures() {}
-
-    public static List<String> names() {
-        return BY_NAME.keySet().stream().sorted().toList();
-    }
+    private final Function<String, TableLocation> tables;
+    private final Map<String, Procedure> byName = Map.ofEntries(
+            Map.entry("compact", new Compact()),
+            Map.entry("expire", new Expire()),
+            Map.entry("verify", new Verify()),
+            Map.entry("create_tag", new CreateTag()),
+            Map.entry("delete_tag", new DeleteTag()),
+            Map.entry("restore", new Restore()),
+            Map.entry("group", new Group()),
+            Map.entry("ungroup", new Ungroup()),
+            Map.entry("publish", new Publish()),
+            Map.entry("reset_consumer", new ResetConsumer()));
 
     /** @param tables finds a table by the name that a caller gives */
-    public static Optional<Procedure> find(ObjectPath path, Function<String, TableLocation> tables) {
-        Supplier<TableProcedure> maker =
-                path.getDatabaseName().equals(DATABASE) ? BY_NAME.get(path.getObjectName()) : null;
-        return Optional.ofNullable(maker).map(make -> make.get().over(tables));
+    public Procedures(Function<String, TableLocation> tables) {
+        this.tables = tables;
+    }
+
+    public List<String> namesIn(String database) {
+        return database.equals(DATABASE) ? byName.keySet().stream().sorted().toList() : List.of();
+    }
+
+    public Optional<Procedure> find(ObjectPath path) {
+        return Optional.ofNullable(path.getDatabaseName().equals(DATABASE) ? byName.get(path.getObjectName()) : null);
     }
 
     private static Progress progress() {
         return Reports.progress(LoggerFactory.getLogger(Procedures.class)::info);
     }
 
-    /** A procedure whose first argument names a table. */
-    abstract static class TableProcedure implements Procedure {
-        private @Nullable Function<String, TableLocation> tables;
-
-        Procedure over(Function<String, TableLocation> finder) {
-            tables = finder;
-            return this;
-        }
-
-        String[] onTable(String name, Function<LanceTable, String> action) {
-            TableLocation location = Objects.requireNonNull(tables).apply(name);
-            try (LanceTable table = LanceTable.open(location.path(), location.storageOptions())) {
-                return action.apply(table).split("\n");
-            }
+    private String[] onTable(String name, Function<LanceTable, String> action) {
+        TableLocation location = tables.apply(name);
+        try (LanceTable table = LanceTable.open(location.path(), location.storageOptions())) {
+            return action.apply(table).split("\n");
         }
     }
 
     /** Serves {@code sys.compact}. */
-    public static final class Compact extends TableProcedure {
+    public final class Compact implements Procedure {
         public String[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = TABLE, type = @DataTypeHint("STRING")) String name,
@@ -92,7 +82,7 @@ public final class Procedures {
     }
 
     /** Serves {@code sys.expire}. */
-    public static final class Expire extends TableProcedure {
+    public final class Expire implements Procedure {
         public String[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = TABLE, type = @DataTypeHint("STRING")) String name,
@@ -108,7 +98,7 @@ public final class Procedures {
     }
 
     /** Serves {@code sys.verify}. */
-    public static final class Verify extends TableProcedure {
+    public final class Verify implements Procedure {
         public String[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = TABLE, type = @DataTypeHint("STRING")) String name,
@@ -122,7 +112,7 @@ public final class Procedures {
     }
 
     /** Serves {@code sys.create_tag}. */
-    public static final class CreateTag extends TableProcedure {
+    public final class CreateTag implements Procedure {
         public String[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = TABLE, type = @DataTypeHint("STRING")) String name,
@@ -139,7 +129,7 @@ public final class Procedures {
     }
 
     /** Serves {@code sys.delete_tag}. */
-    public static final class DeleteTag extends TableProcedure {
+    public final class DeleteTag implements Procedure {
         public String[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = TABLE, type = @DataTypeHint("STRING")) String name,
@@ -152,7 +142,7 @@ public final class Procedures {
     }
 
     /** Serves {@code sys.restore}. */
-    public static final class Restore extends TableProcedure {
+    public final class Restore implements Procedure {
         public String[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = TABLE, type = @DataTypeHint("STRING")) String name,
@@ -164,7 +154,7 @@ public final class Procedures {
     }
 
     /** Serves {@code sys.group}. */
-    public static final class Group extends TableProcedure {
+    public final class Group implements Procedure {
         public String[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = TABLE, type = @DataTypeHint("STRING")) String name,
@@ -174,7 +164,7 @@ public final class Procedures {
     }
 
     /** Serves {@code sys.ungroup}. */
-    public static final class Ungroup extends TableProcedure {
+    public final class Ungroup implements Procedure {
         public String[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = TABLE, type = @DataTypeHint("STRING")) String name,
@@ -187,7 +177,7 @@ public final class Procedures {
     }
 
     /** Serves {@code sys.publish}. */
-    public static final class Publish extends TableProcedure {
+    public final class Publish implements Procedure {
         public String[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = TABLE, type = @DataTypeHint("STRING")) String name,
@@ -198,7 +188,7 @@ public final class Procedures {
     }
 
     /** Serves {@code sys.reset_consumer}. */
-    public static final class ResetConsumer extends TableProcedure {
+    public final class ResetConsumer implements Procedure {
         public String[] call(
                 ProcedureContext context,
                 @ArgumentHint(name = TABLE, type = @DataTypeHint("STRING")) String name,

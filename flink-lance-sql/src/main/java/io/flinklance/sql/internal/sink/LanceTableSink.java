@@ -5,49 +5,67 @@ import io.flinklance.sink.internal.LanceSinkOptions;
 import io.flinklance.sink.internal.LanceSinkOptions.Mode;
 import io.flinklance.sink.internal.SinkSettings;
 import io.flinklance.sink.internal.modes.FillMode;
+import io.flinklance.sink.internal.modes.SinkModes;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.catalog.ResolvedSchema;
+import org.apache.flink.table.catalog.UniqueConstraint;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.sink.abilities.SupportsOverwrite;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
-import org.jspecify.annotations.Nullable;
 
 /** Tells the planner what the sink accepts, and builds it. */
-final class LanceTableSink implements DynamicTableSink, SupportsOverwrite {
+public final class LanceTableSink implements DynamicTableSink, SupportsOverwrite {
+    private static final ConfigOption<Integer> PARALLELISM = ConfigOptions.key("sink.parallelism")
+            .intType()
+            .noDefaultValue()
+            .withDescription("The number of writers. The default is the parallelism of the sink's input.");
+
+    private static final ConfigOption<String> UID = ConfigOptions.key("sink.uid")
+            .stringType()
+            .noDefaultValue()
+            .withDescription(
+                    "The uid under which the sink keeps its state. The default is made from the table's path, so set"
+                            + " it if the table may move.");
+
+    public static final List<ConfigOption<?>> OPTIONS = Stream.concat(
+                    LanceSinkOptions.ALL.stream(), Stream.<ConfigOption<?>>of(PARALLELISM, UID))
+            .toList();
+
+    private final ResolvedCatalogTable table;
+    private final boolean declaresEveryColumn;
     private final Map<String, String> options;
     private final SinkSettings settings;
-    /**
-     * This includes computed and metadata columns, since the planner counts them when it numbers an INSERT's columns.
-     */
-    private final List<String> declaredColumns;
 
-    private final @Nullable Integer parallelism;
-    private final @Nullable String uid;
-    private final boolean declaresEveryColumn;
-
-    /** @param declaresEveryColumn the declaration follows the table, as in the catalog */
-    LanceTableSink(
-            Map<String, String> options,
-            SinkSettings settings,
-            List<String> declaredColumns,
-            @Nullable Integer parallelism,
-            @Nullable String uid,
-            boolean declaresEveryColumn) {
-        this.options = new HashMap<>(options);
-        this.settings = settings;
-        this.declaredColumns = declaredColumns;
-        this.parallelism = parallelism;
-        this.uid = uid;
+    /** @param declaresEveryColumn whether the declared columns are taken from the table, as the catalog does */
+    public LanceTableSink(ResolvedCatalogTable table, boolean declaresEveryColumn) {
+        this.table = table;
         this.declaresEveryColumn = declaresEveryColumn;
+        options = new HashMap<>(table.getOptions());
+        options.keySet().removeIf(key -> !SinkSettings.isOption(key));
+        ResolvedSchema schema = table.getResolvedSchema();
+        List<String> key =
+                schema.getPrimaryKey().map(UniqueConstraint::getColumns).orElse(List.of());
+        try {
+            settings = new SinkSettings(
+                    options, key, (RowType) schema.toPhysicalRowDataType().getLogicalType());
+            SinkModes.of(settings);
+        } catch (IllegalArgumentException e) {
+            throw new ValidationException(String.valueOf(e.getMessage()), e);
+        }
     }
 
     private boolean takesChanges() {
@@ -86,13 +104,14 @@ final class LanceTableSink implements DynamicTableSink, SupportsOverwrite {
         } catch (IllegalArgumentException e) {
             throw new ValidationException(String.valueOf(e.getMessage()), e);
         }
+        Configuration given = Configuration.fromMap(table.getOptions());
         return new SinkWithUid(
                 sink,
                 columns,
                 takesChanges() ? settings.primaryKey() : List.of(),
-                uid == null ? asSummaryString() : uid,
-                uid == null,
-                parallelism);
+                given.getOptional(UID).orElseGet(this::asSummaryString),
+                !given.contains(UID),
+                given.get(PARALLELISM));
     }
 
     /** A key that has become a column is declared from then on, and would clash with the null that pads it. */
@@ -113,8 +132,10 @@ final class LanceTableSink implements DynamicTableSink, SupportsOverwrite {
 
     /** Returns the columns that the INSERT lists, or none if it has no list. */
     private List<String> listedColumns(Context context) {
+        // The planner counts computed and metadata columns too when it numbers them.
+        List<String> declared = table.getResolvedSchema().getColumnNames();
         return Arrays.stream(context.getTargetColumns().orElse(new int[0][]))
-                .map(path -> declaredColumns.get(path[0]))
+                .map(path -> declared.get(path[0]))
                 .distinct()
                 .toList();
     }
@@ -125,14 +146,16 @@ final class LanceTableSink implements DynamicTableSink, SupportsOverwrite {
         if (settings.mode() != Mode.FILL_COLUMNS || listed.isEmpty()) {
             return Map.of();
         }
-        List<String> allowed = settings.find(LanceSinkOptions.FILL_ONLY).orElse(declaredColumns);
+        List<String> allowed = settings.find(LanceSinkOptions.FILL_ONLY).orElse(listed);
         List<String> columns = listed.stream().filter(allowed::contains).toList();
         return new Configuration().set(LanceSinkOptions.FILL_ONLY, columns).toMap();
     }
 
     @Override
     public DynamicTableSink copy() {
-        return new LanceTableSink(options, settings, declaredColumns, parallelism, uid, declaresEveryColumn);
+        LanceTableSink copy = new LanceTableSink(table, declaresEveryColumn);
+        copy.options.putAll(options);
+        return copy;
     }
 
     @Override

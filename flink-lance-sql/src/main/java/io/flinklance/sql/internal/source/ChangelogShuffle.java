@@ -14,15 +14,7 @@ import org.apache.flink.table.types.logical.RowType;
  * Brings a changelog from its own parallelism to the job's, so that each row's changes stay in order. The planner cannot:
  * it refuses a changelog without a key, and looks for a key at its place in the DDL whatever the projection.
  */
-final class ChangelogShuffle implements KeySelector<RowData, Integer> {
-    private static final long serialVersionUID = 1L;
-
-    private final RowData.FieldGetter[] fields;
-
-    private ChangelogShuffle(RowData.FieldGetter[] fields) {
-        this.fields = fields;
-    }
-
+record ChangelogShuffle(RowData.FieldGetter[] fields) implements KeySelector<RowData, Integer> {
     /** @param identity lists the positions at which all changes of one row agree; nested ones have no stable hash and are left out */
     static DataStream<RowData> apply(DataStream<RowData> rows, RowType type, IntStream identity) {
         RowData.FieldGetter[] fields = identity.filter(at -> type.getTypeAt(at).is(LogicalTypeFamily.PREDEFINED))

@@ -27,8 +27,8 @@ import org.apache.flink.table.types.logical.LogicalTypeFamily;
  * Turns the conditions that compare top-level columns with literals into {@link RowPredicate}s. A predicate keeps at
  * least the rows for which Flink finds the condition true, and Flink checks those again.
  */
-final class FilterTranslator {
-    private static final Map<FunctionDefinition, Relation> RELATIONS = Map.of(
+public record FilterTranslator(Map<String, Projection.OutputField> columns) {
+    public static final Map<FunctionDefinition, Relation> RELATIONS = Map.of(
             BuiltInFunctionDefinitions.EQUALS,
             Relation.EQUAL,
             BuiltInFunctionDefinitions.NOT_EQUALS,
@@ -41,12 +41,6 @@ final class FilterTranslator {
             Relation.GREATER,
             BuiltInFunctionDefinitions.LESS_THAN_OR_EQUAL,
             Relation.GREATER.negated());
-
-    private final Map<String, Projection.OutputField> columns;
-
-    FilterTranslator(Map<String, Projection.OutputField> columns) {
-        this.columns = columns;
-    }
 
     Optional<RowPredicate> translate(ResolvedExpression condition) {
         return translate(condition, false);
@@ -119,7 +113,7 @@ final class FilterTranslator {
         return parts.isEmpty() ? new RowPredicate.IsNull(column, false) : new RowPredicate.And(parts);
     }
 
-    /** The literal as the predicate takes it, which is empty where Flink would convert one side first. */
+    /** Returns the literal as the predicate takes it, or nothing where Flink would convert one side first. */
     private static Optional<? extends Serializable> comparable(LogicalType column, ValueLiteralExpression literal) {
         LogicalType type = literal.getOutputDataType().getLogicalType();
         boolean sameType = type.is(column.getTypeRoot());

@@ -8,7 +8,6 @@ import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.common.RuntimeExecutionMode;
-import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.table.api.ValidationException;
@@ -24,10 +23,6 @@ import org.apache.flink.table.types.logical.RowType;
 /** Makes the source of a table for the table factory. */
 public final class LanceTableSources {
     private LanceTableSources() {}
-
-    public static List<ConfigOption<?>> options() {
-        return LanceSourceOptions.ALL;
-    }
 
     public static DynamicTableSource create(DynamicTableFactory.Context context) {
         ResolvedSchema schema = context.getCatalogTable().getResolvedSchema();

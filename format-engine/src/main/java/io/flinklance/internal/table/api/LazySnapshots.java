@@ -21,7 +21,11 @@ public final class LazySnapshots implements Snapshots {
 
     @Override
     public List<Snapshot> list() {
-        return snapshots(all().stream());
+        List<ManifestLocation> all = table.log().all();
+        if (all.isEmpty()) {
+            throw table.log().notFound();
+        }
+        return snapshots(all.stream());
     }
 
     @Override
@@ -65,14 +69,6 @@ public final class LazySnapshots implements Snapshots {
             Collections.reverse(found);
         }
         return snapshots(found.stream().limit(limit));
-    }
-
-    private List<ManifestLocation> all() {
-        List<ManifestLocation> all = table.log().all();
-        if (all.isEmpty()) {
-            throw table.log().notFound();
-        }
-        return all;
     }
 
     private List<Snapshot> snapshots(Stream<ManifestLocation> locations) {

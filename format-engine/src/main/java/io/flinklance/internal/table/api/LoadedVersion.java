@@ -83,23 +83,21 @@ public record LoadedVersion(TableContext table, Manifest manifest) implements Ta
 
     @Override
     public RowBatches scan() {
-        return ofThisVersion(new TableScan(table, ScanSpec.of(manifest, manifest.schema())));
+        return read(ScanSpec.of(manifest, manifest.schema()));
     }
 
     @Override
     public RowBatches scan(List<String> columns) {
-        return ofThisVersion(
-                new TableScan(table, ScanSpec.of(manifest, manifest.schema().select(columns))));
+        return read(ScanSpec.of(manifest, manifest.schema().select(columns)));
     }
 
     @Override
     public RowBatches scanWithBlobs(List<String> columns) {
-        return ofThisVersion(new TableScan(
-                table, ScanSpec.of(manifest, manifest.schema().select(columns)).withBlobContents()));
+        return read(ScanSpec.of(manifest, manifest.schema().select(columns)).withBlobContents());
     }
 
-    /** Marks rows as computed from this version, for an overwrite that takes them. */
-    private RowBatches ofThisVersion(RowBatches rows) {
-        return new RowsOfVersion(table, manifest, rows);
+    /** The rows are marked as those of this version, for an overwrite that takes them. */
+    private RowBatches read(ScanSpec spec) {
+        return new RowsOfVersion(table, manifest, new TableScan(table, spec));
     }
 }

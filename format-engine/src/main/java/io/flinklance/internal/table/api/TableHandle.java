@@ -9,9 +9,9 @@ import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.commit.SchemaEdits;
 import io.flinklance.internal.table.group.GroupSpec;
 import io.flinklance.internal.table.lineage.TableMark;
+import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.maintenance.Pins;
 import io.flinklance.internal.table.maintenance.TableMaintenance;
-import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.overwrite.RowWrites;
 import io.flinklance.maintenance.Maintenance;
 import io.flinklance.table.ColumnFunction;
@@ -72,16 +72,11 @@ public final class TableHandle implements LanceTable {
 
     @Override
     public TableVersion checkout(long version) {
-        return LoadedVersion.checkout(context, existing(version));
-    }
-
-    private Manifest existing(long version) {
         // Looking at the log clears cached manifests that belong to a table which has been dropped since.
         context.log().newest();
-        return context.history()
-                .load(context.log()
-                        .find(version)
-                        .orElseThrow(() -> context.log().missing(version)));
+        ManifestLocation location =
+                context.log().find(version).orElseThrow(() -> context.log().missing(version));
+        return LoadedVersion.checkout(context, context.history().load(location));
     }
 
     @Override
