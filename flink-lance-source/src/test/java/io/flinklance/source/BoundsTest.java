@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.flinklance.StorageException;
 import io.flinklance.common.internal.UnrecoverableException;
 import io.flinklance.internal.table.manifest.Fragment;
-import io.flinklance.source.internal.enumerator.LanceEnumerator;
+import io.flinklance.source.internal.enumerator.PendingTasks;
 import io.flinklance.source.internal.split.StateSerializers;
 import io.flinklance.testing.FullSuite;
 import io.flinklance.testing.Tables;
@@ -35,8 +35,7 @@ class BoundsTest extends StageTestBase {
 
     private void assertCapped(Stage stage) throws Exception {
         IntStream.range(0, 5).forEach(i -> stage.tick().settle());
-        assertThat(stage.gauge("enumerator", "unassignedSplits"))
-                .isBetween(1L, (long) LanceEnumerator.MAX_PENDING_FRAGMENTS);
+        assertThat(stage.gauge("enumerator", "unassignedSplits")).isBetween(1L, (long) PendingTasks.MAX_FRAGMENTS);
         assertThat(stage.checkpoint().enumerator().length).isLessThan(MAX_STATE_BYTES);
     }
 

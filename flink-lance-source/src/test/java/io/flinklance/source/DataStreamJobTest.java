@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.testing.RowEdits;
 import io.flinklance.testing.Tables;
+import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
@@ -14,6 +15,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
@@ -106,6 +108,39 @@ class DataStreamJobTest extends JobTestBase {
                 })
                 .sinkTo(new DiscardingSink<>());
         assertThatThrownBy(env::execute).hasRootCauseMessage("No row is wanted here.");
+    }
+
+    /** The stream has no end, so each failure waits for the enumerator's answer while checkpoints go on. */
+    @Test
+    void noCheckpointPassesOverARowOnWhichAReaderFailed() throws Exception {
+        for (long first = 0; first < 200; first += 50) {
+            Tables.append(
+                    table,
+                    "id int64",
+                    LongStream.range(first, first + 50).mapToObj(id -> row(id)).toList());
+        }
+        StreamExecutionEnvironment env = environment(
+                2,
+                "execution.checkpointing.interval=10ms",
+                "restart-strategy.type=fixed-delay",
+                "restart-strategy.fixed-delay.attempts=1000",
+                "restart-strategy.fixed-delay.delay=1ms");
+        LanceSource<Long> failingOnceOnSomeRows = source().build(
+                        row -> {
+                            Long id = row.getFieldAs(0);
+                            if (id % 20 == 7 && !SEEN.contains("failed " + id)) {
+                                SEEN.add("failed " + id);
+                                throw new IOException("Row " + id + " fails once.");
+                            }
+                            return id;
+                        },
+                        Types.LONG);
+
+        assertThat(env.fromSource(failingOnceOnSomeRows, WatermarkStrategy.noWatermarks(), "t")
+                        .executeAndCollect(200))
+                .containsExactlyInAnyOrderElementsOf(
+                        LongStream.range(0, 200).boxed().toList());
+        assertThat(SEEN).hasSize(10);
     }
 
     @Test

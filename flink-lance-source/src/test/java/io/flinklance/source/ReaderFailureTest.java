@@ -1,6 +1,7 @@
 package io.flinklance.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import org.apache.flink.api.common.functions.MapFunction;
@@ -15,6 +16,10 @@ class ReaderFailureTest extends StageTestBase {
     private boolean thrown;
 
     private Stage stage() throws Exception {
+        return stage(ids());
+    }
+
+    private Stage stage(LanceSourceBuilder builder) throws Exception {
         append(1);
         MapFunction<Row, Row> mapper = row -> {
             if (failing) {
@@ -23,7 +28,7 @@ class ReaderFailureTest extends StageTestBase {
             }
             return row;
         };
-        return new Stage(ids().build(mapper, Types.ROW(Types.LONG)), 1, null);
+        return new Stage(builder.build(mapper, Types.ROW(Types.LONG)), 1, null);
     }
 
     @Test
@@ -32,6 +37,19 @@ class ReaderFailureTest extends StageTestBase {
             stage.settle().pollWithoutDelivering(0, () -> thrown);
             assertThatThrownBy(stage::checkpoint).isSameAs(failure);
             assertThatThrownBy(stage::settle).isSameAs(failure);
+        }
+    }
+
+    @Test
+    void theEndOfTheSplitsAnswersAFailureThatCrossedIt() throws Exception {
+        try (Stage stage = stage(ids().endAtVersion(2))) {
+            stage.settle();
+            table.renameColumn("c1", "renamed");
+            stage.tick().callWithoutDelivering();
+            stage.pollWithoutDelivering(0, () -> thrown);
+
+            assertThatThrownBy(stage::settle).isSameAs(failure);
+            assertThatNoException().isThrownBy(stage::settle);
         }
     }
 

@@ -46,6 +46,7 @@ final class Stage implements AutoCloseable {
     private final List<SourceReader<Row, LanceSplit>> readers = new ArrayList<>();
     private final Map<Integer, List<LanceSplit>> assignedSinceCheckpoint = new HashMap<>();
     private final Set<Integer> finished = new HashSet<>();
+    private final Set<Integer> toldOfEnd = new HashSet<>();
     private final Deque<Runnable> calls = new ArrayDeque<>();
     private final Deque<Runnable> messages = new ArrayDeque<>();
     private final ReaderOutput<Row> output = new TestingReaderOutput<>() {
@@ -212,6 +213,7 @@ final class Stage implements AutoCloseable {
         settle();
         readers.get(subtask).close();
         finished.remove(subtask);
+        toldOfEnd.remove(subtask);
         enumerator.addSplitsBack(assignedSinceCheckpoint.getOrDefault(subtask, List.of()), subtask);
         assignedSinceCheckpoint.remove(subtask);
         readers.set(subtask, startReader(subtask, last.readers().get(subtask)));
@@ -251,11 +253,15 @@ final class Stage implements AutoCloseable {
 
         @Override
         public void signalNoMoreSplits(int subtask) {
+            toldOfEnd.add(subtask);
             readers.get(subtask).notifyNoMoreSplits();
         }
 
         @Override
         public void sendEventToSourceReader(int subtask, SourceEvent event) {
+            if (toldOfEnd.contains(subtask)) {
+                throw new AssertionError(event + " follows the end of the splits, so the task may be gone.");
+            }
             readers.get(subtask).handleSourceEvents(event);
         }
 

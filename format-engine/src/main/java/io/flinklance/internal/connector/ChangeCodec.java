@@ -44,17 +44,15 @@ public final class ChangeCodec {
         ChangeProto.Change.Builder proto = ChangeProto.Change.newBuilder()
                 .setBase(commit.base())
                 .setVersion(commit.version())
-                .setTimeMillis(commit.timeMillis());
+                .setTimeMillis(commit.timeMillis())
+                .addAllKey(change.key());
         if (change instanceof Change.Rows rows) {
             proto.setKind(ChangeProto.Kind.ROWS).setMinRowId(rows.minRowId()).setOlderRanges(rows.inserted() ? 0 : 1);
         } else if (change instanceof Change.Rewritten rewritten) {
             proto.setKind(rewritten.oldKeysOnly() ? ChangeProto.Kind.OLD_KEYS : ChangeProto.Kind.REWRITTEN)
-                    .addAllKey(rewritten.key())
                     .setOlderRanges(1);
         } else if (change instanceof Change.Moved moved) {
-            proto.setKind(ChangeProto.Kind.MOVED)
-                    .addAllKey(moved.key())
-                    .setOlderRanges(moved.removed().size());
+            proto.setKind(ChangeProto.Kind.MOVED).setOlderRanges(moved.removed().size());
         }
         change.ranges().forEach(range -> proto.addRanges(toProto(range)));
         return proto.build();
@@ -126,13 +124,10 @@ public final class ChangeCodec {
                 message.getLayoutsList().stream().map(ChangeCodec::fromProto).toList();
         List<ChangeTask> tasks = new ArrayList<>();
         for (ChangeProto.Change change : message.getChangesList()) {
-            tasks.add(new ChangeTask(
-                    fromProto(
-                            change,
-                            change.getRangesList().stream()
-                                    .map(range -> fromProto(range, schemas, layouts))
-                                    .toList()),
-                    0));
+            List<RowRange> ranges = change.getRangesList().stream()
+                    .map(range -> fromProto(range, schemas, layouts))
+                    .toList();
+            tasks.add(new ChangeTask(fromProto(change, ranges), 0));
         }
         return tasks;
     }
@@ -190,12 +185,12 @@ public final class ChangeCodec {
     }
 
     public static byte[] encodePosition(PlanPosition position) {
-        ChangeProto.Cursor.Builder proto = ChangeProto.Cursor.newBuilder()
+        ChangeProto.PlanPosition.Builder proto = ChangeProto.PlanPosition.newBuilder()
                 .setVersion(position.version())
                 .setTimeMillis(position.timeMillis())
                 .setColumns(toProto(position.binding().columns()))
-                .setTarget(position.partialVersion())
-                .setRank(position.offset())
+                .setPartialVersion(position.partialVersion())
+                .setOffset(position.offset())
                 .setEnd(position.end());
         for (BoundColumns.Arrival arrival : position.binding().arrivals()) {
             proto.addArrivalsBuilder()
@@ -208,7 +203,7 @@ public final class ChangeCodec {
     }
 
     public static PlanPosition decodePosition(byte[] bytes) throws IOException {
-        ChangeProto.Cursor proto = ChangeProto.Cursor.parseFrom(bytes);
+        ChangeProto.PlanPosition proto = ChangeProto.PlanPosition.parseFrom(bytes);
         BoundColumns binding = new BoundColumns(
                 fromProto(proto.getColumns()),
                 proto.getArrivalsList().stream()
@@ -216,6 +211,11 @@ public final class ChangeCodec {
                                 at.getVersion(), at.getColumn(), at.getPosition(), at.getFieldId()))
                         .toList());
         return new PlanPosition(
-                proto.getVersion(), proto.getTimeMillis(), binding, proto.getTarget(), proto.getRank(), proto.getEnd());
+                proto.getVersion(),
+                proto.getTimeMillis(),
+                binding,
+                proto.getPartialVersion(),
+                proto.getOffset(),
+                proto.getEnd());
     }
 }

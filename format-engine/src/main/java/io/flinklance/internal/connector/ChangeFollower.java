@@ -14,18 +14,20 @@ import org.jspecify.annotations.Nullable;
  * checkpoint holds. Only one thread at a time may use it.
  */
 public final class ChangeFollower {
-    /**
-     * @param next lies inside the snapshot if the tasks do not cover it all
-     * @param schemaChange says what the snapshot did to the table's columns, and comes with its first tasks only
-     */
-    public record SnapshotTasks(
-            List<ChangeTask> tasks,
-            PlanPosition next,
-            @Nullable String schemaChange) {}
+    public static final int SNAPSHOTS_PER_POLL = ChangePlanner.SNAPSHOTS_PER_POLL;
 
+    /**
+     * @param next is null while the table or the start is not there
+     * @param caughtUp nothing is known to follow for now
+     * @param newest the newest version seen, or 0 if there is no table
+     */
+    public record Poll(List<ChangeTask> tasks, @Nullable PlanPosition next, boolean caughtUp, long newest) {}
+
+    private final OpenTable table;
     private final ChangePlanner planner;
 
     public ChangeFollower(OpenTable table, ChangeRequest request) {
+        this.table = table;
         this.planner = new ChangePlanner(table.context(), request);
     }
 
@@ -40,20 +42,18 @@ public final class ChangeFollower {
     }
 
     /**
-     * Picks the snapshots to plan from those at or after the position's version.
+     * Plans about {@code maxTasks} tasks at most, from the snapshots at or after the position's version.
      *
      * @throws VersionNotFoundException if they show that this version has expired or that the table was replaced
      */
-    public List<Snapshot> unplanned(PlanPosition position, List<Snapshot> found) {
-        return planner.unplanned(position, found);
-    }
-
-    /** Plans about {@code maxTasks} tasks at most of the first snapshot that the position leaves unplanned. */
-    public SnapshotTasks plan(PlanPosition position, Snapshot snapshot, int maxTasks) {
-        ChangePlanner.PlannedChanges planned = planner.plan(position, snapshot, maxTasks);
+    public Poll plan(PlanPosition from, List<Snapshot> snapshots, int maxTasks) {
+        ChangePlanner.PlannedChanges planned = planner.plan(from, snapshots, maxTasks);
         List<ChangeTask> tasks = planned.changes().stream()
                 .map(change -> new ChangeTask(change, 0))
                 .toList();
-        return new SnapshotTasks(tasks, planned.next(), planned.schemaChange());
+        long newest = planned.caughtUp()
+                ? planned.next().version()
+                : table.snapshots().latest().version();
+        return new Poll(tasks, planned.next(), planned.caughtUp(), newest);
     }
 }

@@ -2,6 +2,7 @@ package io.flinklance.internal.connector;
 
 import io.flinklance.internal.connector.model.ChangeCommit;
 import io.flinklance.internal.table.changes.Change;
+import io.flinklance.internal.table.changes.RowRange;
 
 /**
  * A piece of one version's changes that a {@link ChangeTaskReader} can read on any machine.
@@ -27,17 +28,20 @@ public record ChangeTask(Change change, long position) {
     }
 
     public long maxRows() {
-        return change.maxRows();
+        return change.ranges().stream().mapToLong(RowRange::maxRows).sum();
     }
 
-    /** The number of rows that the task is sure to give. */
+    /** Counts the rows that the task is sure to give. */
     public long minRows() {
-        return change instanceof Change.Rows rows ? rows.minRows() : 0;
+        return change instanceof Change.Rows rows && rows.range().listedIn() == null && rows.minRowId() == 0
+                ? Math.max(0, maxRows() - rows.range().view().fragment().deletedRows())
+                : 0;
     }
 
     /** Cuts the task so that it still gives that many rows, which must not be more than {@link #minRows}. */
     public ChangeTask first(long count) {
-        return change instanceof Change.Rows rows ? new ChangeTask(rows.first(count), position) : this;
+        long surplus = minRows() - count;
+        return new ChangeTask(change.withRanges(range -> range.cut(range.from(), range.to() - surplus)), position);
     }
 
     public ChangeTask resumedAt(long reached) {

@@ -3,6 +3,7 @@ package io.flinklance.internal.connector;
 import static java.util.Objects.requireNonNull;
 
 import io.flinklance.SchemaMismatchException;
+import io.flinklance.internal.connector.model.BoundColumns;
 import io.flinklance.internal.connector.model.ChangeBatches;
 import io.flinklance.internal.connector.model.ChangeCommit;
 import io.flinklance.internal.connector.model.ChangeRequest;
@@ -15,10 +16,11 @@ import io.flinklance.internal.table.changes.ChangePlanner;
 import io.flinklance.internal.table.changes.ChangeReader;
 import io.flinklance.internal.table.changes.FragmentView;
 import io.flinklance.internal.table.changes.FragmentViews;
+import io.flinklance.internal.table.changes.RowRange;
 import io.flinklance.internal.table.lineage.ColumnFinder;
 import io.flinklance.internal.table.lineage.TableMark;
+import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
-import java.util.List;
 import java.util.TreeMap;
 import org.apache.arrow.memory.BufferAllocator;
 import org.jspecify.annotations.Nullable;
@@ -30,12 +32,10 @@ import org.jspecify.annotations.Nullable;
 public final class ChangeTaskReader {
     private static final int KEPT_VERSIONS = 2;
 
-    private record ReboundVersion(Manifest manifest, FragmentViews views) {}
-
     private final TableContext table;
     private final ChangeRequest request;
     private final ChangeReader reader;
-    private final TreeMap<Long, ReboundVersion> versions = new TreeMap<>();
+    private final TreeMap<Long, FragmentViews> versions = new TreeMap<>();
     private @Nullable LanceSchema knownToFit;
 
     public ChangeTaskReader(
@@ -57,13 +57,10 @@ public final class ChangeTaskReader {
         if (new TableMark(commit.version(), commit.timeMillis(), null).isContradictedIn(table)) {
             throw ChangePlanner.replaced(table, commit.version());
         }
-        List<String> key = change instanceof Change.Moved moved
-                ? moved.key()
-                : change instanceof Change.Rewritten rewritten ? rewritten.key() : List.of();
-        Change fitted = change.withViews(this::reproject);
-        if (!fitted.ranges().get(0).view().columns().names().containsAll(key)) {
+        Change fitted = change.withRanges(this::reproject);
+        if (!fitted.ranges().get(0).view().columns().names().containsAll(change.key())) {
             throw new SchemaMismatchException("Version " + commit.version() + " of " + table.uri()
-                    + " was being read by the key " + key + ", which the query now leaves out. Put it back.");
+                    + " was being read by the key " + change.key() + ", which the query now leaves out. Put it back.");
         }
         return fitted;
     }
@@ -78,19 +75,19 @@ public final class ChangeTaskReader {
                 || !view.fragment().lineage().rowIds().isEmpty();
     }
 
-    private FragmentView reproject(FragmentView view) {
-        ReboundVersion version = versions.computeIfAbsent(view.version(), this::load);
+    private RowRange reproject(RowRange range) {
+        FragmentViews views = versions.computeIfAbsent(range.view().version(), this::load);
         if (versions.size() > KEPT_VERSIONS) {
             versions.pollFirstEntry();
         }
-        return version.views()
-                .of(requireNonNull(version.manifest().fragment(view.fragment().id())), true);
+        Fragment fragment =
+                requireNonNull(views.manifest().fragment(range.view().fragment().id()));
+        return new RowRange(views.of(fragment, true), range.from(), range.to(), range.listedIn());
     }
 
-    private ReboundVersion load(long version) {
+    private FragmentViews load(long version) {
         Manifest manifest = table.manifest(version);
-        LanceSchema columns = ColumnFinder.bind(table, request.columns(), manifest, PlanPosition.NO_END)
-                .columns();
-        return new ReboundVersion(manifest, new FragmentViews(table, manifest, columns));
+        BoundColumns bound = ColumnFinder.bind(table, request.columns(), manifest, PlanPosition.NO_END);
+        return new FragmentViews(table, manifest, bound.columns());
     }
 }

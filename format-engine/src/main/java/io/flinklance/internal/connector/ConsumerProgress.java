@@ -72,7 +72,7 @@ public final class ConsumerProgress {
 
     /** Warns, once, if the version tells stock Lance's writers to remove old versions, since they know of no consumer. */
     public void warnOfAutoCleanup(long version) {
-        table.history().tryLoad(table.log().expected(version)).ifPresent(autoCleanup::check);
+        table.history().tryLoad(version).ifPresent(autoCleanup::check);
     }
 
     /** A restored position is stored at once: the stored one may be later or gone, and expiry waits for no checkpoint. */

@@ -12,7 +12,6 @@ import io.flinklance.source.internal.ReadFailures;
 import io.flinklance.source.internal.ScanSettings;
 import io.flinklance.source.internal.split.EnumeratorState;
 import io.flinklance.source.internal.split.LanceSplit;
-import io.flinklance.source.internal.split.ReaderFailing;
 import io.flinklance.source.internal.split.ReaderStatus;
 import java.util.Comparator;
 import java.util.List;
@@ -33,14 +32,12 @@ import org.slf4j.LoggerFactory;
  */
 public final class LanceEnumerator
         implements SplitEnumerator<LanceSplit, EnumeratorState>, SupportsHandleExecutionAttemptSourceEvent {
-    public static final int MAX_PENDING_FRAGMENTS = 1_000;
-
     private static final Logger LOG = LoggerFactory.getLogger(LanceEnumerator.class);
 
     private final SplitEnumeratorContext<LanceSplit> context;
     private final ScanSettings settings;
     private final OpenTable table;
-    private final PendingTasks pending = new PendingTasks(MAX_PENDING_FRAGMENTS);
+    private final PendingTasks pending = new PendingTasks();
     private final PollLoop polling;
     private final ReaderStates readers;
     private final RowOrder order;
@@ -133,10 +130,10 @@ public final class LanceEnumerator
     /** Under speculative execution, the other attempts of a reader go on when one of them fails. */
     @Override
     public void handleSourceEvent(int subtask, int attempt, SourceEvent event) {
-        if (event instanceof ReaderFailing) {
-            context.sendEventToSourceReader(subtask, attempt, event);
-        } else {
+        if (event instanceof ReaderStatus) {
             handleSourceEvent(subtask, event);
+        } else if (!readers.isLeaving(subtask)) {
+            context.sendEventToSourceReader(subtask, attempt, event);
         }
     }
 
@@ -147,8 +144,8 @@ public final class LanceEnumerator
             order.reported(subtask);
             noteRestored(status);
             advance();
-        } else {
-            assigner.exclude(subtask);
+        } else if (!readers.isLeaving(subtask)) {
+            readers.leave(subtask);
             context.sendEventToSourceReader(subtask, event);
         }
     }
@@ -182,7 +179,9 @@ public final class LanceEnumerator
 
     @Override
     public void addSplitsBack(List<LanceSplit> splits, int subtask) {
-        assigner.reset(subtask, splits);
+        pending.putBack(splits);
+        readers.reset(subtask);
+        order.reset(subtask);
     }
 
     @Override

@@ -7,26 +7,22 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** Queues the planned tasks that no reader has yet, in commit order. */
-final class PendingTasks {
+public final class PendingTasks {
+    /** This bounds the size of the enumerator's state, which goes with the number of fragments. */
+    public static final int MAX_FRAGMENTS = 1_000;
+
     /** Opening a fragment costs about as much as reading this many bytes. It also bounds the fragments in a split. */
     private static final long OPEN_COST_BYTES = 256 << 10;
 
     private final Deque<ChangeTask> tasks = new ArrayDeque<>();
-    private final int maxFragments;
     private long weight;
     private int fragments;
 
-    /** @param maxFragments bounds the size of the enumerator's state, which goes with the number of fragments */
-    PendingTasks(int maxFragments) {
-        this.maxFragments = maxFragments;
-    }
-
     /** Says how many more tasks should be planned, which is none until the queue is half empty. */
     int room() {
-        return fragments > maxFragments / 2 ? 0 : maxFragments - fragments;
+        return fragments > MAX_FRAGMENTS / 2 ? 0 : MAX_FRAGMENTS - fragments;
     }
 
     void add(ChangeTask task) {
@@ -36,12 +32,11 @@ final class PendingTasks {
 
     /** Takes back the work of a reader that failed. */
     void putBack(List<LanceSplit> splits) {
-        List<ChangeTask> returned =
-                splits.stream().flatMap(split -> split.tasks().stream()).toList();
-        returned.forEach(task -> count(task, 1));
-        List<ChangeTask> all = Stream.concat(returned.stream(), tasks.stream())
-                .sorted(Comparator.comparingLong(ChangeTask::version))
-                .toList();
+        List<ChangeTask> all = new ArrayList<>();
+        splits.forEach(split -> all.addAll(split.tasks()));
+        all.forEach(task -> count(task, 1));
+        all.addAll(tasks);
+        all.sort(Comparator.comparingLong(ChangeTask::version));
         tasks.clear();
         tasks.addAll(all);
     }

@@ -2,6 +2,7 @@ package io.flinklance.source.internal.enumerator;
 
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.UnsupportedFeatureException;
+import io.flinklance.internal.connector.ChangeFollower;
 import io.flinklance.internal.connector.ChangeTask;
 import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.source.internal.ReadFailures;
@@ -91,7 +92,7 @@ final class PollLoop {
         context.callAsync(() -> poller.poll(last, awaited, room), this::finishPoll);
     }
 
-    private void finishPoll(Poller.Poll poll, @Nullable Throwable failure) {
+    private void finishPoll(ChangeFollower.Poll poll, @Nullable Throwable failure) {
         running = false;
         if (stopped) {
             return;

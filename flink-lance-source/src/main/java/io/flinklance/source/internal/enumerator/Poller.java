@@ -1,8 +1,7 @@
 package io.flinklance.source.internal.enumerator;
 
-import io.flinklance.LanceException;
 import io.flinklance.internal.connector.ChangeFollower;
-import io.flinklance.internal.connector.ChangeTask;
+import io.flinklance.internal.connector.ChangeFollower.Poll;
 import io.flinklance.internal.connector.ConsumerProgress;
 import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.connector.model.ChangeRequest;
@@ -12,8 +11,6 @@ import io.flinklance.source.internal.ScanSettings;
 import io.flinklance.source.internal.Start;
 import io.flinklance.source.internal.Starts;
 import io.flinklance.table.Snapshot;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -23,16 +20,6 @@ import org.slf4j.LoggerFactory;
 /** Asks the table for new snapshots and turns them into tasks. It runs off the coordinator's thread, one call at a time. */
 final class Poller {
     private static final Logger LOG = LoggerFactory.getLogger(Poller.class);
-    private static final int MAX_VERSIONS_PER_POLL = 200;
-    /** The first rows of a backlog should not wait behind many large manifests. */
-    private static final long MAX_POLL_NANOS = Duration.ofMillis(200).toNanos();
-
-    /**
-     * @param next is null while the table or the start is not there
-     * @param caughtUp nothing is known to follow for now
-     * @param newest the newest version seen, or 0 if there is no table
-     */
-    record Poll(List<ChangeTask> tasks, @Nullable PlanPosition next, boolean caughtUp, long newest) {}
 
     private final OpenTable table;
     private final ScanSettings settings;
@@ -55,7 +42,11 @@ final class Poller {
         }
         PlanPosition from = last == null ? start(awaitedTable).orElse(null) : resumed ? last : resume(last);
         Poll poll = from == null || maxTasks == 0
-                ? new Poll(List.of(), from, from == null, newest())
+                ? new Poll(
+                        List.of(),
+                        from,
+                        from == null,
+                        table.snapshots().latest().version())
                 : plan(from, maxTasks);
         resumed = true;
         PlanPosition next = poll.next();
@@ -67,51 +58,12 @@ final class Poller {
         return poll;
     }
 
-    /** A version that cannot be planned fails a later poll, once the tasks before it have been returned. */
     private Poll plan(PlanPosition from, int maxTasks) {
         if (from.isFinished()) {
-            return planned(List.of(), from, true);
+            return new Poll(List.of(), from, true, from.version());
         }
-        long began = System.nanoTime();
-        // The bound is included, which shows that the last version read is still there.
-        List<Snapshot> snapshots = table.snapshots().laterThan(from.version(), MAX_VERSIONS_PER_POLL + 1);
-        List<ChangeTask> tasks = new ArrayList<>();
-        PlanPosition position = from;
-        for (Snapshot snapshot : follower.unplanned(from, snapshots)) {
-            boolean progressed = !position.equals(from);
-            if (progressed && (tasks.size() >= maxTasks || System.nanoTime() - began > MAX_POLL_NANOS)) {
-                return planned(tasks, position, false);
-            }
-            try {
-                ChangeFollower.SnapshotTasks more = follower.plan(position, snapshot, maxTasks - tasks.size());
-                tasks.addAll(more.tasks());
-                position = more.next();
-                if (more.schemaChange() != null) {
-                    LOG.info(
-                            "Version {} of {} changed the schema: {}.",
-                            snapshot.version(),
-                            settings.location().describe(),
-                            more.schemaChange());
-                }
-            } catch (LanceException e) {
-                if (!progressed) {
-                    throw e;
-                }
-                return planned(tasks, position, false);
-            }
-            if (!position.isBetweenVersions() || position.isFinished()) {
-                return planned(tasks, position, position.isFinished());
-            }
-        }
-        return planned(tasks, position, snapshots.size() <= MAX_VERSIONS_PER_POLL);
-    }
-
-    private Poll planned(List<ChangeTask> tasks, PlanPosition next, boolean caughtUp) {
-        return new Poll(tasks, next, caughtUp, caughtUp ? next.version() : newest());
-    }
-
-    private long newest() {
-        return table.snapshots().latest().version();
+        List<Snapshot> snapshots = table.snapshots().laterThan(from.version(), ChangeFollower.SNAPSHOTS_PER_POLL);
+        return follower.plan(from, snapshots, maxTasks);
     }
 
     private Optional<PlanPosition> start(boolean awaitedTable) {

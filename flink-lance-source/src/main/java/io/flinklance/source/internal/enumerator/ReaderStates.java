@@ -22,6 +22,8 @@ final class ReaderStates {
         boolean wantsWork;
         /** The reader may have restored work that it has not reported yet. */
         boolean unknown;
+        /** The reader has been sent its last event. It stays registered, but Flink cannot deliver another. */
+        boolean leaving;
 
         @Nullable
         ReadPosition oldest;
@@ -82,6 +84,14 @@ final class ReaderStates {
                 .min(Comparator.comparing((Integer subtask) -> !isDrained(subtask))
                         .thenComparingLong(subtask -> readers.get(subtask).lastServed))
                 .orElse(NONE);
+    }
+
+    void leave(int subtask) {
+        readers.get(subtask).leaving = true;
+    }
+
+    boolean isLeaving(int subtask) {
+        return readers.get(subtask).leaving;
     }
 
     boolean hasHadWork(int subtask) {

@@ -10,30 +10,14 @@ import java.util.Set;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 
 /** Packs pending tasks into splits for the readers that want work, and tells the others what to expect. */
-final class SplitAssigner {
+record SplitAssigner(
+        SplitEnumeratorContext<LanceSplit> context,
+        ScanSettings settings,
+        PendingTasks pending,
+        ReaderStates readers,
+        RowOrder order) {
     /** Flink 2 keeps a metric group for each split id that a reader has ever seen, and nothing here tells splits by id. */
     private static final String SPLIT_ID = "changes";
-
-    private final SplitEnumeratorContext<LanceSplit> context;
-    private final ScanSettings settings;
-    private final PendingTasks pending;
-    private final ReaderStates readers;
-    private final RowOrder order;
-    /** These readers are finishing or failing. They stay registered, but Flink cannot deliver anything to them. */
-    private final Set<Integer> leaving = new HashSet<>();
-
-    SplitAssigner(
-            SplitEnumeratorContext<LanceSplit> context,
-            ScanSettings settings,
-            PendingTasks pending,
-            ReaderStates readers,
-            RowOrder order) {
-        this.context = context;
-        this.settings = settings;
-        this.pending = pending;
-        this.readers = readers;
-        this.order = order;
-    }
 
     void assign() {
         Set<Integer> running = running();
@@ -56,11 +40,10 @@ final class SplitAssigner {
             boolean nothing =
                     pending.isEmpty() ? caughtUp : order.isForOwner(pending.first()) && subtask != order.owner();
             if (pending.isEmpty() && allPlanned) {
-                leaving.add(subtask);
+                readers.leave(subtask);
                 context.signalNoMoreSplits(subtask);
             } else if (nothing && !settings.endsAtLatest()) {
-                // A read that waits for no version ends soon, and in batch mode may have several attempts of one
-                // reader.
+                // A read that waits for no version ends soon, and in batch mode a reader may have several attempts.
                 NothingForNow news = new NothingForNow(order.mayGoIdle(subtask));
                 if (readers.tell(subtask, news)) {
                     context.sendEventToSourceReader(subtask, news);
@@ -71,20 +54,7 @@ final class SplitAssigner {
 
     private Set<Integer> running() {
         Set<Integer> running = new HashSet<>(context.registeredReaders().keySet());
-        running.removeAll(leaving);
+        running.removeIf(readers::isLeaving);
         return running;
-    }
-
-    /** Sends nothing more to a reader that is about to fail. */
-    void exclude(int subtask) {
-        leaving.add(subtask);
-    }
-
-    /** Takes back what a failed reader was given since the last checkpoint. */
-    void reset(int subtask, List<LanceSplit> splits) {
-        pending.putBack(splits);
-        readers.reset(subtask);
-        order.reset(subtask);
-        leaving.remove(subtask);
     }
 }

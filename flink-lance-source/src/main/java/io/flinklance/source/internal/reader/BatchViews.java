@@ -51,12 +51,8 @@ final class BatchViews {
         }
     }
 
-    private static FieldVector vector(ChangeBatch batch, String column) {
-        return batch.columns().getVector(batch.schema().indexOf(column));
-    }
-
     private static ColumnView view(ChangeBatch batch, Projection.OutputField output) {
-        FieldVector vector = vector(batch, output.column());
+        FieldVector vector = batch.columns().getVector(batch.schema().indexOf(output.column()));
         return output.childPath().isEmpty()
                 ? ColumnView.of(vector, output.type())
                 : ColumnView.nested(vector, output.childPath(), output.type());

@@ -100,7 +100,9 @@ final class Fetcher implements AutoCloseable {
                 ChangeTask task = tasks.poll(IDLE_WAKE_MILLIS, TimeUnit.MILLISECONDS);
                 if (task != null) {
                     try (ChangeBatches batches = reader.open(task)) {
-                        decode(batches, views);
+                        for (ChangeBatch batch = batches.next(); batch != null; batch = batches.next()) {
+                            handOver(views.view(batch));
+                        }
                     }
                     undecoded.decrementAndGet();
                     handOver(new FetchResult.EndOfTask());
@@ -113,27 +115,20 @@ final class Fetcher implements AutoCloseable {
         }
     }
 
-    private void decode(ChangeBatches batches, BatchViews views) throws InterruptedException {
-        for (ChangeBatch changes = batches.next(); changes != null; changes = batches.next()) {
-            FetchResult.DecodedRows batch = views.view(changes);
-            try {
-                handOver(batch);
-            } catch (InterruptedException e) {
-                batch.close();
-                throw e;
-            }
-        }
-    }
-
+    /** Takes over the item. */
     private void handOver(FetchResult item) throws InterruptedException {
-        // A store's client may have swallowed the interrupt.
-        while (!closed) {
-            if (fetched.offer(item, IDLE_WAKE_MILLIS, TimeUnit.MILLISECONDS)) {
-                wake();
-                return;
-            }
+        try {
+            do {
+                // A store's client may have swallowed the interrupt.
+                if (closed) {
+                    throw new InterruptedException();
+                }
+            } while (!fetched.offer(item, IDLE_WAKE_MILLIS, TimeUnit.MILLISECONDS));
+        } catch (InterruptedException e) {
+            item.close();
+            throw e;
         }
-        throw new InterruptedException();
+        wake();
     }
 
     /** Stops the thread and frees its memory. The caller must have closed the batches that it took. */
@@ -144,11 +139,8 @@ final class Fetcher implements AutoCloseable {
         if (!awaitExit()) {
             throw new LanceException(thread.getName() + " is stuck in a read, so its memory cannot be freed.");
         }
-        for (FetchResult item = fetched.poll(); item != null; item = fetched.poll()) {
-            if (item instanceof FetchResult.DecodedRows batch) {
-                batch.close();
-            }
-        }
+        fetched.forEach(FetchResult::close);
+        fetched.clear();
         allocator.close();
     }
 

@@ -1,9 +1,10 @@
 package io.flinklance.source.internal.reader;
 
+import static java.util.Objects.requireNonNull;
+
 import io.flinklance.LanceException;
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.common.internal.UnrecoverableException;
-import io.flinklance.common.internal.read.BatchRows;
 import io.flinklance.internal.connector.ChangeTask;
 import io.flinklance.internal.connector.model.ChangeBatch;
 import io.flinklance.internal.connector.model.ChangeMode;
@@ -27,7 +28,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceEvent;
-import org.apache.flink.api.connector.source.SourceOutput;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.core.io.InputStatus;
@@ -66,9 +66,15 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
     private final AtomicLong pendingRows = new AtomicLong();
 
     private @Nullable WatermarkGate<T> gate;
-    private @Nullable Emission<T> emission;
+    private FetchResult.@Nullable DecodedRows batch;
 
-    /** The oldest task goes on from here, unless it started further on or a batch is being emitted. */
+    /** This counts the rows of the batch that have been emitted. */
+    private int emitted;
+
+    private int batchSize;
+    private long commitTimeMillis;
+
+    /** The finished batches of the oldest task reach up to here. */
     private long position;
 
     private long lastVersion;
@@ -83,59 +89,6 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
     private RecordMaker.@Nullable Conversion<T> conversion;
 
     private volatile long fetchLagMillis = -1;
-
-    /** Emits the rows of one batch. */
-    private static final class Emission<T> {
-        final FetchResult.DecodedRows batch;
-        final ChangeBatch changes;
-        final BatchRows rows;
-        final RecordMaker.Conversion<T> conversion;
-        final WatermarkGate<T> gate;
-        final SourceOutput<T> output;
-        final boolean mayRetract;
-        final long timestamp;
-        final int size;
-        int next;
-
-        Emission(
-                FetchResult.DecodedRows batch,
-                RecordMaker.Conversion<T> conversion,
-                WatermarkGate<T> gate,
-                boolean mayRetract) {
-            this.batch = batch;
-            this.changes = batch.changes();
-            this.rows = batch.rows();
-            this.conversion = conversion;
-            this.gate = gate;
-            this.output = gate.rows();
-            this.mayRetract = mayRetract;
-            this.timestamp = changes.commit().timeMillis();
-            this.size = changes.size();
-        }
-
-        void emitNext() throws Exception {
-            int row = changes.row(next++);
-            RowKind kind = switch (changes.kind(row)) {
-                case INSERT -> RowKind.INSERT;
-                case UPDATE_BEFORE -> RowKind.UPDATE_BEFORE;
-                case UPDATE_AFTER -> RowKind.UPDATE_AFTER;
-                case DELETE -> RowKind.DELETE;
-            };
-            if (kind != RowKind.INSERT && !mayRetract) {
-                throw new UnrecoverableException("The restored state holds changes of version "
-                        + changes.commit().version()
-                        + " that only 'scan.changelog' = 'full' can emit. Restore with 'full', and change the option"
-                        + " once the job has caught up.");
-            }
-            gate.keepHolding();
-            output.collect(conversion.convert(rows.row(row, kind)), timestamp);
-        }
-
-        /** Returns the position just past the last row emitted, or 0 if there is none. */
-        long position() {
-            return next == 0 ? 0 : changes.position(changes.row(next - 1)) + 1;
-        }
-    }
 
     public LanceReader(SourceReaderContext context, ScanSettings settings, Query query, RecordMaker<T> records) {
         this.context = context;
@@ -165,16 +118,35 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
 
     @Override
     public InputStatus pollNext(ReaderOutput<T> output) throws Exception {
-        Emission<T> current = emission;
         try {
-            if (current == null || current.next == current.size) {
+            if (emitted == batchSize) {
                 return failure == null ? nextBatch(output) : InputStatus.NOTHING_AVAILABLE;
             }
-            current.emitNext();
+            emitNext(requireNonNull(batch), requireNonNull(gate));
         } catch (Exception e) {
             announce(e);
         }
         return InputStatus.MORE_AVAILABLE;
+    }
+
+    private void emitNext(FetchResult.DecodedRows current, WatermarkGate<T> watermarks) throws Exception {
+        ChangeBatch changes = current.changes();
+        int row = changes.row(emitted++);
+        RowKind kind = switch (changes.kind(row)) {
+            case INSERT -> RowKind.INSERT;
+            case UPDATE_BEFORE -> RowKind.UPDATE_BEFORE;
+            case UPDATE_AFTER -> RowKind.UPDATE_AFTER;
+            case DELETE -> RowKind.DELETE;
+        };
+        if (kind != RowKind.INSERT && !mayRetract) {
+            throw new UnrecoverableException("The restored state holds changes of version "
+                    + changes.commit().version()
+                    + " that only 'scan.changelog' = 'full' can emit. Restore with 'full', and change the option"
+                    + " once the job has caught up.");
+        }
+        watermarks.keepHolding();
+        T record = requireNonNull(conversion).convert(current.rows().row(row, kind));
+        watermarks.rows().collect(record, commitTimeMillis);
     }
 
     private void announce(Exception thrown) throws Exception {
@@ -213,8 +185,8 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
         newSplitIds.forEach(watermarks::dismiss);
         newSplitIds.clear();
         FetchResult fetched = fetcher.poll();
-        if (fetched instanceof FetchResult.DecodedRows batch) {
-            begin(batch, watermarks);
+        if (fetched instanceof FetchResult.DecodedRows rows) {
+            begin(rows);
         } else if (fetched != null) {
             tasks.remove();
             pendingRows.set(tasks.stream().mapToLong(ChangeTask::maxRows).sum());
@@ -227,30 +199,36 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
         return noMoreSplits && tasks.isEmpty() ? InputStatus.END_OF_INPUT : InputStatus.NOTHING_AVAILABLE;
     }
 
-    private void begin(FetchResult.DecodedRows batch, WatermarkGate<T> watermarks) {
-        try {
-            if (conversion == null || !batch.type().equals(convertedType)) {
-                conversion = records.forType(
-                        batch.type(), context.getUserCodeClassLoader().asClassLoader());
-                convertedType = batch.type();
-            }
-        } catch (RuntimeException e) {
-            batch.close();
-            throw e;
+    private void begin(FetchResult.DecodedRows next) {
+        batch = next;
+        if (!next.type().equals(convertedType)) {
+            conversion = records.forType(
+                    next.type(), context.getUserCodeClassLoader().asClassLoader());
+            convertedType = next.type();
         }
-        emission = new Emission<>(batch, conversion, watermarks, mayRetract);
-        bytesIn.inc(batch.bytes());
-        fetchLagMillis = System.currentTimeMillis() - batch.changes().commit().timeMillis();
+        batchSize = next.changes().size();
+        commitTimeMillis = next.changes().commit().timeMillis();
+        bytesIn.inc(next.bytes());
+        fetchLagMillis = System.currentTimeMillis() - commitTimeMillis;
+    }
+
+    /** Returns the position in the oldest task just past the last row that this reader has emitted, or 0. */
+    private long reached() {
+        return batch == null || emitted == 0
+                ? position
+                : batch.changes().position(batch.changes().row(emitted - 1)) + 1;
     }
 
     private void finishBatch() {
-        Emission<T> finished = emission;
+        FetchResult.DecodedRows finished = batch;
         if (finished != null) {
-            emission = null;
-            position = Math.max(position, finished.position());
-            recordsIn.inc(finished.next);
-            pendingRows.addAndGet(-finished.next);
-            finished.batch.close();
+            position = reached();
+            recordsIn.inc(emitted);
+            pendingRows.addAndGet(-emitted);
+            batch = null;
+            emitted = 0;
+            batchSize = 0;
+            finished.close();
         }
     }
 
@@ -303,8 +281,7 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
             return List.of();
         }
         List<ChangeTask> left = new ArrayList<>(tasks);
-        long reached = Math.max(position, emission == null ? 0 : emission.position());
-        left.set(0, left.get(0).resumedAt(reached));
+        left.set(0, left.get(0).resumedAt(reached()));
         return List.of(new LanceSplit("restored-" + context.getIndexOfSubtask(), left));
     }
 
@@ -320,6 +297,7 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
 
     @Override
     public void notifyNoMoreSplits() {
+        throwIfFailed();
         noMoreSplits = true;
         fetcher.wake();
     }

@@ -15,10 +15,11 @@ public sealed interface Change {
     /** Lists every range that is read. The last has the columns of the output. */
     List<RowRange> ranges();
 
-    Change withViews(UnaryOperator<FragmentView> change);
+    Change withRanges(UnaryOperator<RowRange> change);
 
-    default long maxRows() {
-        return ranges().stream().mapToLong(RowRange::maxRows).sum();
+    /** Names the columns by which rows are matched. */
+    default List<String> key() {
+        return List.of();
     }
 
     default long estimatedBytes() {
@@ -33,25 +34,14 @@ public sealed interface Change {
      * @param minRowId rows with a lower stable row id are passed over
      */
     record Rows(ChangeCommit commit, boolean inserted, RowRange range, long minRowId) implements Change {
-        /** Counts the rows that this is sure to give. */
-        public long minRows() {
-            boolean plain = range.listedIn() == null && minRowId == 0;
-            return plain ? Math.max(0, range.maxRows() - range.view().fragment().deletedRows()) : 0;
-        }
-
-        /** Cuts the range so that it gives at least this many rows, which must not be more than {@link #minRows}. */
-        public Rows first(long rows) {
-            return new Rows(commit, inserted, range.cut(range.from(), range.to() - (minRows() - rows)), minRowId);
-        }
-
         @Override
         public List<RowRange> ranges() {
             return List.of(range);
         }
 
         @Override
-        public Change withViews(UnaryOperator<FragmentView> change) {
-            return new Rows(commit, inserted, range.with(change), minRowId);
+        public Change withRanges(UnaryOperator<RowRange> change) {
+            return new Rows(commit, inserted, change.apply(range), minRowId);
         }
     }
 
@@ -69,8 +59,8 @@ public sealed interface Change {
         }
 
         @Override
-        public Change withViews(UnaryOperator<FragmentView> change) {
-            return new Rewritten(commit, before.with(change), after.with(change), key, oldKeysOnly);
+        public Change withRanges(UnaryOperator<RowRange> change) {
+            return new Rewritten(commit, change.apply(before), change.apply(after), key, oldKeysOnly);
         }
     }
 
@@ -83,11 +73,11 @@ public sealed interface Change {
         }
 
         @Override
-        public Change withViews(UnaryOperator<FragmentView> change) {
+        public Change withRanges(UnaryOperator<RowRange> change) {
             return new Moved(
                     commit,
-                    removed.stream().map(range -> range.with(change)).toList(),
-                    added.stream().map(range -> range.with(change)).toList(),
+                    removed.stream().map(change).toList(),
+                    added.stream().map(change).toList(),
                     key);
         }
     }

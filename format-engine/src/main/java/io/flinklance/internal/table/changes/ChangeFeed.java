@@ -1,6 +1,5 @@
 package io.flinklance.internal.table.changes;
 
-import io.flinklance.LanceException;
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.connector.model.ChangeBatch;
 import io.flinklance.internal.connector.model.ChangeBatches;
@@ -8,6 +7,7 @@ import io.flinklance.internal.connector.model.ChangeMode;
 import io.flinklance.internal.connector.model.ChangeRequest;
 import io.flinklance.internal.connector.model.ColumnChoice;
 import io.flinklance.internal.connector.model.PlanPosition;
+import io.flinklance.internal.expr.RowPredicate;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
@@ -17,7 +17,6 @@ import io.flinklance.table.ChangedRows;
 import io.flinklance.table.Snapshot;
 import io.flinklance.table.Snapshots;
 import io.flinklance.table.TableChanges;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Arrays;
@@ -30,9 +29,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Implements the public view of a table's changes, by planning and reading them on the caller's thread. */
 public final class ChangeFeed implements TableChanges {
-    private static final int CHANGES_PER_PAGE = 256;
-    private static final int VERSIONS_PER_PAGE = 200;
-    private static final long PAGE_NANOS = Duration.ofMillis(200).toNanos();
+    private static final int CHANGES_PER_POLL = 256;
 
     private final Snapshots snapshots;
     private final ChangePlanner planner;
@@ -63,7 +60,7 @@ public final class ChangeFeed implements TableChanges {
         this.position = planner.from(fromInclusive, toInclusive);
         this.schema = position.binding().columns().toArrow();
         this.allocator = Allocators.create();
-        this.reader = new ChangeReader(table, allocator, Integer.MAX_VALUE);
+        this.reader = new ChangeReader(table, allocator, Integer.MAX_VALUE, RowPredicate.ALWAYS);
     }
 
     /** A key that reaches into a struct counts as none. */
@@ -87,69 +84,42 @@ public final class ChangeFeed implements TableChanges {
     @Override
     public @Nullable ChangedRows next() {
         release();
-        for (ChangeBatch batch = nextBatch(); batch != null; batch = nextBatch()) {
-            if (batch.size() > 0) {
-                return selected(batch);
+        while (batches != ChangeBatches.NONE || openNextChange()) {
+            ChangeBatch batch = batches.next();
+            if (batch == null) {
+                batches.close();
+                batches = ChangeBatches.NONE;
+            } else if (batch.size() == 0) {
+                batch.close();
+            } else {
+                List<ChangeKind> kinds =
+                        Arrays.stream(batch.rows()).mapToObj(batch::kind).toList();
+                returned = batch.extract(allocator);
+                return new ChangedRows(
+                        batch.commit().version(),
+                        Instant.ofEpochMilli(batch.commit().timeMillis()),
+                        returned,
+                        kinds);
             }
-            batch.close();
         }
         return null;
     }
 
-    private @Nullable ChangeBatch nextBatch() {
-        ChangeBatch batch = batches.next();
-        while (batch == null) {
-            batches.close();
-            batches = ChangeBatches.NONE;
-            if (!planMore()) {
-                return null;
-            }
-            batches = reader.open(planned.element(), 0);
-            planned.remove();
-            batch = batches.next();
+    /** Returns false if the table has no further change for now. */
+    private boolean openNextChange() {
+        for (boolean caughtUp = position.isFinished(); planned.isEmpty() && !caughtUp; ) {
+            List<Snapshot> found = snapshots.laterThan(position.version(), ChangePlanner.SNAPSHOTS_PER_POLL);
+            ChangePlanner.PlannedChanges more = planner.plan(position, found, CHANGES_PER_POLL);
+            planned.addAll(more.changes());
+            position = more.next();
+            caughtUp = more.caughtUp();
         }
-        return batch;
-    }
-
-    private boolean planMore() {
-        while (planned.isEmpty() && !position.isFinished()) {
-            List<Snapshot> found = snapshots.laterThan(position.version(), VERSIONS_PER_PAGE + 1);
-            if (planPage(planner.unplanned(position, found)) && found.size() <= VERSIONS_PER_PAGE) {
-                break;
-            }
+        if (planned.isEmpty()) {
+            return false;
         }
-        return !planned.isEmpty();
-    }
-
-    /** Returns whether it planned them all. A version that cannot be planned fails once those before it have been read. */
-    private boolean planPage(List<Snapshot> unplanned) {
-        long began = System.nanoTime();
-        for (Snapshot snapshot : unplanned) {
-            try {
-                ChangePlanner.PlannedChanges more = planner.plan(position, snapshot, CHANGES_PER_PAGE - planned.size());
-                planned.addAll(more.changes());
-                position = more.next();
-            } catch (LanceException e) {
-                if (planned.isEmpty()) {
-                    throw e;
-                }
-                return false;
-            }
-            if (position.isFinished() || planned.size() >= CHANGES_PER_PAGE || System.nanoTime() - began > PAGE_NANOS) {
-                return false;
-            }
-        }
+        batches = reader.open(planned.element(), 0);
+        planned.remove();
         return true;
-    }
-
-    private ChangedRows selected(ChangeBatch batch) {
-
-        List<ChangeKind> kinds =
-                Arrays.stream(batch.rows()).mapToObj(batch::kind).toList();
-        VectorSchemaRoot selected = batch.extract(allocator);
-        returned = selected;
-        return new ChangedRows(
-                batch.commit().version(), Instant.ofEpochMilli(batch.commit().timeMillis()), selected, kinds);
     }
 
     @Override

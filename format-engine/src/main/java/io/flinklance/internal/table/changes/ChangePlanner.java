@@ -1,5 +1,6 @@
 package io.flinklance.internal.table.changes;
 
+import io.flinklance.LanceException;
 import io.flinklance.SchemaMismatchException;
 import io.flinklance.VersionNotFoundException;
 import io.flinklance.internal.connector.model.BoundColumns;
@@ -17,20 +18,25 @@ import io.flinklance.internal.table.lineage.Transition;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.SystemIndices;
 import io.flinklance.table.Snapshot;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Turns a table's snapshots into changes, a bounded number at a time. Only one thread at a time may use it. */
 public final class ChangePlanner {
-    /**
-     * @param next lies inside the version if the changes do not cover it all
-     * @param schemaChange says what the version did to the table's columns, and comes with its first changes only
-     */
-    public record PlannedChanges(
-            List<Change> changes,
-            PlanPosition next,
-            @Nullable String schemaChange) {}
+    /** A poll asks for this many snapshots. The first is the one that it planned last, which shows that it is still there. */
+    public static final int SNAPSHOTS_PER_POLL = 201;
+
+    private static final Logger LOG = LoggerFactory.getLogger(ChangePlanner.class);
+
+    /** The first rows of a backlog should not wait behind many large manifests. */
+    private static final long MAX_PLANNING_NANOS = Duration.ofMillis(200).toNanos();
+
+    /** @param caughtUp nothing is known to follow for now */
+    public record PlannedChanges(List<Change> changes, PlanPosition next, boolean caughtUp) {}
 
     private record Comparison(Manifest base, Manifest target, VersionPlan plan, BoundColumns binding) {}
 
@@ -93,46 +99,64 @@ public final class ChangePlanner {
         return at(load(position), position.end()).within(position.partialVersion(), position.offset());
     }
 
-    /** Picks the snapshots to plan from those at or after the position's version, which must still be among them. */
-    public List<Snapshot> unplanned(PlanPosition start, List<Snapshot> found) {
-        if (found.isEmpty() || new TableMark(start.version(), start.timeMillis(), null).isContradictedIn(table)) {
-            throw replaced(table, start.version());
+    /**
+     * Plans about {@code maxChanges} changes at most. A version that cannot be planned fails a later call, once the
+     * changes before it have been returned.
+     *
+     * @param found the snapshots from the position's version on, up to {@link #SNAPSHOTS_PER_POLL}
+     */
+    public PlannedChanges plan(PlanPosition from, List<Snapshot> found, int maxChanges) {
+        long began = System.nanoTime();
+        if (found.isEmpty() || new TableMark(from.version(), from.timeMillis(), null).isContradictedIn(table)) {
+            throw replaced(table, from.version());
         }
-        if (found.get(0).version() != start.version()) {
-            throw expired(start.version());
+        if (found.get(0).version() != from.version()) {
+            throw expired(from.version());
         }
-        return found.subList(start.isFullScan() ? 0 : 1, found.size());
+        List<Change> changes = new ArrayList<>();
+        PlanPosition position = from;
+        for (Snapshot snapshot : found.subList(from.isFullScan() ? 0 : 1, found.size())) {
+            boolean progressed = !position.equals(from);
+            if (progressed && (changes.size() >= maxChanges || System.nanoTime() - began > MAX_PLANNING_NANOS)) {
+                return new PlannedChanges(changes, position, false);
+            }
+            int earlier = changes.size();
+            try {
+                position = planVersion(position, snapshot.version(), changes, maxChanges);
+            } catch (LanceException e) {
+                if (!progressed) {
+                    throw e;
+                }
+                return new PlannedChanges(changes.subList(0, earlier), position, false);
+            }
+            if (!position.isBetweenVersions() || position.isFinished()) {
+                return new PlannedChanges(changes, position, position.isFinished());
+            }
+        }
+        return new PlannedChanges(changes, position, found.size() < SNAPSHOTS_PER_POLL);
     }
 
-    /** Plans about {@code maxChanges} changes at most of the first snapshot that the position leaves unplanned. */
-    public PlannedChanges plan(PlanPosition position, Snapshot snapshot, int maxChanges) {
-        Comparison compared = compare(position, snapshot.version());
-        Manifest target = compared.target();
-        String schemaChange =
-                position.offset() > 0 ? null : describeChange(compared.base().schema(), target.schema());
-        VersionPlan plan = compared.plan();
-        List<Change> changes = new ArrayList<>();
-        for (VersionPlan.Piece piece = plan.at(position.offset()); piece != null; ) {
-            changes.add(piece.change());
-            long offset = piece.nextOffset();
-            if (offset != 0 && changes.size() >= maxChanges && !plan.isIndivisible()) {
-                unfinished = compared;
-                return new PlannedChanges(changes, position.within(target.version(), offset), schemaChange);
-            }
-            piece = offset == 0 ? null : plan.at(offset);
+    private PlanPosition planVersion(PlanPosition position, long version, List<Change> changes, int maxChanges) {
+        Comparison compared = compare(position, version);
+        long offset = compared.plan().addTo(changes, position.offset(), maxChanges);
+        LanceSchema before = compared.base().schema();
+        LanceSchema after = compared.target().schema();
+        if (position.offset() == 0 && !before.fields().equals(after.fields())) {
+            LOG.info(
+                    "Version {} of {} changed the schema: new or altered columns {}, former ones {}.",
+                    version,
+                    table.uri(),
+                    differing(after, before),
+                    differing(before, after));
         }
-        unfinished = null;
-        return new PlannedChanges(changes, after(target, compared.binding(), position.end()), schemaChange);
+        unfinished = offset == 0 ? null : compared;
+        return offset == 0
+                ? after(compared.target(), compared.binding(), position.end())
+                : position.within(version, offset);
     }
 
     private static PlanPosition after(Manifest manifest, BoundColumns binding, long end) {
         return new PlanPosition(manifest.version(), manifest.timestamp().toEpochMilli(), binding, 0, 0, end);
-    }
-
-    private static @Nullable String describeChange(LanceSchema before, LanceSchema after) {
-        return before.fields().equals(after.fields())
-                ? null
-                : "new or altered columns " + differing(after, before) + ", former ones " + differing(before, after);
     }
 
     private static List<String> differing(LanceSchema schema, LanceSchema other) {
@@ -191,9 +215,7 @@ public final class ChangePlanner {
     }
 
     private Manifest load(PlanPosition position) {
-        Manifest manifest = table.history()
-                .tryLoad(table.log().expected(position.version()))
-                .orElseThrow(() -> expired(position.version()));
+        Manifest manifest = table.history().tryLoad(position.version()).orElseThrow(() -> expired(position.version()));
         if (manifest.timestamp().toEpochMilli() != position.timeMillis()) {
             throw replaced(table, position.version());
         }

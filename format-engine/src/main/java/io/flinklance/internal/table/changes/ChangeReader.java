@@ -22,27 +22,14 @@ import org.apache.arrow.memory.BufferAllocator;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Reads the rows of changes. It loads no manifest. */
-public final class ChangeReader {
+/**
+ * Reads the rows of changes. It loads no manifest.
+ *
+ * @param predicate tests each row of an update by itself, so it may select one of the two
+ */
+public record ChangeReader(TableContext table, BufferAllocator allocator, int maxBatchRows, RowPredicate predicate) {
     /** Each range of a move has its own span of positions. */
     private static final int RANGE_SHIFT = 34;
-
-    private final TableContext table;
-    private final BufferAllocator allocator;
-    private final int maxBatchRows;
-    private final RowPredicate predicate;
-
-    public ChangeReader(TableContext table, BufferAllocator allocator, int maxBatchRows) {
-        this(table, allocator, maxBatchRows, RowPredicate.ALWAYS);
-    }
-
-    /** The predicate tests each row of an update by itself, so it may select one of the two. */
-    public ChangeReader(TableContext table, BufferAllocator allocator, int maxBatchRows, RowPredicate predicate) {
-        this.table = table;
-        this.allocator = allocator;
-        this.maxBatchRows = maxBatchRows;
-        this.predicate = predicate;
-    }
 
     /** Reads the rows at or after a {@link ChangeBatch#position}, which is 0 for all. */
     public ChangeBatches open(Change change, long position) {
@@ -167,7 +154,8 @@ public final class ChangeReader {
             return !rows.inserted() && !rows.range().offsets(table).isEmpty();
         }
         try (BufferAllocator allocator = Allocators.create();
-                ChangeBatches batches = new ChangeReader(table, allocator, Integer.MAX_VALUE).open(change, 0)) {
+                ChangeBatches batches =
+                        new ChangeReader(table, allocator, Integer.MAX_VALUE, RowPredicate.ALWAYS).open(change, 0)) {
             for (ChangeBatch batch = batches.next(); batch != null; batch = batches.next()) {
                 try (ChangeBatch owned = batch) {
                     owned.retain(row -> owned.kind(row).isRetraction());

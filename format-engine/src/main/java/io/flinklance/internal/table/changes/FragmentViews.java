@@ -9,15 +9,9 @@ import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.RowLineage;
 
 /** Makes views of one version's fragments. It belongs to one thread. */
-public final class FragmentViews {
-    private final Manifest manifest;
-    private final LanceSchema columns;
-    private final FileResolver resolver;
-
+public record FragmentViews(Manifest manifest, LanceSchema columns, FileResolver resolver) {
     public FragmentViews(TableContext table, Manifest manifest, LanceSchema columns) {
-        this.manifest = manifest;
-        this.columns = columns;
-        this.resolver = table.resolver(manifest, columns);
+        this(manifest, columns, table.resolver(manifest, columns));
     }
 
     public FragmentView of(Fragment fragment, boolean withRowIds) {

@@ -89,7 +89,7 @@ final class RowBytes {
             return row -> putItems(children.get(0), list.getElementStartIndex(row), list.getElementEndIndex(row));
         }
         throw new UnsupportedFeatureException(
-                "Values of the column '" + vector.getName() + "' cannot be compared, since its" + " type is "
+                "Values of the column '" + vector.getName() + "' cannot be compared, since its type is "
                         + vector.getField().getType() + ". Leave it out of the query.");
     }
 

@@ -3,7 +3,6 @@ package io.flinklance.internal.table.changes;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.DeletionFile;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -18,15 +17,11 @@ public record RowRange(
         return new RowRange(view, 0, view.fragment().physicalRows(), listedIn);
     }
 
-    RowRange cut(long newFrom, long newTo) {
+    public RowRange cut(long newFrom, long newTo) {
         return new RowRange(view, newFrom, newTo, listedIn);
     }
 
-    RowRange with(UnaryOperator<FragmentView> change) {
-        return new RowRange(change.apply(view), from, to, listedIn);
-    }
-
-    long maxRows() {
+    public long maxRows() {
         return listedIn == null ? to - from : Math.min(to - from, listedIn.deletedRows());
     }
 

@@ -27,7 +27,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Lists the changes of one version in order, and makes each on demand. An offset into this list packs a phase, a
@@ -52,13 +51,10 @@ final class VersionPlan {
 
     private record FragmentChange(long offset, long rows, Supplier<Change> change) {}
 
-    /** @param nextOffset says where to go on after this change, or 0 if nothing follows it */
-    record Piece(Change change, long nextOffset) {}
-
     private final ChangeRequest request;
     private final ChangeCommit commit;
     private final List<FragmentChange> changes = new ArrayList<>();
-    private boolean indivisible;
+    private boolean matchesMoves;
 
     private VersionPlan(ChangeRequest request, long base, Manifest manifest) {
         this.request = request;
@@ -93,14 +89,14 @@ final class VersionPlan {
         List<String> key = is.names().containsAll(request.key()) ? request.key() : List.of();
         plan.addRewritten(Phase.OLD_KEYS, rewritten, before, after, key);
         boolean identified = request.matchesMovedRows() && (!key.isEmpty() || keepsRowIds(transition));
-        plan.indivisible = identified && !resumed && plan.changes.isEmpty() && isMatchable(diff, rewritten.size());
-        if (plan.indivisible) {
+        plan.matchesMoves = identified && !resumed && plan.changes.isEmpty() && isMatchable(diff, rewritten.size());
+        if (plan.matchesMoves) {
             plan.addMoved(diff, before, after, key);
         } else {
             plan.addRows(Phase.REMOVED, diff.removed, before, 0);
         }
         plan.addRewritten(Phase.REWRITTEN, rewritten, before, after, key);
-        if (!plan.indivisible) {
+        if (!plan.matchesMoves) {
             plan.addRows(Phase.ADDED, diff.added, after, 0);
         }
         if (request.mode() == ChangeMode.APPEND) {
@@ -268,24 +264,37 @@ final class VersionPlan {
                 listed.offset() < offsetOf(Phase.ADDED, 0) && !(listed.change().get() instanceof Change.Moved));
     }
 
-    /** Whether all changes of the version must be planned at once. */
-    boolean isIndivisible() {
-        return indivisible;
+    /**
+     * Adds the changes from an offset on until the list has {@code maxSize}, or all of them if moved rows are matched.
+     *
+     * @return the offset at which to go on, or 0 if nothing is left
+     */
+    long addTo(List<Change> planned, long offset, int maxSize) {
+        long next = offset;
+        for (FragmentChange listed : changes.subList(firstEndingAfter(offset), changes.size())) {
+            for (long from = Math.max(0, offset - listed.offset());
+                    from < listed.rows();
+                    from = next - listed.offset()) {
+                if (next > offset && planned.size() >= maxSize && !matchesMoves) {
+                    return next;
+                }
+                next = listed.offset() + addPiece(planned, listed.change().get(), from, listed.rows());
+            }
+        }
+        return 0;
     }
 
-    /** Returns the first change at or after the offset, or null. */
-    @Nullable
-    Piece at(long offset) {
-        int place = firstEndingAfter(offset);
-        if (place == changes.size()) {
-            return null;
+    /** Cuts what is left of a fragment into equal pieces, adds the first, and returns the row at which it ends. */
+    private long addPiece(List<Change> planned, Change change, long from, long rows) {
+        if (change instanceof Change.Moved) {
+            planned.add(change);
+            return rows;
         }
-        FragmentChange listed = changes.get(place);
-        Change change = listed.change().get();
-        long from = offset > listed.offset() ? offset & ROW_MASK : 0;
-        long to = change instanceof Change.Moved ? listed.rows() : endOfPiece(change, from, listed.rows());
-        boolean last = to == listed.rows() && place == changes.size() - 1;
-        return new Piece(cut(change, from, to), last ? 0 : listed.offset() + to);
+        double bytesLeft = (double) change.estimatedBytes() * (rows - from) / rows;
+        long pieces = Math.max(1, (long) Math.ceil(bytesLeft / request.maxChangeBytes()));
+        long to = from + Math.max(1, (rows - from) / pieces);
+        planned.add(change.withRanges(range -> range.cut(from, to)));
+        return to;
     }
 
     private int firstEndingAfter(long offset) {
@@ -300,27 +309,5 @@ final class VersionPlan {
             }
         }
         return low;
-    }
-
-    /** Cuts what is left of a fragment into equal pieces. */
-    private long endOfPiece(Change change, long from, long rows) {
-        double bytesLeft = (double) change.estimatedBytes() * (rows - from) / rows;
-        long pieces = Math.max(1, (long) Math.ceil(bytesLeft / request.maxChangeBytes()));
-        return from + Math.max(1, (rows - from) / pieces);
-    }
-
-    private static Change cut(Change change, long from, long to) {
-        if (change instanceof Change.Rows rows) {
-            return new Change.Rows(rows.commit(), rows.inserted(), rows.range().cut(from, to), rows.minRowId());
-        }
-        if (change instanceof Change.Rewritten rows) {
-            return new Change.Rewritten(
-                    rows.commit(),
-                    rows.before().cut(from, to),
-                    rows.after().cut(from, to),
-                    rows.key(),
-                    rows.oldKeysOnly());
-        }
-        return change;
     }
 }

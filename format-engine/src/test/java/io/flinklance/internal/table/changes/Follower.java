@@ -11,6 +11,7 @@ import io.flinklance.internal.connector.model.ChangeMode;
 import io.flinklance.internal.connector.model.ChangeRequest;
 import io.flinklance.internal.connector.model.ColumnChoice;
 import io.flinklance.internal.connector.model.PlanPosition;
+import io.flinklance.internal.expr.RowPredicate;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.table.Snapshot;
@@ -60,17 +61,13 @@ final class Follower {
         OpenTable open = OpenTables.over(table);
         List<Change> changes = new ArrayList<>();
         try {
-            for (boolean caughtUp = false; !caughtUp; ) {
-                ChangeFollower follower = new ChangeFollower(open, request);
-                List<Snapshot> unplanned = position.isFinished()
-                        ? List.of()
-                        : follower.unplanned(position, open.snapshots().laterThan(position.version(), 2));
-                caughtUp = unplanned.isEmpty();
-                if (!caughtUp) {
-                    ChangeFollower.SnapshotTasks planned = follower.plan(position, unplanned.get(0), 1);
-                    ChangeCodec.decode(ChangeCodec.encode(planned.tasks())).forEach(task -> changes.add(task.change()));
-                    position = ChangeCodec.decodePosition(ChangeCodec.encodePosition(planned.next()));
-                }
+            for (boolean caughtUp = position.isFinished(); !caughtUp; ) {
+                List<Snapshot> found =
+                        open.snapshots().laterThan(position.version(), ChangeFollower.SNAPSHOTS_PER_POLL);
+                ChangeFollower.Poll poll = new ChangeFollower(open, request).plan(position, found, 1);
+                ChangeCodec.decode(ChangeCodec.encode(poll.tasks())).forEach(task -> changes.add(task.change()));
+                position = ChangeCodec.decodePosition(ChangeCodec.encodePosition(poll.next()));
+                caughtUp = poll.caughtUp();
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -90,7 +87,8 @@ final class Follower {
     List<Event> read(Change change, long position) {
         List<Event> events = new ArrayList<>();
         try (BufferAllocator allocator = Allocators.create();
-                ChangeBatches batches = new ChangeReader(table, allocator, BATCH_ROWS).open(change, position)) {
+                ChangeBatches batches =
+                        new ChangeReader(table, allocator, BATCH_ROWS, RowPredicate.ALWAYS).open(change, position)) {
             for (ChangeBatch next = batches.next(); next != null; next = batches.next()) {
                 try (ChangeBatch batch = next) {
                     List<List<Object>> rows = ArrowAssert.rows(batch.columns());
