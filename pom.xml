@@ -154,11 +154,16 @@
         <version>1.8.0</version>
       </dependency>
       <dependency>
+        <groupId>commons-codec</groupId>
+        <artifactId>commons-codec</artifactId>
+        <version>1.18.0</version>
+      </dependency>
+      <dependency>
         <groupId>info.picocli</groupId>
         <artifactId>picocli</artifactId>
         <version>4.7.7</version>
       </dependency>
-      <!-- The command line shares these two with its embedded Flink, so they are the versions that Flink has. -->
+      <!-- The command line shares these two with its embedded Flink, so they follow the versions of Flink 2. -->
       <dependency>
         <groupId>commons-io</groupId>
         <artifactId>commons-io</artifactId>
