@@ -75,6 +75,7 @@ public final class LanceSinkBuilder<T> {
      */
     public LanceSink<T> build() {
         SinkSettings settings = new SinkSettings(options, primaryKey, fixedType);
-        return new SinkTopology<>(settings, mapper, SinkModes.of(settings));
+        SinkModes.check(settings);
+        return new SinkTopology<>(settings, mapper);
     }
 }

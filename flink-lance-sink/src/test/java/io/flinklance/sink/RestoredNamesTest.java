@@ -4,8 +4,12 @@ import static io.flinklance.sink.Records.rowData;
 import static io.flinklance.sink.Records.type;
 import static io.flinklance.testing.PlainRows.row;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.flinklance.common.internal.UnrecoverableException;
+import io.flinklance.sink.internal.runtime.SinkTopology;
 import java.util.List;
+import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -62,6 +66,16 @@ class RestoredNamesTest extends TableTestBase {
                 1);
 
         assertWrittenTo("a", "b");
+    }
+
+    @Test
+    void namesThatCannotBeReadFailTheJobWithoutARestart() {
+        var sink = (SinkTopology<?>) table.sink().build();
+        var metrics = UnregisteredMetricsGroup.createSinkWriterMetricGroup();
+
+        assertThatThrownBy(() -> sink.writer(metrics, List.of(new byte[] {-1}), 1))
+                .isInstanceOf(UnrecoverableException.class)
+                .hasMessageContaining("stored columns are damaged");
     }
 
     @Test

@@ -33,14 +33,14 @@ public final class SinkHarness<T> implements AutoCloseable {
     /** @param writers the state of all writers, in their order */
     public record Checkpoint(long id, OperatorSubtaskState state, List<byte[]> writers) {}
 
-    private final Operators<T, ?> operators;
+    private final Operators<T> operators;
     private final Set<Integer> endedWriters = new HashSet<>();
     private long lastCheckpointId;
     private int nextWriter;
 
     private SinkHarness(LanceSink<T> sink, int writers, JobID job, boolean checkpointed, Checkpoint from)
             throws Exception {
-        operators = new Operators<>((SinkTopology<T, ?>) sink, writers, job, checkpointed, from);
+        operators = new Operators<>((SinkTopology<T>) sink, writers, job, checkpointed, from);
         lastCheckpointId = from == null ? 0 : from.id();
     }
 
@@ -136,15 +136,14 @@ public final class SinkHarness<T> implements AutoCloseable {
         operators.close();
     }
 
-    private static final class Operators<T, P extends WriteResult> {
-        final List<LanceSinkWriter<T, P>> writers = new ArrayList<>();
+    private static final class Operators<T> {
+        final List<LanceSinkWriter<T>> writers = new ArrayList<>();
         final SinkWriterMetricGroup metrics =
                 InternalSinkWriterMetricGroup.wrap(UnregisteredMetricGroups.createUnregisteredOperatorMetricGroup());
-        final SimpleVersionedSerializer<P> wire;
-        final OneInputStreamOperatorTestHarness<CommittableMessage<P>, Void> commit;
+        final SimpleVersionedSerializer<WriteResult> wire;
+        final OneInputStreamOperatorTestHarness<CommittableMessage<WriteResult>, Void> commit;
 
-        Operators(SinkTopology<T, P> sink, int count, JobID job, boolean checkpointed, Checkpoint from)
-                throws Exception {
+        Operators(SinkTopology<T> sink, int count, JobID job, boolean checkpointed, Checkpoint from) throws Exception {
             wire = sink.getWriteResultSerializer();
             commit = new OneInputStreamOperatorTestHarness<>(
                     sink.commitOperator(checkpointed, GRAPH),
@@ -161,8 +160,8 @@ public final class SinkHarness<T> implements AutoCloseable {
         }
 
         void flush(int writer) throws Exception {
-            for (P part : writers.get(writer).prepareCommit()) {
-                P received = wire.deserialize(wire.getVersion(), wire.serialize(part));
+            for (WriteResult part : writers.get(writer).prepareCommit()) {
+                WriteResult received = wire.deserialize(wire.getVersion(), wire.serialize(part));
                 commit.processElement(new CommittableWithLineage<>(received, 0L, writer), 0);
             }
         }

@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.flinklance.common.LanceRecord;
 import io.flinklance.sink.internal.modes.KeyRouter;
-import io.flinklance.sink.internal.spi.Router;
+import io.flinklance.sink.internal.modes.Router;
 import io.flinklance.testing.FailingStore;
 import java.time.Duration;
 import java.util.HashSet;

@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
+import org.apache.flink.metrics.Counter;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -67,6 +68,20 @@ class WrittenFilesTest extends TableTestBase {
 
             assertThat(requestsOfACheckpoint(sink, 11)).isEqualTo(early);
             assertThat(table.store().requests(Kind.LIST)).isZero();
+        }
+    }
+
+    @Test
+    void aFileThatIsClosedToFreeMemoryCountsAsSentAtOnce() throws Exception {
+        try (var sink = SinkHarness.start(table.sink().option("write.batch-size", "1"), 1)) {
+            Counter sent = sink.writerMetrics().getNumBytesSendCounter();
+            for (long id = 0; id < 8; id++) {
+                sink.write(0, Records.record("id BIGINT, c" + id + " BIGINT", id, id));
+            }
+            assertThat(sent.getCount()).isPositive();
+
+            sink.checkpoint();
+            assertThat(sent.getCount()).isEqualTo(table.store().bytesWritten("data/"));
         }
     }
 

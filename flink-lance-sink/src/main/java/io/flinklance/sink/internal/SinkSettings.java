@@ -86,6 +86,15 @@ public final class SinkSettings implements Serializable {
         return primaryKey;
     }
 
+    /**
+     * Returns the key by which records name their rows, which gives updates and deletions a meaning. An append has
+     * none, and neither has a fill whose primary key includes the row address, since that already names the row.
+     */
+    public List<String> rowKey() {
+        boolean byAddress = mode() == Mode.FILL_COLUMNS && primaryKey.contains(AddressColumns.ADDRESS);
+        return mode() == Mode.APPEND || byAddress ? List.of() : primaryKey;
+    }
+
     /** The type of every input row, if it is known when the job is built. */
     public Optional<RowType> fixedType() {
         return Optional.ofNullable(fixedType);

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongConsumer;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 
@@ -16,11 +17,14 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 public final class AppendWriter {
     private final TargetTable table;
     private final BufferAllocator allocator;
+    private final LongConsumer onFileBytes;
     private final Map<WriteSchema, List<LooseFile>> finished = new LinkedHashMap<>();
 
-    public AppendWriter(TargetTable table, BufferAllocator allocator) {
+    /** @param onFileBytes takes the sizes of finished files */
+    public AppendWriter(TargetTable table, BufferAllocator allocator, LongConsumer onFileBytes) {
         this.table = table;
         this.allocator = allocator;
+        this.onFileBytes = onFileBytes;
     }
 
     /** @param memory the bytes in which the open file may buffer its pages */
@@ -29,9 +33,9 @@ public final class AppendWriter {
     }
 
     /** Returns one result for each schema that has had files finished since the last call. */
-    public List<WriteResult.Appended> takeResults() {
-        List<WriteResult.Appended> results = new ArrayList<>();
-        finished.forEach((schema, files) -> results.add(new WriteResult.Appended(new AppendPart(schema, files))));
+    public List<WriteResult> takeResults() {
+        List<WriteResult> results = new ArrayList<>();
+        finished.forEach((schema, files) -> results.add(new WriteResult(new AppendPart(schema, files))));
         finished.clear();
         return results;
     }
@@ -40,11 +44,11 @@ public final class AppendWriter {
     public final class RollingFiles implements AutoCloseable {
         private final WriteSchema schema;
         private final FragmentWriter out;
-        private final List<Fragment> complete = new ArrayList<>();
+        private final List<LooseFile> complete = new ArrayList<>();
 
         private RollingFiles(WriteColumns columns, long memory) {
-            this.schema = columns.written;
-            this.out = table.newFiles(schema, columns.fileVersion, memory, allocator);
+            this.schema = columns.written();
+            this.out = table.newFiles(schema, columns.fileVersion(), memory, allocator);
         }
 
         public void write(VectorSchemaRoot batch) {
@@ -53,15 +57,18 @@ public final class AppendWriter {
 
         /** Completes the open file, which frees its memory. Later rows go to a new one. */
         public void roll() {
-            complete.addAll(out.finish());
+            for (Fragment fragment : out.finish()) {
+                LooseFile file = LooseFile.of(fragment);
+                onFileBytes.accept(file.sizeBytes());
+                complete.add(file);
+            }
         }
 
         /** Adds all files to the writer's results. They share one layout object, which is large for a wide schema. */
         public void finish() {
             roll();
-            for (Fragment fragment : complete) {
+            for (LooseFile file : complete) {
                 List<LooseFile> files = finished.computeIfAbsent(schema, first -> new ArrayList<>());
-                LooseFile file = LooseFile.of(fragment);
                 files.add(files.isEmpty() ? file : file.withLayout(files.get(0).layout()));
             }
             complete.clear();

@@ -1,5 +1,6 @@
 package io.flinklance.internal.connector;
 
+import io.flinklance.internal.connector.model.RowCounts;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +20,4 @@ public record CommitReport(
         long metadataBytes,
         int columnsAdded,
         List<String> fieldsAdded,
-        @Nullable RowCounts counts) {
-    /** Rows that an upsert replaced or removed, what became of a fill's values, and the size of the key index. */
-    public record RowCounts(long replaced, long published, long skipped, long lost, long staged, long keyIndexBytes) {}
-}
+        @Nullable RowCounts counts) {}

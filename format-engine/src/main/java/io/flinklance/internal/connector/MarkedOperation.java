@@ -6,18 +6,18 @@ import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.commit.Operation;
+import io.flinklance.internal.table.log.ManifestLocation;
+import io.flinklance.internal.table.mutate.Part;
 import io.flinklance.internal.table.overwrite.LaterRows;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Applies the results of one checkpoint together with their {@link CommitMarker}, unless the table has that already. */
-final class MarkedOperation<R extends WriteResult> implements Operation {
+/** Applies the parts of one checkpoint together with their {@link CommitMarker}, unless the table has that already. */
+final class MarkedOperation implements Operation {
     private final TargetTable table;
-    private final List<R> results;
+    private final List<Part> parts;
     private final CommitMarker marker;
     private final boolean endOfInput;
     private final boolean restored;
@@ -29,19 +29,19 @@ final class MarkedOperation<R extends WriteResult> implements Operation {
     /** @param planner is called until it returns, and not at all if the first attempt finds the marker */
     MarkedOperation(
             TargetTable table,
-            List<R> results,
+            List<Part> parts,
             CommitMarker marker,
             boolean endOfInput,
             boolean restored,
             Supplier<Operation> planner) {
         this.table = table;
-        this.results = results;
+        this.parts = parts;
         this.marker = marker;
         this.endOfInput = endOfInput;
         this.restored = restored;
         this.planner = planner;
         OverwriteBase overwrite = table.options.overwrite();
-        this.laterRows = overwrite == null ? null : new LaterRows(table.context, overwrite.replaced);
+        this.laterRows = overwrite == null ? null : new LaterRows(table.context, overwrite.replaced());
     }
 
     /** Whether the last attempt wrote the marker. */
@@ -69,12 +69,9 @@ final class MarkedOperation<R extends WriteResult> implements Operation {
                 requireFirstRolledFile(draft);
             }
         }
-        // Results that change no row are marked too, or a restore would need the files that they have used up.
-        if (draft.isEdited() || (draft.exists() && !results.isEmpty())) {
-            Map<String, String> config = new LinkedHashMap<>(draft.config());
-            marker.addTo(config, draft.version());
-            List.copyOf(draft.config().keySet()).forEach(key -> draft.setConfig(key, config.get(key)));
-            config.forEach(draft::setConfig);
+        // Parts that change no row are marked too, or a restore would need the files that they have used up.
+        if (draft.isEdited() || (draft.exists() && !parts.isEmpty())) {
+            marker.addTo(draft.version(), draft.config(), draft::setConfig);
             marked = true;
         }
     }
@@ -92,18 +89,18 @@ final class MarkedOperation<R extends WriteResult> implements Operation {
             // The edits met the newest version, and a restart would bring the same files to it.
             throw new UncommittableException(String.valueOf(e.getMessage()), e);
         }
-        TableSetup.finishCommit(draft, table.options);
+        table.options.finishCommit(draft);
         marker.properties().forEach(draft::setProperty);
     }
 
     private void requireFiles(Draft draft) {
-        results.forEach(result -> result.part.files().forEach(key -> requireFile(key, draft)));
+        parts.forEach(part -> part.files().forEach(key -> requireFile(key, draft)));
     }
 
     /** Only a missing file shows that a copy has taken the table's place, and a request for each would slow commits. */
     private void requireFirstRolledFile(Draft draft) {
-        results.stream()
-                .map(result -> result.part.files())
+        parts.stream()
+                .map(Part::files)
                 .max(Comparator.comparingInt(List::size))
                 .flatMap(keys -> keys.stream().findFirst())
                 .ifPresent(key -> requireFile(key, draft));
@@ -114,11 +111,12 @@ final class MarkedOperation<R extends WriteResult> implements Operation {
             return;
         }
         String file = table.context.store().describe(key);
-        if (table.context
+        long newest = table.context
                 .log()
                 .newestForCommit()
-                .filter(newest -> newest.version() >= draft.version())
-                .isPresent()) {
+                .map(ManifestLocation::version)
+                .orElse(0L);
+        if (newest >= draft.version()) {
             // The job's earlier attempt may just have used the file up. On this exception the committer looks again.
             throw new ObjectNotFoundException(file, null);
         }

@@ -2,15 +2,12 @@ package io.flinklance.internal.connector;
 
 import io.flinklance.internal.connector.model.RowTargets;
 import io.flinklance.internal.schema.FileVersion;
-import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.mutate.InputRows;
+import io.flinklance.internal.table.mutate.PartWriter;
 import io.flinklance.internal.table.mutate.fill.FillWriter;
 import io.flinklance.internal.table.mutate.key.KeyDigests;
 import io.flinklance.internal.table.mutate.upsert.UpsertWriter;
 import java.util.List;
-import java.util.Objects;
-import java.util.function.BiConsumer;
-import java.util.function.Function;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
@@ -20,12 +17,9 @@ import org.jspecify.annotations.Nullable;
  * Writes the upserts or the fills of one checkpoint, in files that buffer half of the memory budget. Closing it
  * unfinished discards what is open. It is for one thread.
  */
-public final class MutationWriter<R extends WriteResult> implements AutoCloseable {
+public final class MutationWriter implements AutoCloseable {
     private final KeyDigests digests = new KeyDigests();
-    private final BiConsumer<InputRows, @Nullable WriteSchema> write;
-    private final Function<@Nullable WriteSchema, R> finish;
-    private final Runnable close;
-    private @Nullable WriteSchema key;
+    private final PartWriter out;
 
     /**
      * Rows of one schema, each of which names the row of the table that it changes.
@@ -41,31 +35,20 @@ public final class MutationWriter<R extends WriteResult> implements AutoCloseabl
             RowTargets addresses,
             boolean removal) {}
 
-    private MutationWriter(
-            BiConsumer<InputRows, @Nullable WriteSchema> write,
-            Function<@Nullable WriteSchema, R> finish,
-            Runnable close) {
-        this.write = write;
-        this.finish = finish;
-        this.close = close;
+    private MutationWriter(PartWriter out) {
+        this.out = out;
     }
 
-    public static MutationWriter<WriteResult.Upserted> ofUpserts(
-            TargetTable table, FileVersion version, BufferAllocator allocator) {
+    public static MutationWriter ofUpserts(TargetTable table, FileVersion version, BufferAllocator allocator) {
         long memory = table.options.memoryBudget() / 2 / UpsertWriter.MAX_OPEN_FILES;
-        UpsertWriter out = new UpsertWriter(
-                table.context.store(), schema -> table.newFiles(schema, version, memory, allocator), allocator);
-        return new MutationWriter<>(
-                (rows, key) -> out.write(rows),
-                key -> new WriteResult.Upserted(out.finish(Objects.requireNonNull(key))),
-                out::close);
+        return new MutationWriter(new UpsertWriter(
+                table.context.store(), schema -> table.newFiles(schema, version, memory, allocator), allocator));
     }
 
-    public static MutationWriter<WriteResult.Filled> ofFills(
-            TargetTable table, FileVersion version, BufferAllocator allocator) {
+    public static MutationWriter ofFills(TargetTable table, FileVersion version, BufferAllocator allocator) {
         long memory = table.options.memoryBudget() / 2 / (FillWriter.MAX_OPEN_FILES + 1);
-        FillWriter out = new FillWriter(table.context.store(), table.options.fileOptions(version, memory), allocator);
-        return new MutationWriter<>(out::write, key -> new WriteResult.Filled(out.finish()), out::close);
+        return new MutationWriter(
+                new FillWriter(table.context.store(), table.options.fileOptions(version, memory), allocator));
     }
 
     /**
@@ -75,15 +58,15 @@ public final class MutationWriter<R extends WriteResult> implements AutoCloseabl
      * @param primaryKey is null if rows are named by address
      */
     public void write(List<TargetedRows> batches, int[] batchOfRow, @Nullable WriteColumns primaryKey) {
-        key = primaryKey == null ? null : primaryKey.written;
-        write.accept(new InputRows(batches.stream().map(this::withTargets).toList(), batchOfRow), key);
+        InputRows rows = new InputRows(batches.stream().map(this::withTargets).toList(), batchOfRow);
+        out.write(rows, primaryKey == null ? null : primaryKey.written());
     }
 
     private InputRows.SchemaBatch withTargets(TargetedRows rows) {
         int count = rows.vectors().getRowCount();
         List<FieldVector> values = vectors(rows, rows.stored().schema().names());
         return new InputRows.SchemaBatch(
-                rows.stored().written,
+                rows.stored().written(),
                 new VectorSchemaRoot(values.stream().map(FieldVector::getField).toList(), values, count),
                 rows.keyColumns().isEmpty()
                         ? rows.addresses()
@@ -95,12 +78,12 @@ public final class MutationWriter<R extends WriteResult> implements AutoCloseabl
         return columns.stream().map(rows.vectors()::getVector).toList();
     }
 
-    public R finish() {
-        return finish.apply(key);
+    public WriteResult finish() {
+        return new WriteResult(out.finish());
     }
 
     @Override
     public void close() {
-        close.run();
+        out.close();
     }
 }

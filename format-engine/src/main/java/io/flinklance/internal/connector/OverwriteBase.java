@@ -5,15 +5,7 @@ import io.flinklance.internal.table.overwrite.ReplacedVersion;
 import java.io.Serializable;
 
 /** The version whose rows an overwrite replaces, fixed when its job is built. Rows committed after it are kept. */
-public final class OverwriteBase implements Serializable {
-    private static final long serialVersionUID = 1L;
-
-    final ReplacedVersion replaced;
-
-    private OverwriteBase(ReplacedVersion replaced) {
-        this.replaced = replaced;
-    }
-
+public record OverwriteBase(ReplacedVersion replaced) implements Serializable {
     /** @param wasRead whether the job computes its rows from that version */
     public static OverwriteBase at(OpenTable table, long version, boolean wasRead) {
         Manifest manifest = table.context().manifest(version);

@@ -6,10 +6,10 @@ import io.flinklance.internal.table.maintenance.BackgroundMaintenance;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.maintenance.Retention;
 import java.time.Duration;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.function.ToLongFunction;
 import org.apache.arrow.memory.BufferAllocator;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +24,7 @@ public final class TableUpkeep implements AutoCloseable {
     /** The table's version when each of the recent checkpoints was taken. */
     private final NavigableMap<Long, Long> versionAtCheckpoint = new TreeMap<>();
 
-    private volatile @Nullable BackgroundMaintenance background;
+    private volatile Optional<BackgroundMaintenance> background = Optional.empty();
 
     /**
      * @param compaction is empty to leave the choice to the table
@@ -47,20 +47,15 @@ public final class TableUpkeep implements AutoCloseable {
     }
 
     public long compactions() {
-        return count(BackgroundMaintenance::compactions);
+        return background.map(BackgroundMaintenance::compactions).orElse(0L);
     }
 
     public long expiredVersions() {
-        return count(BackgroundMaintenance::expiredVersions);
+        return background.map(BackgroundMaintenance::expiredVersions).orElse(0L);
     }
 
     public long failures() {
-        return count(BackgroundMaintenance::failures);
-    }
-
-    private long count(ToLongFunction<BackgroundMaintenance> value) {
-        BackgroundMaintenance running = background;
-        return running == null ? 0 : value.applyAsLong(running);
+        return background.map(BackgroundMaintenance::failures).orElse(0L);
     }
 
     public void checkpointTaken(long checkpointId) {
@@ -77,55 +72,41 @@ public final class TableUpkeep implements AutoCloseable {
      * from the checkpoint before.
      */
     public void checkpointCommitted(long checkpointId) {
-        Long before = versionAtCheckpoint.lowerKey(checkpointId);
-        long keepFrom = 0;
+        Map.Entry<Long, Long> before = versionAtCheckpoint.lowerEntry(checkpointId);
         if (before != null) {
-            versionAtCheckpoint.headMap(before).clear();
-            keepFrom = versionAtCheckpoint.firstEntry().getValue();
+            versionAtCheckpoint.headMap(before.getKey()).clear();
         }
-        BackgroundMaintenance running = started();
-        if (running != null) {
-            running.tick(keepFrom);
-        }
-    }
-
-    /** Waits for a last round, so that the view shows every row. */
-    public void finish() {
-        BackgroundMaintenance running = started();
-        if (running != null) {
-            running.finish();
-        }
+        started().ifPresent(running -> running.tick(before == null ? 0 : before.getValue()));
     }
 
     public boolean isWanted() {
         return compaction.orElse(true) || retention != null || view != null;
     }
 
-    private @Nullable BackgroundMaintenance started() {
-        if (background == null && isWanted()) {
-            table.context.history().newest().ifPresent(this::start);
+    /** Waits for a last round, so that the view shows every row. */
+    public void finish() {
+        started().ifPresent(BackgroundMaintenance::finish);
+    }
+
+    private Optional<BackgroundMaintenance> started() {
+        if (background.isEmpty() && isWanted()) {
+            background = table.context.history().newest().map(this::start);
         }
         return background;
     }
 
-    private void start(Manifest manifest) {
-        BackgroundMaintenance.Settings settings = new BackgroundMaintenance.Settings(
-                compaction.orElse(Boolean.parseBoolean(manifest.config().get(Draft.COMPACTION_KEY))),
-                retention,
-                view,
-                viewInterval);
-        background = new BackgroundMaintenance(
+    private BackgroundMaintenance start(Manifest manifest) {
+        boolean compacts =
+                compaction.orElse(Boolean.parseBoolean(manifest.config().get(Draft.COMPACTION_KEY)));
+        return new BackgroundMaintenance(
                 table.context,
-                settings,
+                new BackgroundMaintenance.Settings(compacts, retention, view, viewInterval),
                 version -> table.options.fileOptions(version, table.options.memoryBudget() / 2),
                 allocator);
     }
 
     @Override
     public void close() {
-        BackgroundMaintenance running = background;
-        if (running != null) {
-            running.close();
-        }
+        background.ifPresent(BackgroundMaintenance::close);
     }
 }

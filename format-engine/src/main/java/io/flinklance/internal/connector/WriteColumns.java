@@ -6,15 +6,7 @@ import io.flinklance.internal.table.commit.WriteSchema;
 import java.util.List;
 
 /** Columns that were matched against a version of the table, so that a writer can store rows in them. */
-public final class WriteColumns {
-    final WriteSchema written;
-    final FileVersion fileVersion;
-
-    WriteColumns(WriteSchema written, FileVersion fileVersion) {
-        this.written = written;
-        this.fileVersion = fileVersion;
-    }
-
+public record WriteColumns(WriteSchema written, FileVersion fileVersion) {
     /** The schema that the Arrow batches must have. */
     public LanceSchema schema() {
         return written.schema();

@@ -10,8 +10,11 @@ import io.flinklance.internal.table.commit.CommitResult;
 import io.flinklance.internal.table.commit.Committer;
 import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.mutate.IntroducedColumns;
+import io.flinklance.internal.table.mutate.Part;
+import io.flinklance.internal.table.mutate.PartEdits;
+import io.flinklance.internal.table.mutate.append.Appender;
 import io.flinklance.internal.table.mutate.fill.Filler;
-import io.flinklance.internal.table.mutate.fill.RowsLostException;
+import io.flinklance.internal.table.mutate.key.KeyIndex;
 import io.flinklance.internal.table.mutate.upsert.Upserter;
 import java.nio.file.Path;
 import java.util.LinkedHashSet;
@@ -32,41 +35,40 @@ import org.slf4j.LoggerFactory;
  * <p>Every attempt is checked against the table that the sink has followed so far. A short fault of the store is ridden
  * out, which is cheaper than a restart of the job and safe because each operation notices when it has already landed.
  */
-public final class WriteCommitter<R extends WriteResult> implements AutoCloseable {
+public final class WriteCommitter implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(WriteCommitter.class);
     private static final int TRIES = 3;
     private static final long FIRST_PAUSE_MILLIS = 20;
 
     private final TargetTable table;
-    private final ModeEdits<R> mode;
+    private final PartEdits mode;
     private final IntroducedColumns introduced;
 
-    private WriteCommitter(TargetTable table, ModeEdits<R> mode) {
+    private WriteCommitter(TargetTable table, PartEdits mode) {
         this.table = table;
         this.mode = mode;
         this.introduced = new IntroducedColumns(table.context, table.options.fileVersion());
     }
 
-    public static WriteCommitter<WriteResult.Appended> ofAppends(TargetTable table) {
-        return new WriteCommitter<>(table, new ModeEdits.OfAppends(table.options));
+    public static WriteCommitter ofAppends(TargetTable table) {
+        return new WriteCommitter(table, new Appender(table.options.mayAddColumns(), table.options::createIfMissing));
     }
 
     /** @param indexDirectory on local disk, for the key index */
-    public static WriteCommitter<WriteResult.Upserted> ofUpserts(
-            TargetTable table, Path indexDirectory, BufferAllocator allocator) {
-        Upserter upserter = new Upserter(table.context, indexDirectory, allocator);
-        return new WriteCommitter<>(table, new ModeEdits.OfUpserts(table.options, upserter));
+    public static WriteCommitter ofUpserts(TargetTable table, Path indexDirectory, BufferAllocator allocator) {
+        KeyIndex index = new KeyIndex(table.context, indexDirectory, allocator);
+        return new WriteCommitter(
+                table,
+                new Upserter(table.context, index, table.options.mayAddColumns(), table.options::createIfMissing));
     }
 
-    public static WriteCommitter<WriteResult.Filled> ofFills(
-            TargetTable table, FillSettings settings, BufferAllocator allocator) {
-        Filler filler = new Filler(table.context, settings, allocator);
-        return new WriteCommitter<>(table, new ModeEdits.OfFills(table, settings, filler));
+    public static WriteCommitter ofFills(TargetTable table, FillSettings settings, BufferAllocator allocator) {
+        return new WriteCommitter(table, new Filler(table.context, settings, allocator));
     }
 
     /** Refuses a result whose new columns could never be committed, before a checkpoint comes to hold it. */
-    public void check(R result, NewColumnRules rules) {
-        result.part.schemas().forEach(schema -> introduced.check(schema, table.names(), rules));
+    public void check(WriteResult result, NewColumnRules rules) {
+        result.part().schemas().forEach(schema -> introduced.check(schema, table.names(), rules));
     }
 
     /**
@@ -75,18 +77,19 @@ public final class WriteCommitter<R extends WriteResult> implements AutoCloseabl
      * @param restored whether the results come from a checkpoint, so that their files may have been removed since
      * @throws UncommittableException if these results can never be committed
      */
-    public CommitReport commit(List<R> results, CommitMarker marker, boolean endOfInput, boolean restored)
+    public CommitReport commit(List<WriteResult> results, CommitMarker marker, boolean endOfInput, boolean restored)
             throws InterruptedException {
-        MarkedOperation<R> operation = new MarkedOperation<>(table, results, marker, endOfInput, restored, () -> {
-            results.forEach(result -> result.part.schemas().forEach(introduced::planned));
-            return results.isEmpty() ? draft -> {} : mode.plan(results, endOfInput);
+        List<Part> parts = results.stream().map(WriteResult::part).toList();
+        MarkedOperation operation = new MarkedOperation(table, parts, marker, endOfInput, restored, () -> {
+            parts.stream().flatMap(Part::schemas).forEach(introduced::planned);
+            return parts.isEmpty() ? draft -> {} : mode.plan(parts, endOfInput);
         });
-        return run(operation, () -> operation.marked() && !results.isEmpty());
+        return run(operation, () -> operation.marked() && !parts.isEmpty());
     }
 
     /** Commits what is due without new results, such as values that a fill has staged for too long. */
     public Optional<CommitReport> commitDue(boolean endOfInput) throws InterruptedException {
-        Optional<Operation> due = mode.planDue(endOfInput);
+        Optional<Operation> due = mode.planDue(endOfInput, table.names());
         return due.isEmpty() ? Optional.empty() : Optional.of(run(due.get(), () -> true));
     }
 
@@ -94,9 +97,9 @@ public final class WriteCommitter<R extends WriteResult> implements AutoCloseabl
     public CommitReport createIfMissing(WriteColumns columns) throws InterruptedException {
         Operation create = draft -> {
             if (!draft.exists()) {
-                TableSetup.createIfMissing(draft, table.options, table.options.fileVersion());
-                columns.written.bind(draft, true);
-                TableSetup.finishCommit(draft, table.options);
+                table.options.createIfMissing(draft, table.options.fileVersion());
+                columns.written().bind(draft, true);
+                table.options.finishCommit(draft);
             }
         };
         return run(create, () -> false);
@@ -123,8 +126,6 @@ public final class WriteCommitter<R extends WriteResult> implements AutoCloseabl
             CommitResult result;
             try {
                 result = new Committer(table.context).commit(attempt);
-            } catch (RowsLostException e) {
-                throw new UncommittableException(String.valueOf(e.getMessage()), e);
             } catch (StorageException e) {
                 if (tries == TRIES) {
                     throw e;

@@ -2,9 +2,14 @@ package io.flinklance.internal.connector;
 
 import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.FileVersion;
+import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.group.GroupSpec;
+import io.flinklance.internal.table.maintenance.compact.TableCompression;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +43,39 @@ public record WriteOptions(
         return groupSpec().stream()
                 .flatMap(spec -> spec.named().values().stream())
                 .flatMap(List::stream);
+    }
+
+    /** Makes the draft a new table without columns, unless there is a table. */
+    void createIfMissing(Draft draft, FileVersion version) {
+        if (!draft.exists() && !draft.startsAfresh()) {
+            draft.startAfresh(version);
+            if (stableRowIds) {
+                draft.enableStableRowIds();
+            }
+        }
+    }
+
+    /** Ends a commit's edits with those that the options ask for, which never make a version by themselves. */
+    void finishCommit(Draft draft) {
+        if (draft.isEdited()) {
+            if (compression != null) {
+                // This tells whoever compacts the table how to compress it.
+                TableCompression.record(draft, compression, compressionLevel);
+            }
+            groupSpec().ifPresent(spec -> groupNewColumns(draft, spec));
+        }
+    }
+
+    /** Puts the draft's new columns where the spec lists them. Others may not have appeared yet. */
+    private static void groupNewColumns(Draft draft, GroupSpec spec) {
+        if (draft.exists() && (spec.isAuto() || draft.base().groups() == null)) {
+            return;
+        }
+        Predicate<String> isNew = column -> draft.schema().indexOf(column) >= 0
+                && !(draft.exists() && draft.base().schema().indexOf(column) >= 0);
+        Map<String, List<String>> named = new LinkedHashMap<>(spec.named());
+        named.replaceAll((group, columns) -> columns.stream().filter(isNew).toList());
+        draft.expectGroups(new GroupSpec(named));
     }
 
     Optional<GroupSpec> groupSpec() {

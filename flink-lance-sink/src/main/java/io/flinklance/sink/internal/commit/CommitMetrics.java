@@ -1,11 +1,11 @@
 package io.flinklance.sink.internal.commit;
 
 import io.flinklance.internal.connector.CommitReport;
-import io.flinklance.sink.internal.spi.SinkMode;
-import java.util.Optional;
-import java.util.function.Consumer;
+import io.flinklance.internal.connector.model.RowCounts;
+import io.flinklance.sink.internal.LanceSinkOptions.Mode;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
 
 /** The metrics of the commit operator. Those about committables have Flink's standard names. */
 final class CommitMetrics {
@@ -16,13 +16,17 @@ final class CommitMetrics {
     private final Counter retries;
     private final Counter metadataBytes;
     private final Counter columnsAdded;
-    private final Consumer<CommitReport.RowCounts> ofMode;
+    private final Counter replaced;
+    private final Counter published;
+    private final Counter skipped;
+    private final Counter lost;
     private volatile int pending;
     private volatile long lastMillis;
     private volatile long lastVersion;
+    private volatile long staged;
+    private volatile long keyIndexBytes;
 
-    CommitMetrics(MetricGroup group, SinkMode<?> mode) {
-        ofMode = mode.registerMetrics(group);
+    CommitMetrics(MetricGroup group, Mode mode) {
         total = group.counter("totalCommittables");
         successful = group.counter("successfulCommittables");
         alreadyCommitted = group.counter("alreadyCommittedCommittables");
@@ -33,6 +37,16 @@ final class CommitMetrics {
         group.gauge("pendingCommittables", () -> pending);
         group.gauge("lastCommitDuration", () -> lastMillis);
         group.gauge("lastCommittedVersion", () -> lastVersion);
+
+        MetricGroup unreported = new UnregisteredMetricsGroup();
+        MetricGroup ofUpserts = mode == Mode.UPSERT ? group : unreported;
+        MetricGroup ofFills = mode == Mode.FILL_COLUMNS ? group : unreported;
+        replaced = ofUpserts.counter("upsertRowsReplaced");
+        published = ofFills.counter("fillRowsPublished");
+        skipped = ofFills.counter("fillRowsSkipped");
+        lost = ofFills.counter("fillRowsLost");
+        ofFills.gauge("fillRowsStaged", () -> staged);
+        (mode == Mode.APPEND ? unreported : group).gauge("keyIndexBytes", () -> keyIndexBytes);
     }
 
     void received() {
@@ -56,6 +70,14 @@ final class CommitMetrics {
             lastMillis = millis;
             lastVersion = report.version();
         }
-        Optional.ofNullable(report.counts()).ifPresent(ofMode);
+        RowCounts counts = report.counts();
+        if (counts != null) {
+            replaced.inc(counts.replaced());
+            published.inc(counts.published());
+            skipped.inc(counts.skipped());
+            lost.inc(counts.lost());
+            staged = counts.staged();
+            keyIndexBytes = counts.keyIndexBytes();
+        }
     }
 }

@@ -7,7 +7,6 @@ import io.flinklance.internal.connector.WriteResult;
 import io.flinklance.sink.internal.SinkFailures;
 import io.flinklance.sink.internal.SinkSettings;
 import io.flinklance.sink.internal.columns.NamesState;
-import io.flinklance.sink.internal.spi.SinkMode;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -18,6 +17,7 @@ import java.util.UUID;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.runtime.jobgraph.JobType;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.runtime.state.StateSnapshotContext;
@@ -28,6 +28,7 @@ import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.util.SimpleVersionedListState;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,22 +41,20 @@ import org.jspecify.annotations.Nullable;
  *   <li>with checkpoints on, Flink completes one more after the end of input.
  * </ul>
  */
-public final class CommitOperator<P extends WriteResult> extends AbstractStreamOperator<Void>
-        implements OneInputStreamOperator<CommittableMessage<P>, Void>, BoundedOneInput {
+public final class CommitOperator extends AbstractStreamOperator<Void>
+        implements OneInputStreamOperator<CommittableMessage<WriteResult>, Void>, BoundedOneInput {
     private static final long serialVersionUID = 1L;
 
     private final SinkSettings settings;
-    private final SinkMode<P> mode;
     private final boolean checkpointed;
     private final UUID graphId;
 
-    private transient @Nullable CommitSession<P> session;
-    private transient @Nullable ListState<SinkState<P>> state;
+    private transient @Nullable CommitSession session;
+    private transient @Nullable ListState<SinkState> state;
     private transient @Nullable ListState<byte[]> columns;
 
-    public CommitOperator(SinkSettings settings, SinkMode<P> mode, boolean checkpointed, UUID graphId) {
+    public CommitOperator(SinkSettings settings, boolean checkpointed, UUID graphId) {
         this.settings = settings;
-        this.mode = mode;
         this.checkpointed = checkpointed;
         this.graphId = graphId;
     }
@@ -66,31 +65,29 @@ public final class CommitOperator<P extends WriteResult> extends AbstractStreamO
         if (getRuntimeContext().getTaskInfo().getNumberOfParallelSubtasks() != 1) {
             throw new IllegalStateException("The Lance sink's commit operator must have parallelism 1");
         }
-        state = new SimpleVersionedListState<>(
-                context.getOperatorStateStore()
-                        .getListState(new ListStateDescriptor<>("lance-sink", BytePrimitiveArraySerializer.INSTANCE)),
-                new SinkStateSerializer<>(settings.mode().toString(), mode.partSerializer()));
-        columns = new SimpleVersionedListState<>(
-                context.getOperatorStateStore()
-                        .getListState(
-                                new ListStateDescriptor<>("lance-columns", BytePrimitiveArraySerializer.INSTANCE)),
-                new NamesState());
+        state = listState(context, "lance-sink", new SinkStateSerializer(settings.mode()));
+        columns = listState(context, "lance-columns", new NamesState());
         List<byte[]> names = new ArrayList<>();
         columns.get().forEach(names::add);
-        Iterator<SinkState<P>> stored = state.get().iterator();
-        SinkState<P> restored = stored.hasNext() ? stored.next() : null;
+        Iterator<SinkState> stored = state.get().iterator();
+        SinkState restored = stored.hasNext() ? stored.next() : null;
         Path temp = Path.of(getRuntimeContext().getTaskManagerRuntimeInfo().getTmpDirectories()[0]);
         try {
-            session =
-                    new CommitSession<>(settings, mode, getMetricGroup(), temp, jobId(), oneShotId(), restored, names);
+            session = new CommitSession(settings, getMetricGroup(), temp, jobId(), oneShotId(), restored, names);
         } catch (LanceException e) {
             throw SinkFailures.classify(e, settings);
         }
     }
 
+    private static <S> ListState<S> listState(
+            StateInitializationContext context, String name, SimpleVersionedSerializer<S> serializer) throws Exception {
+        var bytes = new ListStateDescriptor<>(name, BytePrimitiveArraySerializer.INSTANCE);
+        return new SimpleVersionedListState<>(context.getOperatorStateStore().getListState(bytes), serializer);
+    }
+
     @Override
-    public void processElement(StreamRecord<CommittableMessage<P>> element) throws InterruptedException {
-        if (element.getValue() instanceof CommittableWithLineage<P> part) {
+    public void processElement(StreamRecord<CommittableMessage<WriteResult>> element) throws InterruptedException {
+        if (element.getValue() instanceof CommittableWithLineage<WriteResult> part) {
             try {
                 run(running -> running.receive(part.getCommittable()));
             } catch (CommitConflictException e) {
@@ -103,7 +100,7 @@ public final class CommitOperator<P extends WriteResult> extends AbstractStreamO
     @Override
     public void snapshotState(StateSnapshotContext context) throws Exception {
         super.snapshotState(context);
-        SinkState<P> snapshot = Objects.requireNonNull(session).snapshot(context.getCheckpointId());
+        SinkState snapshot = Objects.requireNonNull(session).snapshot(context.getCheckpointId());
         Objects.requireNonNull(state).update(List.of(snapshot));
         Objects.requireNonNull(columns).update(session.saveNames());
     }
@@ -135,11 +132,11 @@ public final class CommitOperator<P extends WriteResult> extends AbstractStreamO
         return getRuntimeContext().getJobInfo().getJobId().toString();
     }
 
-    private interface SessionCall<P extends WriteResult> {
-        void run(CommitSession<P> session) throws InterruptedException;
+    private interface SessionCall {
+        void run(CommitSession session) throws InterruptedException;
     }
 
-    private void run(SessionCall<P> call) throws InterruptedException {
+    private void run(SessionCall call) throws InterruptedException {
         try {
             call.run(Objects.requireNonNull(session));
         } catch (LanceException e) {
@@ -149,12 +146,6 @@ public final class CommitOperator<P extends WriteResult> extends AbstractStreamO
 
     @Override
     public void close() throws Exception {
-        try {
-            if (session != null) {
-                session.close();
-            }
-        } finally {
-            super.close();
-        }
+        IOUtils.closeAll(session == null ? null : session::close, super::close);
     }
 }

@@ -2,14 +2,15 @@ package io.flinklance.sink.internal.commit;
 
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.connector.TableUpkeep;
+import io.flinklance.internal.connector.TargetTable;
 import io.flinklance.internal.connector.VersionDetails;
+import io.flinklance.internal.connector.WriteCommitter;
 import io.flinklance.internal.connector.WriteResult;
 import io.flinklance.maintenance.Retention;
 import io.flinklance.sink.internal.LanceSinkOptions;
 import io.flinklance.sink.internal.SinkSettings;
 import io.flinklance.sink.internal.columns.ColumnFollower;
-import io.flinklance.sink.internal.spi.CommitterContext;
-import io.flinklance.sink.internal.spi.SinkMode;
+import io.flinklance.sink.internal.modes.SinkModes;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -24,46 +25,40 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The life of the {@link CommitOperator}, from its start or restore until it is closed. */
-final class CommitSession<P extends WriteResult> {
+final class CommitSession {
     private static final Logger LOG = LoggerFactory.getLogger(CommitSession.class);
 
     private final Deque<AutoCloseable> resources = new ArrayDeque<>();
     private final ColumnFollower columns;
     private final CommitMetrics metrics;
-    private final TableCommitter<P> committer;
+    private final TableCommitter committer;
     private final TableUpkeep upkeep;
-    private final List<P> received = new ArrayList<>();
+    private final List<WriteResult> received = new ArrayList<>();
     private final @Nullable String oneShotId;
-    private Ledger<P> ledger;
+    private Ledger ledger;
     private boolean inputEnded;
     private boolean finished;
 
     /** @param oneShotId names a job that has no checkpoints, in all its attempts; null for any other */
     CommitSession(
             SinkSettings settings,
-            SinkMode<P> mode,
             MetricGroup group,
             Path tempDirectory,
             String jobId,
             @Nullable String oneShotId,
-            @Nullable SinkState<P> restored,
+            @Nullable SinkState restored,
             List<byte[]> restoredNames)
             throws InterruptedException {
         this.oneShotId = oneShotId;
         try {
             BufferAllocator allocator = own(Allocators.create());
             columns = new ColumnFollower(own(settings.location().open()), settings);
-            CommitterContext context = new CommitterContext(settings, columns.table(), allocator, tempDirectory);
-            metrics = new CommitMetrics(group, mode);
-            committer = new TableCommitter<>(settings, columns, own(mode.createCommitter(context)), metrics, jobId);
-            upkeep = own(upkeep(context, group));
+            metrics = new CommitMetrics(group, settings.mode());
+            WriteCommitter ofMode = own(SinkModes.committer(settings, columns.table(), tempDirectory, allocator));
+            committer = new TableCommitter(settings, columns, ofMode, metrics, jobId);
+            upkeep = own(upkeep(settings, columns.table(), allocator, group));
             if (restored == null) {
-                if (oneShotId != null) {
-                    mode.startsLate(context);
-                }
-                ledger = oneShotId == null
-                        ? committer.start()
-                        : committer.start().named(oneShotId);
+                ledger = committer.start(oneShotId);
             } else {
                 LOG.info(
                         "Restoring the sink of {} from version {}, with {} checkpoint(s) that may still need a commit",
@@ -87,17 +82,17 @@ final class CommitSession<P extends WriteResult> {
         return newest == null ? null : Markers.ONE_SHOT.find(newest.config(), id);
     }
 
-    private static TableUpkeep upkeep(CommitterContext context, MetricGroup group) {
-        SinkSettings settings = context.settings();
+    private static TableUpkeep upkeep(
+            SinkSettings settings, TargetTable table, BufferAllocator allocator, MetricGroup group) {
         Integer versions = settings.find(LanceSinkOptions.RETENTION_VERSIONS).orElse(null);
         Duration time = settings.find(LanceSinkOptions.RETENTION_TIME).orElse(null);
         TableUpkeep upkeep = new TableUpkeep(
-                context.table(),
+                table,
                 settings.find(LanceSinkOptions.COMPACTION),
                 versions == null && time == null ? null : Retention.of(versions, time),
                 settings.find(LanceSinkOptions.PUBLISH_PATH).orElse(null),
                 settings.get(LanceSinkOptions.PUBLISH_INTERVAL),
-                context.allocator());
+                allocator);
         group.gauge("compactions", upkeep::compactions);
         group.gauge("expiredVersions", upkeep::expiredVersions);
         group.gauge("maintenanceFailures", upkeep::failures);
@@ -109,13 +104,13 @@ final class CommitSession<P extends WriteResult> {
         return resource;
     }
 
-    void receive(P part) {
+    void receive(WriteResult part) {
         committer.check(part);
         received.add(part);
         metrics.received();
     }
 
-    SinkState<P> snapshot(long checkpointId) {
+    SinkState snapshot(long checkpointId) {
         if (!received.isEmpty()) {
             ledger.seal(checkpointId, inputEnded, received);
             received.clear();
@@ -130,7 +125,7 @@ final class CommitSession<P extends WriteResult> {
     }
 
     void checkpointCompleted(long checkpointId) throws InterruptedException {
-        boolean hadData = committer.commitUpTo(ledger, checkpointId);
+        boolean hadData = committer.commitUpTo(ledger, checkpointId, false);
         metrics.pending(ledger.pendingParts());
         if (inputEnded && received.isEmpty() && ledger.pendingParts() == 0) {
             finish();
@@ -152,9 +147,9 @@ final class CommitSession<P extends WriteResult> {
         if (oneShotId == null) {
             return;
         }
-        Ledger<P> oneShot = ledger.intoOneShot(oneShotId, received);
+        Ledger oneShot = ledger.intoOneShot(oneShotId, received);
         received.clear();
-        committer.commitUpTo(oneShot, PendingCommit.NO_CHECKPOINT);
+        committer.commitUpTo(oneShot, PendingCommit.NO_CHECKPOINT, false);
         Marker marker = oneShot.state().committed();
         if (marker != null) {
             // The savepoint of a stop with drain comes after this commit, and can be restored.

@@ -1,11 +1,13 @@
 package io.flinklance.sink.internal.commit;
 
+import io.flinklance.internal.connector.WriteResult;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -16,19 +18,19 @@ import org.jspecify.annotations.Nullable;
  * the marker that a restored sink finds must name its last commit or a pending one. Any
  * other commit was made from a state that this sink has not seen.
  */
-final class Ledger<P> {
+final class Ledger {
     private final Markers markers;
     private final long session;
-    private final Deque<PendingCommit<P>> pending;
+    private final Deque<PendingCommit> pending;
     private final String sinkId;
     private final long startVersion;
     /** A job without checkpoints commits under an identity of its own, and this is the one that its savepoints hold. */
-    private @Nullable Ledger<P> predecessor;
+    private @Nullable Ledger predecessor;
 
     private @Nullable Marker committed;
     private long nextSequence;
 
-    private Ledger(Markers markers, long session, SinkState<P> state) {
+    private Ledger(Markers markers, long session, SinkState state) {
         this.markers = markers;
         this.session = session;
         this.pending = new ArrayDeque<>(state.pending());
@@ -38,17 +40,16 @@ final class Ledger<P> {
         this.nextSequence = state.nextSequence();
     }
 
-    static <P> Ledger<P> fresh(long tableVersion) {
-        return restored(new SinkState<>(newSinkId(), tableVersion, null, 1, List.of()));
+    static Ledger fresh(long tableVersion) {
+        return fresh(tableVersion, newSinkId());
     }
 
-    static <P> Ledger<P> restored(SinkState<P> state) {
-        return new Ledger<>(Markers.STREAMS, UUID.randomUUID().getLeastSignificantBits(), state);
+    static Ledger fresh(long tableVersion, String sinkId) {
+        return restored(new SinkState(sinkId, tableVersion, null, 1, List.of()));
     }
 
-    /** Returns an empty ledger with another identity. */
-    Ledger<P> named(String newSinkId) {
-        return restored(new SinkState<>(newSinkId, startVersion, null, 1, List.of()));
+    static Ledger restored(SinkState state) {
+        return new Ledger(Markers.STREAMS, UUID.randomUUID().getLeastSignificantBits(), state);
     }
 
     /**
@@ -57,9 +58,9 @@ final class Ledger<P> {
      *
      * @param oneShotId the same in every attempt of the job
      */
-    Ledger<P> intoOneShot(String oneShotId, List<P> lastParts) {
-        Ledger<P> oneShot =
-                new Ledger<>(Markers.ONE_SHOT, session, new SinkState<>(oneShotId, 0, null, nextSequence, List.of()));
+    Ledger intoOneShot(String oneShotId, List<WriteResult> lastParts) {
+        Ledger oneShot =
+                new Ledger(Markers.ONE_SHOT, session, new SinkState(oneShotId, 0, null, nextSequence, List.of()));
         oneShot.predecessor = this;
         oneShot.seal(
                 PendingCommit.NO_CHECKPOINT,
@@ -70,8 +71,8 @@ final class Ledger<P> {
         return oneShot;
     }
 
-    SinkState<P> state() {
-        return new SinkState<>(sinkId, startVersion, committed, nextSequence, List.copyOf(pending));
+    SinkState state() {
+        return new SinkState(sinkId, startVersion, committed, nextSequence, List.copyOf(pending));
     }
 
     @Nullable
@@ -80,21 +81,21 @@ final class Ledger<P> {
     }
 
     /** A job without checkpoints makes one commit, to which each of its attempts gives another id. */
-    boolean isCommitted(PendingCommit<?> commit, Marker found) {
+    boolean isCommitted(PendingCommit commit, Marker found) {
         return markers == Markers.ONE_SHOT
                 || found.commit().sequence() >= commit.id().sequence();
     }
 
-    void mark(Map<String, String> config, Marker marker) {
-        markers.write(config, sinkId, marker);
+    void mark(Map<String, String> config, BiConsumer<String, @Nullable String> edit, Marker marker) {
+        markers.write(config, edit, sinkId, marker);
         if (predecessor != null && !predecessor.sinkId.equals(sinkId)) {
-            markers.write(config, predecessor.sinkId, marker);
+            markers.write(config, edit, predecessor.sinkId, marker);
         }
     }
 
-    void seal(long checkpointId, boolean endOfInput, List<P> parts) {
-        pending.add(new PendingCommit<>(
-                new CommitId(session, nextSequence++), checkpointId, endOfInput, List.copyOf(parts)));
+    void seal(long checkpointId, boolean endOfInput, List<WriteResult> parts) {
+        pending.add(
+                new PendingCommit(new CommitId(session, nextSequence++), checkpointId, endOfInput, List.copyOf(parts)));
     }
 
     int pendingParts() {
@@ -102,8 +103,10 @@ final class Ledger<P> {
     }
 
     /** Returns the oldest pending commit, if the completed checkpoint includes it. */
-    Optional<PendingCommit<P>> nextDue(long completedCheckpointId) {
-        return Optional.ofNullable(pending.peek()).filter(commit -> commit.checkpointId() <= completedCheckpointId);
+    @Nullable
+    PendingCommit nextDue(long completedCheckpointId) {
+        PendingCommit oldest = pending.peek();
+        return oldest != null && oldest.checkpointId() <= completedCheckpointId ? oldest : null;
     }
 
     /** Removes the oldest pending commit, which needs no more work, and notes the marker that the table now has. */
@@ -145,12 +148,12 @@ final class Ledger<P> {
     }
 
     /** Returns a ledger with a new identity, which keeps every commit that is not known to be in the table. */
-    Ledger<P> fork(Map<String, String> config, long tableVersion) {
-        List<PendingCommit<P>> unsure = pending.stream()
+    Ledger fork(Map<String, String> config, long tableVersion) {
+        List<PendingCommit> unsure = pending.stream()
                 .filter(commit ->
                         Stream.of(Markers.values()).noneMatch(kind -> kind.shows(config, sinkId, commit.id())))
                 .toList();
-        return restored(new SinkState<>(newSinkId(), tableVersion, null, nextSequence, unsure));
+        return restored(new SinkState(newSinkId(), tableVersion, null, nextSequence, unsure));
     }
 
     private static String newSinkId() {

@@ -5,6 +5,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -66,13 +67,13 @@ enum Markers {
         return config.containsKey(droppedKey) && parse(config, droppedKey).version() >= version;
     }
 
-    void write(Map<String, String> next, String sinkId, Marker marker) {
-        Map<String, String> config = Map.copyOf(next);
-        next.put(prefix + sinkId, format(marker));
+    void write(Map<String, String> current, BiConsumer<String, @Nullable String> edit, String sinkId, Marker marker) {
+        Map<String, String> config = Map.copyOf(current);
+        edit.accept(prefix + sinkId, format(marker));
         Marker before = find(config, sinkId);
         if (before != null) {
             if (before.commit().session() != marker.commit().session()) {
-                next.put(
+                edit.accept(
                         sessionsPrefix + sinkId,
                         Stream.concat(Stream.of(before), earlierSessions(config, sinkId).stream())
                                 .limit(KEPT_SESSIONS)
@@ -86,9 +87,9 @@ enum Markers {
                 .sorted(Comparator.comparingLong(key -> parse(config, key).version()))
                 .toList();
         for (String oldest : others.subList(0, Math.max(0, others.size() + 1 - KEPT))) {
-            next.remove(oldest);
-            next.remove(sessionsPrefix + oldest.substring(prefix.length()));
-            next.put(droppedKey, format(parse(config, oldest)));
+            edit.accept(oldest, null);
+            edit.accept(sessionsPrefix + oldest.substring(prefix.length()), null);
+            edit.accept(droppedKey, format(parse(config, oldest)));
         }
     }
 

@@ -1,5 +1,6 @@
 package io.flinklance.sink.internal.commit;
 
+import io.flinklance.internal.connector.WriteResult;
 import java.util.List;
 
 /**
@@ -7,7 +8,7 @@ import java.util.List;
  *
  * @param checkpointId the checkpoint whose completion makes it safe to commit them
  */
-record PendingCommit<P>(CommitId id, long checkpointId, boolean endOfInput, List<P> parts) {
+record PendingCommit(CommitId id, long checkpointId, boolean endOfInput, List<WriteResult> parts) {
     /** Stands for the end of input in a job without checkpoints. */
     static final long NO_CHECKPOINT = 0;
 }

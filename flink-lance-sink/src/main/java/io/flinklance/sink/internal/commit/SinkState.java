@@ -11,9 +11,5 @@ import org.jspecify.annotations.Nullable;
  * @param committed the sink's marker as last seen in the table
  * @param pending sealed and not known to be committed, oldest first
  */
-record SinkState<P>(
-        String sinkId,
-        long startVersion,
-        @Nullable Marker committed,
-        long nextSequence,
-        List<PendingCommit<P>> pending) {}
+record SinkState(
+        String sinkId, long startVersion, @Nullable Marker committed, long nextSequence, List<PendingCommit> pending) {}

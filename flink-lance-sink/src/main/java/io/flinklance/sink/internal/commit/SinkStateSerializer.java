@@ -1,6 +1,7 @@
 package io.flinklance.sink.internal.commit;
 
 import io.flinklance.common.internal.UnrecoverableException;
+import io.flinklance.sink.internal.LanceSinkOptions;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,16 +13,8 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.core.memory.DataOutputView;
 
 /** The stored form of {@link SinkState}. Parts carry the version of their own serializer. */
-final class SinkStateSerializer<P> implements SimpleVersionedSerializer<SinkState<P>> {
+record SinkStateSerializer(LanceSinkOptions.Mode mode) implements SimpleVersionedSerializer<SinkState> {
     private static final int VERSION = 1;
-
-    private final String mode;
-    private final SimpleVersionedSerializer<P> parts;
-
-    SinkStateSerializer(String mode, SimpleVersionedSerializer<P> parts) {
-        this.mode = mode;
-        this.parts = parts;
-    }
 
     @Override
     public int getVersion() {
@@ -29,9 +22,9 @@ final class SinkStateSerializer<P> implements SimpleVersionedSerializer<SinkStat
     }
 
     @Override
-    public byte[] serialize(SinkState<P> state) throws IOException {
+    public byte[] serialize(SinkState state) throws IOException {
         DataOutputSerializer out = new DataOutputSerializer(256);
-        out.writeUTF(mode);
+        out.writeUTF(mode.toString());
         out.writeUTF(state.sinkId());
         out.writeLong(state.startVersion());
         Marker committed = state.committed();
@@ -42,17 +35,17 @@ final class SinkStateSerializer<P> implements SimpleVersionedSerializer<SinkStat
         }
         out.writeLong(state.nextSequence());
         out.writeInt(state.pending().size());
-        for (PendingCommit<P> commit : state.pending()) {
+        for (PendingCommit commit : state.pending()) {
             writeId(commit.id(), out);
             out.writeLong(commit.checkpointId());
             out.writeBoolean(commit.endOfInput());
-            SimpleVersionedSerialization.writeVersionAndSerializeList(parts, commit.parts(), out);
+            SimpleVersionedSerialization.writeVersionAndSerializeList(new PartSerializer(mode), commit.parts(), out);
         }
         return out.getCopyOfBuffer();
     }
 
     @Override
-    public SinkState<P> deserialize(int version, byte[] bytes) throws IOException {
+    public SinkState deserialize(int version, byte[] bytes) throws IOException {
         if (version != VERSION) {
             throw new UnrecoverableException(
                     "The Lance sink's state has version " + version + ", and this release reads version " + VERSION
@@ -65,21 +58,21 @@ final class SinkStateSerializer<P> implements SimpleVersionedSerializer<SinkStat
         Marker committed = in.readBoolean() ? new Marker(readId(in), in.readLong()) : null;
         long nextSequence = in.readLong();
         int pendingCount = in.readInt();
-        if (pendingCount > 0 && !storedMode.equals(mode)) {
+        if (pendingCount > 0 && !storedMode.equals(mode.toString())) {
             throw new UnrecoverableException("The Lance sink's state holds uncommitted work of 'sink.mode' = '"
                     + storedMode
                     + "', and the job now has '" + mode + "'. Restore it in the old mode with no input, take a new"
                     + " savepoint, and change the mode then.");
         }
-        List<PendingCommit<P>> pending = new ArrayList<>();
+        List<PendingCommit> pending = new ArrayList<>();
         for (int i = 0; i < pendingCount; i++) {
-            pending.add(new PendingCommit<>(
+            pending.add(new PendingCommit(
                     readId(in),
                     in.readLong(),
                     in.readBoolean(),
-                    SimpleVersionedSerialization.readVersionAndDeserializeList(parts, in)));
+                    SimpleVersionedSerialization.readVersionAndDeserializeList(new PartSerializer(mode), in)));
         }
-        return new SinkState<>(sinkId, startVersion, committed, nextSequence, pending);
+        return new SinkState(sinkId, startVersion, committed, nextSequence, pending);
     }
 
     private static void writeId(CommitId id, DataOutputView out) throws IOException {

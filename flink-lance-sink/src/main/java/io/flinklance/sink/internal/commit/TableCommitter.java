@@ -14,18 +14,20 @@ import io.flinklance.sink.internal.SinkSettings;
 import io.flinklance.sink.internal.columns.ColumnFollower;
 import io.flinklance.sink.internal.columns.InputSchemas;
 import io.flinklance.sink.internal.columns.TableChecks;
+import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Brings the table up to date with a {@link Ledger}. */
-final class TableCommitter<P extends WriteResult> implements NewColumnRules {
+final class TableCommitter implements NewColumnRules {
     private static final Logger LOG = LoggerFactory.getLogger(TableCommitter.class);
     private static final int MAX_LOGGED_FIELDS = 20;
 
@@ -33,14 +35,14 @@ final class TableCommitter<P extends WriteResult> implements NewColumnRules {
     private final TargetTable table;
     private final ColumnFollower columns;
     private final CommitMetrics metrics;
-    private final WriteCommitter<P> committer;
+    private final WriteCommitter committer;
     private final String jobId;
     private boolean expectsToCreate;
 
     TableCommitter(
             SinkSettings settings,
             ColumnFollower columns,
-            WriteCommitter<P> committer,
+            WriteCommitter committer,
             CommitMetrics metrics,
             String jobId) {
         this.settings = settings;
@@ -51,18 +53,38 @@ final class TableCommitter<P extends WriteResult> implements NewColumnRules {
         this.jobId = jobId;
     }
 
-    /** Checks the table for a sink that starts without state, and gives that sink a new identity. */
-    Ledger<P> start() {
+    /** Checks the table for a sink that starts without state, and gives it a new identity unless it has this one. */
+    Ledger start(@Nullable String oneShotId) {
+        if (oneShotId != null
+                && settings.mode() == LanceSinkOptions.Mode.FILL_COLUMNS
+                && settings.rowKey().isEmpty()) {
+            requireOlderThanJob();
+        }
         VersionDetails newest = new InputSchemas(settings, columns).version();
         TableChecks.requireLayout(newest, table, settings);
         TableChecks.requireVectorSizes(newest, settings, columns.vectorSizes());
         expectsToCreate = newest == null;
-        return Ledger.fresh(newest == null ? 0 : newest.version());
+        long version = newest == null ? 0 : newest.version();
+        return oneShotId == null ? Ledger.fresh(version) : Ledger.fresh(version, oneShotId);
+    }
+
+    /**
+     * In a job without checkpoints the sources may have ended long before the sink starts. The row addresses that they
+     * read do not say which table they are of, and would find a row in any.
+     */
+    private void requireOlderThanJob() {
+        Optional.ofNullable(table.newest())
+                .flatMap(newest -> table.find(1))
+                .map(VersionDetails::timestamp)
+                .filter(created -> created.isAfter(settings.builtAt()) && created.isBefore(Instant.now()))
+                .ifPresent(created -> {
+                    throw new TableReplacedException(table.uri(), "it was created at " + created + ", after the job");
+                });
     }
 
     /** Checks that the table continues the state, and commits what the state holds. */
-    Ledger<P> restore(SinkState<P> state, List<byte[]> names) throws InterruptedException {
-        Ledger<P> ledger = Ledger.restored(state);
+    Ledger restore(SinkState state, List<byte[]> names) throws InterruptedException {
+        Ledger ledger = Ledger.restored(state);
         VersionDetails newest = TableChecks.load(table, settings);
         requireSameTable(state.committed(), newest);
         if (!names.isEmpty()) {
@@ -84,7 +106,7 @@ final class TableCommitter<P extends WriteResult> implements NewColumnRules {
                 ledger = ledger.fork(config, newest.version());
             }
         }
-        commitDue(ledger, Long.MAX_VALUE, true);
+        commitUpTo(ledger, Long.MAX_VALUE, true);
         return ledger;
     }
 
@@ -99,7 +121,7 @@ final class TableCommitter<P extends WriteResult> implements NewColumnRules {
     }
 
     /** The state of the first release has no mark of its table, but its marker is in the version that it names. */
-    private Optional<VersionDetails> lastWritten(SinkState<P> state) {
+    private Optional<VersionDetails> lastWritten(SinkState state) {
         Marker committed = state.committed();
         if (committed == null) {
             return Optional.empty();
@@ -114,26 +136,18 @@ final class TableCommitter<P extends WriteResult> implements NewColumnRules {
     }
 
     /** Makes the commits that a completed checkpoint holds, and says whether there were any. */
-    boolean commitUpTo(Ledger<P> ledger, long checkpointId) throws InterruptedException {
-        return commitDue(ledger, checkpointId, false);
-    }
-
-    private boolean commitDue(Ledger<P> ledger, long checkpointId, boolean restored) throws InterruptedException {
+    boolean commitUpTo(Ledger ledger, long checkpointId, boolean restored) throws InterruptedException {
         boolean any = false;
-        for (Optional<PendingCommit<P>> due = ledger.nextDue(checkpointId);
-                due.isPresent();
-                due = ledger.nextDue(checkpointId)) {
-            PendingCommit<P> pending = due.get();
+        for (PendingCommit pending = ledger.nextDue(checkpointId);
+                pending != null;
+                pending = ledger.nextDue(checkpointId)) {
             LedgerMarker marker = new LedgerMarker(ledger, pending);
             long start = System.nanoTime();
             CommitReport report = committer.commit(pending.parts(), marker, pending.endOfInput(), restored);
+            long id = pending.checkpointId();
+            long rows = pending.parts().stream().mapToLong(WriteResult::rows).sum();
             logAndCount(
-                    report,
-                    start,
-                    pending.checkpointId() == PendingCommit.NO_CHECKPOINT
-                            ? "the whole input"
-                            : "checkpoint " + pending.checkpointId(),
-                    pending.parts().stream().mapToLong(WriteResult::rows).sum());
+                    report, start, id == PendingCommit.NO_CHECKPOINT ? "the whole input" : "checkpoint " + id, rows);
             expectsToCreate &= marker.inTable == null;
             ledger.settle(marker.inTable);
             metrics.settled(pending.parts().size(), marker.foundCommitted);
@@ -145,13 +159,10 @@ final class TableCommitter<P extends WriteResult> implements NewColumnRules {
     /** Lets the mode do what is due without new parts. */
     void commitIdle(boolean endOfInput) throws InterruptedException {
         long start = System.nanoTime();
-        committer
-                .commitDue(endOfInput)
-                .ifPresent(report -> logAndCount(
-                        report,
-                        start,
-                        "staged values",
-                        Objects.requireNonNull(report.counts()).published()));
+        committer.commitDue(endOfInput).ifPresent(report -> {
+            long published = Objects.requireNonNull(report.counts()).published();
+            logAndCount(report, start, "staged values", published);
+        });
     }
 
     /** Input that had no row still leaves a table to read, if its columns are known. */
@@ -188,7 +199,7 @@ final class TableCommitter<P extends WriteResult> implements NewColumnRules {
     }
 
     /** Keeps a part that could never be committed out of the job's state. */
-    void check(P part) {
+    void check(WriteResult part) {
         committer.check(part, this);
     }
 
@@ -214,12 +225,12 @@ final class TableCommitter<P extends WriteResult> implements NewColumnRules {
 
     /** Compares each attempt's base with the ledger, and remembers what the last attempt found or wrote. */
     private final class LedgerMarker implements CommitMarker {
-        private final Ledger<P> ledger;
-        private final PendingCommit<P> pending;
+        private final Ledger ledger;
+        private final PendingCommit pending;
         private @Nullable Marker inTable;
         private boolean foundCommitted;
 
-        LedgerMarker(Ledger<P> ledger, PendingCommit<P> pending) {
+        LedgerMarker(Ledger ledger, PendingCommit pending) {
             this.ledger = ledger;
             this.pending = pending;
         }
@@ -240,9 +251,9 @@ final class TableCommitter<P extends WriteResult> implements NewColumnRules {
         }
 
         @Override
-        public void addTo(Map<String, String> config, long version) {
+        public void addTo(long version, Map<String, String> config, BiConsumer<String, @Nullable String> edit) {
             inTable = new Marker(pending.id(), version);
-            ledger.mark(config, inTable);
+            ledger.mark(config, edit, inTable);
         }
 
         @Override

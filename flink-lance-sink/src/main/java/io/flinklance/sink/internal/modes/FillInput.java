@@ -19,10 +19,6 @@ import org.apache.flink.table.types.logical.RowType;
  * @param key empty if rows are named by address
  */
 record FillInput(RowType type, List<String> key, List<String> filled) {
-    /** A primary key that includes the row address counts as no key, since the address already names the row. */
-    static List<String> keyOf(SinkSettings settings) {
-        return settings.primaryKey().contains(ADDRESS) ? List.of() : settings.primaryKey();
-    }
 
     /** Returns the input of every record, if its type is known when the job is built. */
     static Optional<FillInput> fixed(SinkSettings settings) {
@@ -48,8 +44,8 @@ record FillInput(RowType type, List<String> key, List<String> filled) {
 
     /** @throws RejectedRecordException if records of this type do not name a row */
     static FillInput of(RowType type, SinkSettings settings) {
-        List<String> key = keyOf(settings);
-        PrimaryKeys.requireIn(type, key);
+        List<String> key = settings.rowKey();
+        BufferingWriter.requireKeyIn(type, key);
         for (String column : key.isEmpty() ? List.of(ADDRESS, VERSION) : List.<String>of()) {
             int position = type.getFieldIndex(column);
             require(

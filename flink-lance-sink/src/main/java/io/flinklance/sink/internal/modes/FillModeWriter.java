@@ -5,30 +5,26 @@ import io.flinklance.common.internal.types.LeftOut;
 import io.flinklance.internal.connector.MutationWriter;
 import io.flinklance.internal.connector.VersionDetails;
 import io.flinklance.internal.connector.WriteColumns;
-import io.flinklance.internal.connector.WriteResult.Filled;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.sink.internal.AddressColumns;
-import io.flinklance.sink.internal.PerType;
 import io.flinklance.sink.internal.RejectedRecordException;
-import io.flinklance.sink.internal.spi.ModeWriter;
-import io.flinklance.sink.internal.spi.WriterContext;
 import java.util.List;
 import java.util.function.Consumer;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 
 /** Stages each record's values for the row that it names. A retraction by key takes its values back, leaving nulls. */
-final class FillModeWriter implements ModeWriter<Filled> {
-    private final WriterContext context;
-    private final RowBuffers<Filled> buffers;
-    private final PerType<Consumer<RowData>> values = new PerType<>(type -> open(type, false));
-    private final PerType<Consumer<RowData>> retractions = new PerType<>(type -> open(type, true));
+final class FillModeWriter extends BufferingWriter {
     private boolean declaredColumnsFit;
 
     FillModeWriter(WriterContext context) {
-        this.context = context;
-        this.buffers = new RowBuffers<>(
-                context, version -> MutationWriter.ofFills(context.table(), version, context.allocator()));
+        super(context);
+    }
+
+    @Override
+    MutationWriter newFiles(FileVersion version) {
+        return MutationWriter.ofFills(context.table(), version, context.allocator());
     }
 
     @Override
@@ -37,7 +33,7 @@ final class FillModeWriter implements ModeWriter<Filled> {
             context.settings().fixedColumns().ifPresent(this::requireFit);
             declaredColumnsFit = true;
         }
-        (ModeWriter.isRetraction(row) ? retractions : values).get(type).accept(row);
+        super.write(type, row);
     }
 
     /** Columns that every record has are no fault of one record: skipping would discard the whole input. */
@@ -49,7 +45,8 @@ final class FillModeWriter implements ModeWriter<Filled> {
         }
     }
 
-    private Consumer<RowData> open(RowType type, boolean retraction) {
+    @Override
+    Consumer<RowData> open(RowType type, boolean retraction) {
         FillInput input =
                 FillInput.of(type, context.settings()).as(context.schemas().follow(type));
         VersionDetails table = context.schemas().version();
@@ -77,10 +74,10 @@ final class FillModeWriter implements ModeWriter<Filled> {
         WriteColumns stored = admitted.select(filled);
         stored.schema().fields().forEach(column -> column.forEachField(FillModeWriter::refuseBlob));
         if (input.key().isEmpty()) {
-            return byAddress(type, buffers.addressed(input.type(), stored));
+            return byAddress(type, new Buffer(input.type(), stored, null, false));
         }
         WriteColumns key = admitted.select(input.key());
-        return buffers.keyed(retraction ? withKeyOnly(input) : input.type(), stored, key)::add;
+        return new Buffer(retraction ? withKeyOnly(input) : input.type(), stored, key, false)::add;
     }
 
     private static void refuseBlob(LanceField field) {
@@ -101,7 +98,7 @@ final class FillModeWriter implements ModeWriter<Filled> {
                         .toList());
     }
 
-    private static Consumer<RowData> byAddress(RowType type, RowBuffers<Filled>.Buffer buffer) {
+    private static Consumer<RowData> byAddress(RowType type, Buffer buffer) {
         int address = type.getFieldIndex(AddressColumns.ADDRESS);
         int version = type.getFieldIndex(AddressColumns.VERSION);
         return row -> {
@@ -114,17 +111,8 @@ final class FillModeWriter implements ModeWriter<Filled> {
     }
 
     @Override
-    public List<Filled> prepareCommit() {
-        List<Filled> parts = buffers.finish();
-        close();
-        return parts;
-    }
-
-    @Override
     public void close() {
         declaredColumnsFit = false;
-        values.clear();
-        retractions.clear();
-        buffers.close();
+        super.close();
     }
 }

@@ -2,7 +2,6 @@ package io.flinklance.sink.internal.modes;
 
 import io.flinklance.internal.connector.model.RowTargets;
 import io.flinklance.sink.internal.PerType;
-import io.flinklance.sink.internal.spi.Router;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.flink.table.data.DecimalData;

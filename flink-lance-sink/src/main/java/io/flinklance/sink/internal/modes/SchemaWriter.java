@@ -7,7 +7,6 @@ import io.flinklance.internal.connector.WriteColumns;
 import io.flinklance.sink.internal.LanceSinkOptions;
 import io.flinklance.sink.internal.RejectedRecordException;
 import io.flinklance.sink.internal.SinkSettings;
-import io.flinklance.sink.internal.spi.WriterContext;
 import java.util.function.Consumer;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;

@@ -1,10 +1,8 @@
 package io.flinklance.sink.internal.modes;
 
 import io.flinklance.internal.connector.AppendWriter;
-import io.flinklance.internal.connector.WriteResult.Appended;
+import io.flinklance.internal.connector.WriteResult;
 import io.flinklance.sink.internal.RejectedRecordException;
-import io.flinklance.sink.internal.spi.ModeWriter;
-import io.flinklance.sink.internal.spi.WriterContext;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -23,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * file of the first type has half. The other types take turns at four open files of a sixteenth each.
  * When too many columns are open, the rows of further types wait until they fill an eighth.
  */
-final class SchemaWriters implements ModeWriter<Appended> {
+final class SchemaWriters implements ModeWriter {
     private static final int SMALL_FILES = 4;
     /** Each column of each type has buffers of its own, however few rows they hold. */
     private static final int BYTES_PER_OPEN_COLUMN = 2048;
@@ -44,7 +42,7 @@ final class SchemaWriters implements ModeWriter<Appended> {
     private @Nullable SchemaWriter lastWriter;
 
     SchemaWriters(WriterContext context) {
-        this.files = new AppendWriter(context.table(), context.allocator());
+        this.files = new AppendWriter(context.table(), context.allocator(), context.bytesSent()::inc);
         this.context = context;
         this.budget = context.settings().memoryBudget();
     }
@@ -134,7 +132,7 @@ final class SchemaWriters implements ModeWriter<Appended> {
     }
 
     @Override
-    public List<Appended> prepareCommit() {
+    public List<WriteResult> prepareCommit() {
         writeWaiting();
         finishOpenWriters();
         return files.takeResults();

@@ -1,23 +1,105 @@
 package io.flinklance.sink.internal.modes;
 
+import io.flinklance.internal.connector.TargetTable;
+import io.flinklance.internal.connector.WriteCommitter;
+import io.flinklance.internal.connector.WriteOptions;
+import io.flinklance.internal.connector.model.FillSettings;
+import io.flinklance.sink.internal.AddressColumns;
+import io.flinklance.sink.internal.LanceSinkOptions;
+import io.flinklance.sink.internal.LanceSinkOptions.Mode;
+import io.flinklance.sink.internal.PerType;
 import io.flinklance.sink.internal.RejectedRecordException;
 import io.flinklance.sink.internal.SinkSettings;
-import io.flinklance.sink.internal.spi.SinkMode;
+import java.nio.file.Path;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
 
-/** Finds the implementation of {@code sink.mode}. */
+/** What differs between append, upsert and fill. The topology, identity, markers and retries are the same for all. */
 public final class SinkModes {
     private SinkModes() {}
 
     /** @throws IllegalArgumentException if the settings do not suit the mode */
-    public static SinkMode<?> of(SinkSettings settings) {
+    public static void check(SinkSettings settings) {
         try {
-            return switch (settings.mode()) {
-                case APPEND -> new AppendMode();
-                case UPSERT -> new UpsertMode(settings);
-                case FILL_COLUMNS -> new FillMode(settings);
-            };
+            if (settings.mode() == Mode.FILL_COLUMNS) {
+                FillInput.fixed(settings);
+            } else if (settings.mode() == Mode.UPSERT) {
+                if (settings.primaryKey().isEmpty()) {
+                    throw new IllegalArgumentException(
+                            "'sink.mode' = 'upsert' needs a primary key. Declare PRIMARY KEY (...) NOT ENFORCED, or call"
+                                    + " primaryKey(...) on the builder.");
+                }
+                settings.fixedType().ifPresent(type -> BufferingWriter.requireKeyIn(type, settings.primaryKey()));
+            }
         } catch (RejectedRecordException e) {
             throw new IllegalArgumentException(e.getMessage(), e);
+        }
+    }
+
+    /** Returns a router if it matters which writer gets a row. */
+    public static Optional<Router> router(SinkSettings settings) {
+        if (!settings.rowKey().isEmpty()) {
+            return Optional.of(new KeyRouter(settings.rowKey()));
+        }
+        return settings.mode() == Mode.FILL_COLUMNS ? Optional.of(new FragmentRouter()) : Optional.empty();
+    }
+
+    public static ModeWriter writer(WriterContext context) {
+        return switch (context.settings().mode()) {
+            case APPEND -> new SchemaWriters(context);
+            case UPSERT -> new UpsertModeWriter(context);
+            case FILL_COLUMNS -> new FillModeWriter(context);
+        };
+    }
+
+    /** @param temp the TaskManager's temporary directory */
+    public static WriteCommitter committer(
+            SinkSettings settings, TargetTable table, Path temp, BufferAllocator allocator) {
+        return switch (settings.mode()) {
+            case APPEND -> WriteCommitter.ofAppends(table);
+            case UPSERT -> WriteCommitter.ofUpserts(table, temp, allocator);
+            case FILL_COLUMNS -> WriteCommitter.ofFills(table, fillSettings(settings, temp), allocator);
+        };
+    }
+
+    private static FillSettings fillSettings(SinkSettings settings, Path temp) {
+        WriteOptions options = settings.writeOptions();
+        return new FillSettings(
+                Set.copyOf(FillInput.fixed(settings).map(FillInput::filled).orElse(List.of())),
+                settings.get(LanceSinkOptions.FILL_MAX_DELAY),
+                settings.get(LanceSinkOptions.FILL_LOST_ROWS) == LanceSinkOptions.RejectedRecords.SKIP,
+                "'" + LanceSinkOptions.FILL_LOST_ROWS.key() + "' = 'skip'",
+                settings.mayAddColumns(),
+                version -> options.fileOptions(version, options.memoryBudget() / 2),
+                temp,
+                InstantSource.system());
+    }
+
+    /** One writer sees all values for a fragment, and so can write a column file that needs no merge. */
+    private static final class FragmentRouter implements Router {
+        private static final long serialVersionUID = 1L;
+
+        private transient @Nullable PerType<Integer> positions;
+
+        @Override
+        public int channel(RowType type, RowData row, int channels) {
+            if (positions == null) {
+                positions = new PerType<>(FragmentRouter::addressPosition);
+            }
+            int position = positions.get(type);
+            return position < 0 || row.isNullAt(position) ? 0 : (int) ((row.getLong(position) >>> 32) % channels);
+        }
+
+        private static int addressPosition(RowType type) {
+            int position = type.getFieldIndex(AddressColumns.ADDRESS);
+            return position >= 0 && type.getTypeAt(position).is(LogicalTypeRoot.BIGINT) ? position : -1;
         }
     }
 }

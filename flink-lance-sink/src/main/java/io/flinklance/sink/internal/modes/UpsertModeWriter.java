@@ -4,56 +4,46 @@ import io.flinklance.SchemaMismatchException;
 import io.flinklance.internal.connector.MutationWriter;
 import io.flinklance.internal.connector.VersionDetails;
 import io.flinklance.internal.connector.WriteColumns;
-import io.flinklance.internal.connector.WriteResult.Upserted;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
-import io.flinklance.sink.internal.PerType;
 import io.flinklance.sink.internal.columns.FollowedType;
-import io.flinklance.sink.internal.spi.ModeWriter;
-import io.flinklance.sink.internal.spi.WriterContext;
 import java.util.List;
+import java.util.function.Consumer;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 
 /** Writes insertions and new values as rows, and retractions as keys alone. */
-final class UpsertModeWriter implements ModeWriter<Upserted> {
-    private final WriterContext context;
-    private final List<String> keyNames;
-    private final RowBuffers<Upserted> buffers;
-    private final PerType<RowBuffers<Upserted>.Buffer> rows = new PerType<>(this::openRows);
-    private final PerType<RowBuffers<Upserted>.Buffer> removals = new PerType<>(this::openRemovals);
-
+final class UpsertModeWriter extends BufferingWriter {
     UpsertModeWriter(WriterContext context) {
-        this.context = context;
-        this.keyNames = context.settings().primaryKey();
-        this.buffers = new RowBuffers<>(
-                context, version -> MutationWriter.ofUpserts(context.table(), version, context.allocator()));
+        super(context);
     }
 
     @Override
-    public void write(RowType type, RowData row) {
-        (ModeWriter.isRetraction(row) ? removals : rows).get(type).add(row);
+    MutationWriter newFiles(FileVersion version) {
+        return MutationWriter.ofUpserts(context.table(), version, context.allocator());
     }
 
-    private RowBuffers<Upserted>.Buffer openRows(RowType type) {
-        FollowedType followed = context.schemas().follow(type);
-        List<String> storedKey = requireKey(followed);
-        WriteColumns admitted = context.schemas().admitNewRows(followed.stored());
-        return buffers.keyed(followed.stored(), admitted, admitted.select(storedKey));
-    }
-
-    /** A retraction may lack every column but the key, or have nulls in them. */
-    private RowBuffers<Upserted>.Buffer openRemovals(RowType type) {
+    @Override
+    Consumer<RowData> open(RowType type, boolean retraction) {
         FollowedType followed = context.schemas().follow(type);
         RowType stored = followed.stored();
-        List<RowType.RowField> keyFields = requireKey(followed).stream()
+        List<String> storedKey = requireKey(followed);
+        if (!retraction) {
+            WriteColumns admitted = context.schemas().admitNewRows(stored);
+            return new Buffer(stored, admitted, admitted.select(storedKey), false)::add;
+        }
+        // A retraction may lack every column but the key, or have nulls in them.
+        List<RowType.RowField> keyFields = storedKey.stream()
                 .map(name -> stored.getFields().get(stored.getFieldIndex(name)))
                 .toList();
-        return buffers.removals(stored, context.schemas().admit(new RowType(false, keyFields)));
+        WriteColumns key = context.schemas().admit(new RowType(false, keyFields));
+        return new Buffer(stored, key, key, true)::add;
     }
 
     /** Returns the key's names in the table. A key that it cannot match is no fault of one record, so it is never skipped. */
     private List<String> requireKey(FollowedType type) {
-        PrimaryKeys.requireIn(type.input(), keyNames);
+        List<String> keyNames = context.settings().primaryKey();
+        requireKeyIn(type.input(), keyNames);
         List<String> storedKey = type.storedKey(keyNames);
         VersionDetails table = context.schemas().version();
         if (table == null) {
@@ -73,19 +63,5 @@ final class UpsertModeWriter implements ModeWriter<Upserted> {
             }
         }
         return storedKey;
-    }
-
-    @Override
-    public List<Upserted> prepareCommit() {
-        List<Upserted> parts = buffers.finish();
-        close();
-        return parts;
-    }
-
-    @Override
-    public void close() {
-        rows.clear();
-        removals.clear();
-        buffers.close();
     }
 }

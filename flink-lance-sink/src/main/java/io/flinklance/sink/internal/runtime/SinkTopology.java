@@ -9,7 +9,8 @@ import io.flinklance.sink.internal.LanceSinkOptions;
 import io.flinklance.sink.internal.SinkSettings;
 import io.flinklance.sink.internal.columns.NamesState;
 import io.flinklance.sink.internal.commit.CommitOperator;
-import io.flinklance.sink.internal.spi.SinkMode;
+import io.flinklance.sink.internal.commit.PartSerializer;
+import io.flinklance.sink.internal.modes.SinkModes;
 import io.flinklance.sink.internal.write.LanceSinkWriter;
 import java.util.Collection;
 import java.util.List;
@@ -39,18 +40,17 @@ import org.jspecify.annotations.Nullable;
  * no state for an identity, hears of no idle checkpoint, and numbers the end of input differently
  * from one Flink release to the next. Flink chains it to the writers, so it costs no task.
  */
-public final class SinkTopology<T, P extends WriteResult> extends SinkBase<T>
+public final class SinkTopology<T> extends SinkBase<T>
         implements LanceSink<T>,
                 SupportsPreWriteTopology<T>,
-                SupportsPreCommitTopology<P, P>,
-                SupportsCommitter<P>,
+                SupportsPreCommitTopology<WriteResult, WriteResult>,
+                SupportsCommitter<WriteResult>,
                 SupportsWriterState<T, byte[]> {
     private static final long serialVersionUID = 1L;
     private static final String COMMIT_UID = "commit";
 
     private final SinkSettings settings;
     private final RowMapper<T> mapper;
-    private final SinkMode<P> mode;
     private BlobDescriptors blobDescriptors = new BlobDescriptors(List.of());
     /** Flink's translation sets this when it adds the writers, and reads it when it adds the commit operator. */
     private transient @Nullable OverwriteBase overwriteBase;
@@ -58,10 +58,9 @@ public final class SinkTopology<T, P extends WriteResult> extends SinkBase<T>
     private transient @Nullable FormerUid formerUid;
     private transient boolean translated;
 
-    public SinkTopology(SinkSettings settings, RowMapper<T> mapper, SinkMode<P> mode) {
+    public SinkTopology(SinkSettings settings, RowMapper<T> mapper) {
         this.settings = settings;
         this.mapper = mapper;
-        this.mode = mode;
     }
 
     @Override
@@ -76,7 +75,7 @@ public final class SinkTopology<T, P extends WriteResult> extends SinkBase<T>
         } else if (settings.mode() == LanceSinkOptions.Mode.FILL_COLUMNS) {
             new SelfReads(input, settings).reportReplacedRows();
         }
-        return mode.router()
+        return SinkModes.router(settings)
                 .map(router -> RoutingPartitioner.route(input, mapper, router))
                 .orElse(input);
     }
@@ -110,19 +109,20 @@ public final class SinkTopology<T, P extends WriteResult> extends SinkBase<T>
         return new NamesState();
     }
 
-    public LanceSinkWriter<T, P> writer(SinkWriterMetricGroup metrics, Collection<byte[]> state, int stateCopies) {
+    public LanceSinkWriter<T> writer(SinkWriterMetricGroup metrics, Collection<byte[]> state, int stateCopies) {
         RowMapper<T> checked = settings.fixedType().isPresent() ? mapper : blobDescriptors.checking(mapper);
-        return new LanceSinkWriter<>(settings, checked, mode, metrics, state, stateCopies);
+        return new LanceSinkWriter<>(settings, checked, metrics, state, stateCopies);
     }
 
     @Override
-    public DataStream<CommittableMessage<P>> addPreCommitTopology(DataStream<CommittableMessage<P>> parts) {
+    public DataStream<CommittableMessage<WriteResult>> addPreCommitTopology(
+            DataStream<CommittableMessage<WriteResult>> parts) {
         boolean checkpointed =
                 parts.getExecutionEnvironment().getCheckpointConfig().isCheckpointingEnabled();
         SingleOutputStreamOperator<Void> commit = parts.global()
                 .transform("Commit", Types.VOID, commitOperator(checkpointed, UUID.randomUUID()))
                 .forceNonParallel();
-        SingleOutputStreamOperator<CommittableMessage<P>> nothing =
+        SingleOutputStreamOperator<CommittableMessage<WriteResult>> nothing =
                 parts.filter(message -> false).name("Handover");
         // Flink puts the sink's uid in front of these, and refuses them if the sink has none.
         if (parts.getTransformation().getInputs().get(0).getUid() != null) {
@@ -136,16 +136,16 @@ public final class SinkTopology<T, P extends WriteResult> extends SinkBase<T>
     }
 
     /** @param graphId tells this job graph from any other that is built for the same job id */
-    public CommitOperator<P> commitOperator(boolean checkpointed, UUID graphId) {
+    public CommitOperator commitOperator(boolean checkpointed, UUID graphId) {
         SinkSettings ofJob = overwriteBase == null ? settings : settings.replacing(overwriteBase);
-        return new CommitOperator<>(ofJob, mode, checkpointed, graphId);
+        return new CommitOperator(ofJob, checkpointed, graphId);
     }
 
     @Override
-    public Committer<P> createCommitter(CommitterInitContext context) {
+    public Committer<WriteResult> createCommitter(CommitterInitContext context) {
         return new Committer<>() {
             @Override
-            public void commit(Collection<CommitRequest<P>> requests) {
+            public void commit(Collection<CommitRequest<WriteResult>> requests) {
                 if (!requests.isEmpty()) {
                     throw new IllegalStateException("Parts must go to the Lance sink's commit operator");
                 }
@@ -157,12 +157,12 @@ public final class SinkTopology<T, P extends WriteResult> extends SinkBase<T>
     }
 
     @Override
-    public SimpleVersionedSerializer<P> getWriteResultSerializer() {
-        return mode.partSerializer();
+    public SimpleVersionedSerializer<WriteResult> getWriteResultSerializer() {
+        return new PartSerializer(settings.mode());
     }
 
     @Override
-    public SimpleVersionedSerializer<P> getCommittableSerializer() {
-        return mode.partSerializer();
+    public SimpleVersionedSerializer<WriteResult> getCommittableSerializer() {
+        return new PartSerializer(settings.mode());
     }
 }

@@ -1,8 +1,9 @@
 package io.flinklance.sink.internal.write;
 
+import io.flinklance.internal.connector.WriteResult;
 import io.flinklance.sink.internal.SinkSettings;
 import io.flinklance.sink.internal.columns.InputSchemas;
-import io.flinklance.sink.internal.spi.ModeWriter;
+import io.flinklance.sink.internal.modes.ModeWriter;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
@@ -18,14 +19,14 @@ import org.apache.flink.table.types.logical.RowType;
  * Turns a map into the columns of just its own keys. A fill needs that: {@link MapExpander} pads a row with nulls for
  * the keys of other rows, and a fill would take those for values.
  */
-final class ExactMapExpander<P> implements ModeWriter<P> {
+final class ExactMapExpander implements ModeWriter {
     private static final int MAX_TYPES = 1024;
 
-    private final ModeWriter<P> target;
+    private final ModeWriter target;
     private final ExpandedMap keys;
     private final Map<List<Integer>, RowType> types = new HashMap<>();
 
-    ExactMapExpander(SinkSettings settings, InputSchemas schemas, ModeWriter<P> target) {
+    ExactMapExpander(SinkSettings settings, InputSchemas schemas, ModeWriter target) {
 
         this.target = target;
         this.keys = new ExpandedMap(settings, schemas);
@@ -54,7 +55,7 @@ final class ExactMapExpander<P> implements ModeWriter<P> {
     }
 
     @Override
-    public List<P> prepareCommit() {
+    public List<WriteResult> prepareCommit() {
         types.clear();
         keys.clear();
         return target.prepareCommit();

@@ -15,9 +15,9 @@ import io.flinklance.sink.internal.SinkFailures;
 import io.flinklance.sink.internal.SinkSettings;
 import io.flinklance.sink.internal.columns.ColumnFollower;
 import io.flinklance.sink.internal.columns.InputSchemas;
-import io.flinklance.sink.internal.spi.ModeWriter;
-import io.flinklance.sink.internal.spi.SinkMode;
-import io.flinklance.sink.internal.spi.WriterContext;
+import io.flinklance.sink.internal.modes.ModeWriter;
+import io.flinklance.sink.internal.modes.SinkModes;
+import io.flinklance.sink.internal.modes.WriterContext;
 import java.util.Collection;
 import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;
@@ -30,8 +30,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One writer subtask. At each checkpoint all its rows are in files that parts name, and its state is what it knows of the table's columns. */
-public final class LanceSinkWriter<T, P extends WriteResult>
-        implements CommittingSinkWriter<T, P>, StatefulSinkWriter<T, byte[]> {
+public final class LanceSinkWriter<T> implements CommittingSinkWriter<T, WriteResult>, StatefulSinkWriter<T, byte[]> {
     private static final Logger LOG = LoggerFactory.getLogger(LanceSinkWriter.class);
 
     private final SinkSettings settings;
@@ -43,15 +42,13 @@ public final class LanceSinkWriter<T, P extends WriteResult>
     private final int stateCopies;
     private final InputSchemas schemas;
     private final Rejections rejections;
-    private final ModeWriter<P> writer;
+    private final ModeWriter writer;
     private final Counter recordsSent;
-    private final Counter bytesSent;
     private volatile long lastFlushMillis;
 
     public LanceSinkWriter(
             SinkSettings settings,
             RowMapper<T> mapper,
-            SinkMode<P> mode,
             SinkWriterMetricGroup metrics,
             Collection<byte[]> restored,
             int stateCopies) {
@@ -65,21 +62,20 @@ public final class LanceSinkWriter<T, P extends WriteResult>
         this.schemas = new InputSchemas(settings, follower);
         this.rejections = new Rejections(settings, metrics);
         this.recordsSent = metrics.getNumRecordsSendCounter();
-        this.bytesSent = metrics.getNumBytesSendCounter();
         metrics.setCurrentSendTimeGauge(() -> lastFlushMillis);
         try {
             // Only the commit operator knows whether the state has rows that another table would lack.
             if (!restored.isEmpty()) {
                 follower.restore(restored, table.newest(), true);
             }
-            ModeWriter<P> ofMode =
-                    mode.createWriter(new WriterContext(settings, table, schemas, rejections, allocator));
+            ModeWriter ofMode = SinkModes.writer(new WriterContext(
+                    settings, table, schemas, rejections, metrics.getNumBytesSendCounter(), allocator));
             if (settings.find(LanceSinkOptions.EXPAND_COLUMN).isEmpty()) {
                 this.writer = ofMode;
             } else if (settings.mode() == LanceSinkOptions.Mode.FILL_COLUMNS) {
-                this.writer = new ExactMapExpander<>(settings, schemas, ofMode);
+                this.writer = new ExactMapExpander(settings, schemas, ofMode);
             } else {
-                this.writer = new MapExpander<>(settings, schemas, rejections, ofMode);
+                this.writer = new MapExpander(settings, schemas, rejections, ofMode);
             }
         } catch (RuntimeException e) {
             IOUtils.closeAllQuietly(opened, allocator);
@@ -104,11 +100,10 @@ public final class LanceSinkWriter<T, P extends WriteResult>
     public void flush(boolean endOfInput) {}
 
     @Override
-    public List<P> prepareCommit() {
+    public List<WriteResult> prepareCommit() {
         long start = System.nanoTime();
         try {
-            List<P> parts = writer.prepareCommit();
-            parts.forEach(part -> bytesSent.inc(part.sizeBytes()));
+            List<WriteResult> parts = writer.prepareCommit();
             if (!schemas.isLoaded() && follower.mustCatchUp()) {
                 follower.tryCatchUp();
             }

@@ -1,10 +1,11 @@
 package io.flinklance.sink.internal.write;
 
+import io.flinklance.internal.connector.WriteResult;
 import io.flinklance.sink.internal.RejectedRecordException;
 import io.flinklance.sink.internal.Rejections;
 import io.flinklance.sink.internal.SinkSettings;
 import io.flinklance.sink.internal.columns.InputSchemas;
-import io.flinklance.sink.internal.spi.ModeWriter;
+import io.flinklance.sink.internal.modes.ModeWriter;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.table.data.ArrayData;
@@ -23,21 +24,21 @@ import org.jspecify.annotations.Nullable;
  * back for a while, and the keys that come meanwhile join the same type. Keys are forgotten at each
  * checkpoint, so a column that has gone quiet costs no data.
  */
-final class MapExpander<P> implements ModeWriter<P> {
+final class MapExpander implements ModeWriter {
     private static final int HELD_ROW_OVERHEAD = 128;
 
-    private final ModeWriter<P> target;
+    private final ModeWriter target;
     private final Rejections rejections;
     private final ExpandedMap keys;
     private final RowDataSerializer copier;
     private final long maxHeldBytes;
     private final List<RowData> held = new ArrayList<>();
-    private final List<P> parts = new ArrayList<>();
+    private final List<WriteResult> parts = new ArrayList<>();
     private long heldBytes;
     private RowType expandedType;
     private GenericRowData values = new GenericRowData(0);
 
-    MapExpander(SinkSettings settings, InputSchemas schemas, Rejections rejections, ModeWriter<P> target) {
+    MapExpander(SinkSettings settings, InputSchemas schemas, Rejections rejections, ModeWriter target) {
 
         this.target = target;
         this.rejections = rejections;
@@ -102,12 +103,12 @@ final class MapExpander<P> implements ModeWriter<P> {
     }
 
     @Override
-    public List<P> prepareCommit() {
+    public List<WriteResult> prepareCommit() {
         if (!held.isEmpty()) {
             release();
         }
         parts.addAll(target.prepareCommit());
-        List<P> all = List.copyOf(parts);
+        List<WriteResult> all = List.copyOf(parts);
         parts.clear();
         keys.clear();
         adoptKeys();

@@ -4,14 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.common.internal.UnrecoverableException;
-import io.flinklance.internal.connector.WriteResult.Appended;
+import io.flinklance.internal.connector.WriteResult;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.mutate.LooseFile;
 import io.flinklance.internal.table.mutate.append.AppendPart;
-import io.flinklance.sink.internal.modes.AppendMode;
+import io.flinklance.sink.internal.LanceSinkOptions.Mode;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -22,10 +22,9 @@ import org.junit.jupiter.api.Test;
 
 /** The frozen samples must stay readable for ever. A new form gets a new version and a sample of its own. */
 class StoredFormsTest {
-    private static final SinkStateSerializer<Appended> SERIALIZER =
-            new SinkStateSerializer<>("append", new AppendMode().partSerializer());
+    private static final SinkStateSerializer SERIALIZER = new SinkStateSerializer(Mode.APPEND);
 
-    private static SinkState<Appended> state() throws IOException {
+    private static SinkState state() {
         LanceSchema schema = new LanceSchema(List.of(
                 LanceField.of(3, "id", "int64", false),
                 LanceField.of(7, "tags", "list", true, LanceField.of(8, "item", "string", true))));
@@ -35,13 +34,13 @@ class StoredFormsTest {
                 List.of(
                         new LooseFile("data/a.lance", 4096, 1000, layout),
                         new LooseFile("data/b.lance", 512, 5, layout)));
-        Appended files = Appended.decode(1, part.encode());
-        return new SinkState<>(
+        WriteResult files = new WriteResult(part);
+        return new SinkState(
                 "sink",
                 12,
                 new Marker(new CommitId(-2, 9), 41),
                 11,
-                List.of(new PendingCommit<>(new CommitId(-2, 10), 77, true, List.of(files))));
+                List.of(new PendingCommit(new CommitId(-2, 10), 77, true, List.of(files))));
     }
 
     private static byte[] sample() throws IOException {
@@ -59,14 +58,14 @@ class StoredFormsTest {
     @Test
     void stateOfANewerReleaseIsRefused() {
         assertThatThrownBy(() -> SERIALIZER.deserialize(2, sample())).hasMessageContaining("has version 2");
-        assertThatThrownBy(() -> new AppendMode().partSerializer().deserialize(2, sample()))
+        assertThatThrownBy(() -> new PartSerializer(Mode.APPEND).deserialize(2, sample()))
                 .hasMessageContaining("version 2");
     }
 
     @Test
     void theModeCanChangeOnlyWithNothingPending() throws IOException {
-        var upsert = new SinkStateSerializer<>("upsert", new AppendMode().partSerializer());
-        SinkState<Appended> settled = new SinkState<>("sink", 0, null, 1, List.of());
+        var upsert = new SinkStateSerializer(Mode.UPSERT);
+        SinkState settled = new SinkState("sink", 0, null, 1, List.of());
 
         assertThat(upsert.deserialize(1, SERIALIZER.serialize(settled))).isEqualTo(settled);
         assertThatThrownBy(() -> upsert.deserialize(1, sample()))
@@ -82,7 +81,7 @@ class StoredFormsTest {
     }
 
     @Test
-    void markerOfRevision1() throws IOException {
+    void markerOfRevision1() {
         Map<String, String> config = Map.of("flink-lance.stream.sink", "1:fffffffffffffffe:9:41");
         assertThat(Markers.STREAMS.find(config, "sink")).isEqualTo(state().committed());
     }

@@ -7,13 +7,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.management.ThreadMXBean;
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.connector.OpenTable;
-import io.flinklance.internal.connector.WriteResult.Appended;
+import io.flinklance.internal.connector.WriteResult;
 import io.flinklance.sink.internal.Rejections;
 import io.flinklance.sink.internal.SinkSettings;
 import io.flinklance.sink.internal.columns.ColumnFollower;
 import io.flinklance.sink.internal.columns.InputSchemas;
-import io.flinklance.sink.internal.spi.ModeWriter;
-import io.flinklance.sink.internal.spi.WriterContext;
 import io.flinklance.testing.FullSuite;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
@@ -99,7 +97,7 @@ class WriterMemoryTest {
                 heap = i % (count / SAMPLES) == 0 ? Math.max(heap, liveHeap() - before) : heap;
             }
             long written = writer.prepareCommit().stream()
-                    .mapToLong(Appended::sizeBytes)
+                    .mapToLong(WriteResult::sizeBytes)
                     .sum();
             assertThat(written).isGreaterThan(2 * BUDGET);
             peak.set(heap + allocator.getPeakMemoryAllocation());
@@ -107,7 +105,7 @@ class WriterMemoryTest {
         return peak.get();
     }
 
-    private void withWriter(BiConsumer<ModeWriter<Appended>, BufferAllocator> test) {
+    private void withWriter(BiConsumer<ModeWriter, BufferAllocator> test) {
         SinkSettings settings = new SinkSettings(
                 Map.of(
                         "path",
@@ -130,8 +128,9 @@ class WriterMemoryTest {
                     columns.table(),
                     new InputSchemas(settings, columns),
                     new Rejections(settings, metrics),
+                    metrics.getNumBytesSendCounter(),
                     allocator);
-            try (ModeWriter<Appended> writer = new AppendMode().createWriter(context)) {
+            try (ModeWriter writer = SinkModes.writer(context)) {
                 test.accept(writer, allocator);
             }
         }

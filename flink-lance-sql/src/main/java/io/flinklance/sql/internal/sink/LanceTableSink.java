@@ -4,7 +4,6 @@ import io.flinklance.sink.LanceSink;
 import io.flinklance.sink.internal.LanceSinkOptions;
 import io.flinklance.sink.internal.LanceSinkOptions.Mode;
 import io.flinklance.sink.internal.SinkSettings;
-import io.flinklance.sink.internal.modes.FillMode;
 import io.flinklance.sink.internal.modes.SinkModes;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -62,14 +61,14 @@ public final class LanceTableSink implements DynamicTableSink, SupportsOverwrite
         try {
             settings = new SinkSettings(
                     options, key, (RowType) schema.toPhysicalRowDataType().getLogicalType());
-            SinkModes.of(settings);
+            SinkModes.check(settings);
         } catch (IllegalArgumentException e) {
             throw new ValidationException(String.valueOf(e.getMessage()), e);
         }
     }
 
     private boolean takesChanges() {
-        return settings.mode() == Mode.UPSERT || (settings.mode() == Mode.FILL_COLUMNS && FillMode.isKeyed(settings));
+        return !settings.rowKey().isEmpty();
     }
 
     @Override

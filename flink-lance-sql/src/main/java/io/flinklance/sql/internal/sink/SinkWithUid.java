@@ -52,7 +52,7 @@ record SinkWithUid(
             return CustomSinkOperatorUidHashes.DEFAULT;
         }
         FormerUid former = new FormerUid(numbered(input, SinkWithUid::inFirstRelease));
-        ((SinkTopology<?, ?>) sink).inheritState(former);
+        ((SinkTopology<?>) sink).inheritState(former);
         return former.hashesOfFlinksOperators();
     }
 
@@ -74,7 +74,7 @@ record SinkWithUid(
     /** The environment also keeps the sinks of earlier statements, which have been translated. */
     private static boolean isSinkOfThisJob(Transformation<?> other) {
         return other instanceof SinkTransformation<?, ?> transformation
-                && transformation.getSink() instanceof SinkTopology<?, ?> topology
+                && transformation.getSink() instanceof SinkTopology<?> topology
                 && !topology.isTranslated();
     }
 

@@ -1,5 +1,6 @@
 package io.flinklance.internal.table.mutate;
 
+import io.flinklance.internal.table.commit.SchemaBinding;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.manifest.Fragment;
@@ -29,5 +30,10 @@ public record LooseFile(String key, long sizeBytes, long rows, FileLayout layout
 
     public DataFile toDataFile() {
         return new DataFile(key.substring(DATA.length()), layout, sizeBytes, DataFile.NO_BASE);
+    }
+
+    /** Returns the file as a new fragment, under the table's field ids. */
+    public Fragment toFragment(SchemaBinding binding) {
+        return Fragment.unassigned(rows, binding.apply(toDataFile()));
     }
 }

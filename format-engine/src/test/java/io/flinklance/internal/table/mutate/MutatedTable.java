@@ -3,6 +3,7 @@ package io.flinklance.internal.table.mutate;
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.connector.model.FillSettings;
+import io.flinklance.internal.connector.model.RowCounts;
 import io.flinklance.internal.connector.model.RowTargets;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
@@ -11,14 +12,15 @@ import io.flinklance.internal.table.commit.CommitResult;
 import io.flinklance.internal.table.commit.FragmentWriter;
 import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.commit.WriteSchema;
+import io.flinklance.internal.table.lineage.FollowedNames;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.mutate.fill.FillCounts;
 import io.flinklance.internal.table.mutate.fill.FillPart;
 import io.flinklance.internal.table.mutate.fill.FillPartCodec;
 import io.flinklance.internal.table.mutate.fill.FillWriter;
 import io.flinklance.internal.table.mutate.fill.Filler;
 import io.flinklance.internal.table.mutate.key.KeyDigests;
+import io.flinklance.internal.table.mutate.key.KeyIndex;
 import io.flinklance.internal.table.mutate.upsert.UpsertPart;
 import io.flinklance.internal.table.mutate.upsert.UpsertPartCodec;
 import io.flinklance.internal.table.mutate.upsert.UpsertWriter;
@@ -141,14 +143,18 @@ public final class MutatedTable implements AutoCloseable {
     }
 
     public Upserter upserter() {
-        Upserter upserter = new Upserter(handle.context(), directory.resolve("index"), allocator);
+        Upserter upserter = new Upserter(
+                handle.context(),
+                new KeyIndex(handle.context(), directory.resolve("index"), allocator),
+                true,
+                (draft, version) -> draft.startAfresh(version));
         closers.add(upserter::close);
         return upserter;
     }
 
     public long upsert(Upserter upserter, UpsertPart... parts) {
         commit(upserter.plan(List.of(parts), true));
-        return upserter.committed();
+        return upserter.committed().replaced();
     }
 
     /** Each change reaches the writer by itself. A row with nothing but an id removes that key. */
@@ -166,11 +172,14 @@ public final class MutatedTable implements AutoCloseable {
                 WriteSchema schema = removal ? key : schema(columns);
                 try (VectorSchemaRoot batch = ArrowAssert.batch(allocator, schema.schema(), rows)) {
                     RowTargets keys = new KeyDigests().ofInput(List.of(batch.getVector("id")), rows.size());
-                    writer.write(new InputRows(
-                            List.of(new InputRows.SchemaBatch(schema, batch, keys, removal)), new int[keys.size()]));
+                    writer.write(
+                            new InputRows(
+                                    List.of(new InputRows.SchemaBatch(schema, batch, keys, removal)),
+                                    new int[keys.size()]),
+                            key);
                 }
             }
-            return UpsertPartCodec.decode(writer.finish(key).encode());
+            return UpsertPartCodec.decode(writer.finish().encode());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -195,13 +204,13 @@ public final class MutatedTable implements AutoCloseable {
         return filler;
     }
 
-    public FillCounts fill(Filler filler, FillPart... parts) {
+    public RowCounts fill(Filler filler, FillPart... parts) {
         commit(filler.plan(List.of(parts), false));
         return filler.committed();
     }
 
-    public FillCounts publishAll(Filler filler) {
-        filler.planDue(true).ifPresent(this::commit);
+    public RowCounts publishAll(Filler filler) {
+        filler.planDue(true, FollowedNames.NO_TABLE).ifPresent(this::commit);
         return filler.committed();
     }
 

@@ -7,6 +7,7 @@ import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.lineage.FragmentMark;
 import io.flinklance.internal.table.lineage.Placement;
 import io.flinklance.internal.table.mutate.InputRows;
+import io.flinklance.internal.table.mutate.PartWriter;
 import io.flinklance.internal.table.mutate.Staging;
 import io.flinklance.internal.table.mutate.key.KeyLog;
 import java.util.ArrayList;
@@ -26,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Values that run from a fragment's first row without a gap get a file of their own in the data directory. If they
  * turn out to reach its last row, that file is published as it is.
  */
-public final class FillWriter implements AutoCloseable {
+public final class FillWriter implements PartWriter {
     /** One more file takes the scattered rows. Each open file buffers pages, so this bounds memory. */
     public static final int MAX_OPEN_FILES = 2;
 
@@ -47,7 +48,7 @@ public final class FillWriter implements AutoCloseable {
         this.allocator = allocator;
     }
 
-    /** Takes rows whose targets are the key's digests or, without a key, an address and its version. */
+    @Override
     public void write(InputRows input, @Nullable WriteSchema key) {
         for (InputRows.Selection selection : input.lastPerTargetAndSchema()) {
             if (key == null) {
@@ -140,6 +141,7 @@ public final class FillWriter implements AutoCloseable {
         }
     }
 
+    @Override
     public FillPart finish() {
         List.copyOf(open.keySet()).forEach(this::finishLeading);
         return new FillPart(List.copyOf(finished));

@@ -2,7 +2,11 @@ package io.flinklance.internal.table.mutate.fill;
 
 import io.flinklance.LanceException;
 import io.flinklance.SchemaMismatchException;
+import io.flinklance.internal.connector.model.ColumnNames;
+import io.flinklance.internal.connector.model.Fate;
+import io.flinklance.internal.connector.model.FieldName;
 import io.flinklance.internal.connector.model.FillSettings;
+import io.flinklance.internal.connector.model.RowCounts;
 import io.flinklance.internal.file.write.layout.DictionaryFullException;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
@@ -15,6 +19,8 @@ import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.lineage.Placement;
 import io.flinklance.internal.table.lineage.RowTracker;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.mutate.Part;
+import io.flinklance.internal.table.mutate.PartEdits;
 import io.flinklance.internal.table.mutate.Staging;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -39,7 +45,7 @@ import org.slf4j.LoggerFactory;
  * follows their rows to the newest version, publishes the fragments that are worth it or due, and stages the rest. It
  * holds nothing that it cannot read from the table again. For one thread.
  */
-public final class Filler implements AutoCloseable {
+public final class Filler implements PartEdits {
     private static final Logger LOG = LoggerFactory.getLogger(Filler.class);
 
     private final TableContext table;
@@ -52,7 +58,7 @@ public final class Filler implements AutoCloseable {
     /** Staged files that are known to exist. Stock cleanup removes old ones, and a restore names those used up. */
     private final Set<String> seenFiles = new HashSet<>();
 
-    private StagedFills lastList = StagedFills.none();
+    private StagedFills lastList = StagedFills.NONE;
     /** This lies in the past while it is unknown, as at the start, when an earlier job may have left values behind. */
     private long nextDueMillis = Long.MIN_VALUE;
 
@@ -74,11 +80,12 @@ public final class Filler implements AutoCloseable {
      *
      * @param publishAll leaves nothing staged
      */
-    public Operation plan(List<FillPart> parts, boolean publishAll) {
+    @Override
+    public Operation plan(List<Part> parts, boolean publishAll) {
         nextDueMillis = Long.MIN_VALUE;
         long now = settings.clock().millis();
         List<StagedFile> incoming = parts.stream()
-                .flatMap(part -> part.stagedFiles().stream())
+                .flatMap(part -> ((FillPart) part).stagedFiles().stream())
                 .map(file -> file.withStagedAt(now))
                 .sorted(Comparator.comparingLong(StagedFile::placedAt))
                 .toList();
@@ -92,15 +99,15 @@ public final class Filler implements AutoCloseable {
         return planned;
     }
 
-    /** Makes the values that are staged for a column this job's to publish. */
-    public void adoptColumn(String name) {
-        if (ownColumns.add(name)) {
-            nextDueMillis = Long.MIN_VALUE;
-        }
-    }
-
     /** Returns the operation that publishes overdue values, if there may be any. Applying it again does no harm. */
-    public Optional<Operation> planDue(boolean publishAll) {
+    @Override
+    public Optional<Operation> planDue(boolean publishAll, ColumnNames names) {
+        // An earlier run of this job may have staged values under the new name of a column.
+        for (String column : settings.columns()) {
+            if (names.fate(FieldName.TABLE, column) instanceof Fate.Kept kept && ownColumns.add(names.nameOf(kept))) {
+                nextDueMillis = Long.MIN_VALUE;
+            }
+        }
         boolean due = publishAll
                 ? nextDueMillis < Long.MAX_VALUE
                 : nextDueMillis <= settings.clock().millis();
@@ -108,11 +115,12 @@ public final class Filler implements AutoCloseable {
     }
 
     /** Says that the operation planned last is in the table, whichever run of the job put it there. */
-    public FillCounts committed() {
+    @Override
+    public RowCounts committed() {
         Fill done = planned;
         planned = null;
         if (done == null) {
-            return new FillCounts();
+            return report(new FillCounts());
         }
         try {
             if (table.log().newest().isPresent()) {
@@ -127,7 +135,11 @@ public final class Filler implements AutoCloseable {
         } catch (LanceException e) {
             LOG.warn("Could not read the staged values of {}; the next checkpoint will try again", table.uri(), e);
         }
-        return done.counts;
+        return report(done.counts);
+    }
+
+    private RowCounts report(FillCounts counts) {
+        return new RowCounts(0, counts.published, counts.skipped, counts.lost, counts.staged, keyLookup.indexBytes());
     }
 
     /**
@@ -153,10 +165,6 @@ public final class Filler implements AutoCloseable {
                 .flatMap(column -> Stream.concat(Stream.of(column), schema.fieldById(column.id()).stream()))
                 .map(LanceField::name)
                 .toList();
-    }
-
-    public long indexBytes() {
-        return keyLookup.indexBytes();
     }
 
     @Override
@@ -217,7 +225,7 @@ public final class Filler implements AutoCloseable {
                 lostRows.accept(
                         "the values staged in " + table.store().describe(key) + " are gone, as after a restore");
                 draft.setConfig(StagedFills.CONFIG_KEY, null);
-                return StagedFills.none();
+                return StagedFills.NONE;
             }
         }
 

@@ -1,6 +1,7 @@
 package io.flinklance.internal.table.mutate.fill;
 
 import io.flinklance.internal.connector.model.FillSettings;
+import io.flinklance.internal.connector.model.UncommittableException;
 import io.flinklance.internal.table.lineage.FragmentMark;
 import io.flinklance.internal.table.lineage.RowTracker;
 import org.slf4j.Logger;
@@ -21,8 +22,10 @@ record LostRows(String table, FillSettings settings) {
 
     void accept(String cause) {
         if (!settings.skipLostRows()) {
-            throw new RowsLostException("Cannot fill " + table + ": " + cause + ". Nothing was committed. Set "
-                    + settings.skipSetting() + " to drop these values and go on, and fill those rows again.");
+            throw new UncommittableException(
+                    "Cannot fill " + table + ": " + cause + ". Nothing was committed. Set " + settings.skipSetting()
+                            + " to drop these values and go on, and fill those rows again.",
+                    null);
         }
         LOG.warn("Dropping values for {}: {}", table, cause);
     }

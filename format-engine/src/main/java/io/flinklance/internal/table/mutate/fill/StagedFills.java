@@ -24,26 +24,19 @@ import java.util.zip.CRC32C;
  *
  * <p>The list is an encoded {@link FillPart} followed by its little-endian CRC-32C.
  */
-public final class StagedFills {
+public record StagedFills(String key, List<StagedFile> files) {
+    static final StagedFills NONE = new StagedFills("", List.of());
     static final String CONFIG_KEY = "flink-lance.staged-fills";
 
     /** After this, values whose job never came back stop holding up expiry. */
     private static final Duration ABANDONED_AFTER = Duration.ofDays(7);
-
-    private final String key;
-    private final List<StagedFile> files;
-
-    private StagedFills(String key, List<StagedFile> files) {
-        this.key = key;
-        this.files = files;
-    }
 
     /**
      * Returns the staged values of the newest version. A fill that commits removes the list it has replaced, so this
      * looks again if that happens meanwhile.
      */
     public static StagedFills ofLatest(TableContext table) {
-        return ofLatest(table, none());
+        return ofLatest(table, NONE);
     }
 
     /** @param known is returned without a read if it is still the table's list */
@@ -54,15 +47,11 @@ public final class StagedFills {
             } catch (ObjectNotFoundException gone) {
                 String newer = keyIn(table.latest());
                 if (newer.equals(key)) {
-                    return none();
+                    return NONE;
                 }
                 key = newer;
             }
         }
-    }
-
-    static StagedFills none() {
-        return new StagedFills("", List.of());
     }
 
     /** Returns the key of the version's list, or an empty string if it has no staged values. */
@@ -72,7 +61,7 @@ public final class StagedFills {
 
     static StagedFills read(ObjectStore store, String key) {
         if (key.isEmpty()) {
-            return none();
+            return NONE;
         }
         byte[] stored = store.get(key);
         byte[] list = Arrays.copyOf(stored, Math.max(0, stored.length - Integer.BYTES));
@@ -90,7 +79,7 @@ public final class StagedFills {
 
     static StagedFills write(ObjectStore store, List<StagedFile> files) {
         if (files.isEmpty()) {
-            return none();
+            return NONE;
         }
         String key = Staging.newKey(".fills");
         store.put(key, withChecksum(FillPartCodec.encode(files)));
@@ -105,14 +94,6 @@ public final class StagedFills {
                 .put(list)
                 .putInt((int) checksum.getValue())
                 .array();
-    }
-
-    String key() {
-        return key;
-    }
-
-    List<StagedFile> files() {
-        return files;
     }
 
     /** Returns the files that expiry must keep although no manifest lists them. */

@@ -15,7 +15,9 @@ import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.scan.FragmentBatch;
 import io.flinklance.internal.table.scan.FragmentReader;
+import io.flinklance.internal.table.scan.ScanSpec;
 import io.flinklance.internal.table.scan.ScanTask;
+import io.flinklance.internal.table.scan.TableScan;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -89,7 +91,7 @@ public final class KeyIndex implements AutoCloseable {
         unknown.forEach(fragment -> index(base, fragment, resolver.filesOf(fragment), columns));
     }
 
-    static LanceSchema keyColumns(Draft draft, WriteSchema key) {
+    private static LanceSchema keyColumns(Draft draft, WriteSchema key) {
         SchemaBinding binding = key.bind(draft, false);
         return new LanceSchema(key.schema().fields().stream()
                 .map(column -> draft.schema()
@@ -143,7 +145,7 @@ public final class KeyIndex implements AutoCloseable {
         for (int i = 0; i < live.size(); i++) {
             int row = live.row(i);
             int offset = live.offset(row);
-            if (!withNulls.isEmpty() && withNulls.stream().anyMatch(v -> v.isNull(row))) {
+            if (hasNull(withNulls, row)) {
                 continue;
             }
             int repeats = entries.add(keys.high(row), keys.low(row), rows.reference(offset), other -> {
@@ -202,6 +204,28 @@ public final class KeyIndex implements AutoCloseable {
             setPredecessor(claimant, loser.fragment != null ? other : inherited == null ? 0 : inherited[(int) other]);
             return false;
         });
+    }
+
+    /** The rows that an overwrite keeps count as written after it, so they take their keys from its pending rows. */
+    public void claimKeptRows(Draft draft, WriteSchema key) {
+        ScanSpec kept = ScanSpec.of(draft.base(), keyColumns(draft, key)).withFragments(draft.keptFragments());
+        IndexedRows standIn = addPending("", 0, false);
+        int claims = 0;
+        try (TableScan scan = new TableScan(table, kept)) {
+            for (VectorSchemaRoot batch = scan.next(); batch != null; batch = scan.next()) {
+                List<FieldVector> vectors = batch.getFieldVectors();
+                RowTargets keys = digests.of(vectors, batch.getRowCount());
+                for (int row = 0; row < keys.size(); row++) {
+                    if (!hasNull(vectors, row)) {
+                        claim(keys.high(row), keys.low(row), standIn, claims++);
+                    }
+                }
+            }
+        }
+    }
+
+    private static boolean hasNull(List<FieldVector> key, int row) {
+        return !key.isEmpty() && key.stream().anyMatch(column -> column.isNull(row));
     }
 
     private void setPredecessor(long pendingRow, long tableRow) {

@@ -7,6 +7,7 @@ import io.flinklance.internal.table.commit.FragmentWriter;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.mutate.InputRows;
 import io.flinklance.internal.table.mutate.LooseFile;
+import io.flinklance.internal.table.mutate.PartWriter;
 import io.flinklance.internal.table.mutate.key.KeyLog;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -14,11 +15,13 @@ import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import org.apache.arrow.memory.BufferAllocator;
+import org.jspecify.annotations.Nullable;
 
-/** Writes the rows and the key log of one {@link UpsertPart}. Closing it unfinished discards what is open. */
-public final class UpsertWriter implements AutoCloseable {
+/** Writes the rows and the key log of one {@link UpsertPart}. */
+public final class UpsertWriter implements PartWriter {
     /** Each open file buffers pages, so this bounds memory however many schemas there are. */
     public static final int MAX_OPEN_FILES = 2;
 
@@ -27,17 +30,9 @@ public final class UpsertWriter implements AutoCloseable {
     private final KeyLog.EntryWriter log;
     private final Map<WriteSchema, SchemaFiles> outputs = new LinkedHashMap<>();
     private final Deque<SchemaFiles> open = new ArrayDeque<>();
+    private @Nullable WriteSchema key;
 
-    private static final class SchemaFiles {
-        final int stream;
-        final FragmentWriter writer;
-        final List<LooseFile> files = new ArrayList<>();
-
-        SchemaFiles(int stream, FragmentWriter writer) {
-            this.stream = stream;
-            this.writer = writer;
-        }
-
+    private record SchemaFiles(int stream, FragmentWriter writer, List<LooseFile> files) {
         List<LooseFile> finishFile() {
             writer.finish().forEach(fragment -> files.add(LooseFile.of(fragment)));
             return files;
@@ -51,7 +46,9 @@ public final class UpsertWriter implements AutoCloseable {
     }
 
     /** Takes rows whose targets are key digests. Only the last one of each key reaches a file. */
-    public void write(InputRows input) {
+    @Override
+    public void write(InputRows input, @Nullable WriteSchema key) {
+        this.key = key;
         for (InputRows.Selection selection : input.lastPerTarget()) {
             InputRows.SchemaBatch batch = selection.batch();
             int stream = KeyLog.REMOVAL;
@@ -68,7 +65,8 @@ public final class UpsertWriter implements AutoCloseable {
     }
 
     private SchemaFiles outputFor(WriteSchema schema) {
-        SchemaFiles output = outputs.computeIfAbsent(schema, s -> new SchemaFiles(outputs.size(), newWriter.apply(s)));
+        SchemaFiles output = outputs.computeIfAbsent(
+                schema, s -> new SchemaFiles(outputs.size(), newWriter.apply(s), new ArrayList<>()));
         open.remove(output);
         open.addLast(output);
         if (open.size() > MAX_OPEN_FILES) {
@@ -77,10 +75,11 @@ public final class UpsertWriter implements AutoCloseable {
         return output;
     }
 
-    public UpsertPart finish(WriteSchema key) {
+    @Override
+    public UpsertPart finish() {
         List<UpsertPart.RowStream> streams = new ArrayList<>();
         outputs.forEach((schema, output) -> streams.add(new UpsertPart.RowStream(schema, output.finishFile())));
-        return new UpsertPart(key, log.finish(), streams);
+        return new UpsertPart(Objects.requireNonNull(key), log.finish(), streams);
     }
 
     @Override

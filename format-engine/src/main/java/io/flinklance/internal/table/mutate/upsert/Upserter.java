@@ -2,6 +2,8 @@ package io.flinklance.internal.table.mutate.upsert;
 
 import io.flinklance.CorruptDataException;
 import io.flinklance.SchemaMismatchException;
+import io.flinklance.internal.connector.model.RowCounts;
+import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.commit.Operation;
@@ -10,66 +12,63 @@ import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.RowLineage;
 import io.flinklance.internal.table.mutate.LooseFile;
+import io.flinklance.internal.table.mutate.Part;
+import io.flinklance.internal.table.mutate.PartEdits;
 import io.flinklance.internal.table.mutate.Staging;
 import io.flinklance.internal.table.mutate.key.IndexedRows;
-import io.flinklance.internal.table.mutate.key.KeptKeys;
 import io.flinklance.internal.table.mutate.key.KeyIndex;
 import io.flinklance.internal.table.mutate.key.KeyLog;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.apache.arrow.memory.BufferAllocator;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Commits upserts as new fragments, and deletion vectors for every other row that has one of their keys. It lives as
  * long as a job does, for the sake of its key index. For one thread.
  */
-public final class Upserter implements AutoCloseable {
+public final class Upserter implements PartEdits {
     private final TableContext table;
     private final KeyIndex index;
+    private final boolean mayAlwaysAddColumns;
+    private final BiConsumer<Draft, FileVersion> createIfMissing;
     private @Nullable Upsert planned;
 
     /** A file of new rows. */
     record NewRows(WriteSchema schema, LooseFile file, IndexedRows indexed) {}
 
-    /** @param indexDirectory on local disk */
-    public Upserter(TableContext table, Path indexDirectory, BufferAllocator allocator) {
+    /**
+     * @param createIfMissing makes a draft a new table of that file version, unless there is a table
+     * @param index is closed with this
+     */
+    public Upserter(
+            TableContext table, KeyIndex index, boolean mayAddColumns, BiConsumer<Draft, FileVersion> createIfMissing) {
         this.table = table;
-        this.index = new KeyIndex(table, indexDirectory, allocator);
+        this.index = index;
+        this.mayAlwaysAddColumns = mayAddColumns;
+        this.createIfMissing = createIfMissing;
     }
 
-    /**
-     * Returns the operation for some parts, of which a later one wins. Planning ends the operation planned before.
-     *
-     * @param parts not empty
-     */
-    public Operation plan(List<UpsertPart> parts, boolean mayAddColumns) {
-        planned = new Upsert(parts, mayAddColumns);
+    /** A later part wins over an earlier one. The first parts that have rows create the table. */
+    @Override
+    public Operation plan(List<Part> parts, boolean endOfInput) {
+        planned = new Upsert(parts.stream().map(UpsertPart.class::cast).toList());
         return planned;
     }
 
-    /**
-     * Says that the parts planned last are in the table.
-     *
-     * @return how many of the table's rows they replaced or removed
-     */
-    public long committed() {
-        Upsert done = planned;
+    @Override
+    public RowCounts committed() {
+        Upsert done = Objects.requireNonNull(planned);
         planned = null;
-        if (done == null) {
-            return 0;
-        }
         Staging.discard(
                 table.store(), done.parts.stream().map(UpsertPart::keyLog).toList());
-        return done.deletedRows;
-    }
-
-    public long indexBytes() {
-        return index.sizeInBytes();
+        return new RowCounts(done.deletedRows, 0, 0, 0, 0, index.sizeInBytes());
     }
 
     @Override
@@ -79,25 +78,32 @@ public final class Upserter implements AutoCloseable {
 
     private final class Upsert implements Operation {
         private final List<UpsertPart> parts;
+        private final boolean tableWasMissing;
         private final boolean mayAddColumns;
         private @Nullable List<NewRows> claimed;
         private long deletedRows;
         /** Whether the last attempt gave up keys to rows that an overwrite kept. */
         private boolean keptRows;
 
-        Upsert(List<UpsertPart> parts, boolean mayAddColumns) {
+        Upsert(List<UpsertPart> parts) {
             this.parts = parts;
-            this.mayAddColumns = mayAddColumns;
+            this.tableWasMissing = parts.stream().anyMatch(part -> part.key().version() == 0);
+            this.mayAddColumns = mayAlwaysAddColumns || tableWasMissing;
         }
 
         @Override
         public void apply(Draft draft) {
-            Map<WriteSchema, SchemaBinding> bindings = new HashMap<>();
-            for (UpsertPart part : parts) {
-                part.streams()
-                        .forEach(
-                                stream -> bindings.computeIfAbsent(stream.schema(), s -> s.bind(draft, mayAddColumns)));
+            if (tableWasMissing && !draft.exists()) {
+                Optional<LooseFile> file =
+                        parts.stream().flatMap(Part::dataFiles).findFirst();
+                if (file.isEmpty()) {
+                    return;
+                }
+                createIfMissing.accept(draft, file.get().layout().version());
             }
+            Map<WriteSchema, SchemaBinding> bindings = new HashMap<>();
+            Function<WriteSchema, SchemaBinding> bind = schema -> schema.bind(draft, mayAddColumns);
+            parts.forEach(part -> part.streams().forEach(stream -> bindings.computeIfAbsent(stream.schema(), bind)));
             boolean keepsRows = !draft.keptFragments().isEmpty();
             if (claimed == null || (keptRows && !keepsRows)) {
                 claimed = null;
@@ -111,23 +117,21 @@ public final class Upserter implements AutoCloseable {
                         .flatMap(UpsertPart::dataFiles)
                         .mapToLong(LooseFile::rows)
                         .sum());
-                List<NewRows> all = new ArrayList<>();
-                parts.forEach(part -> all.addAll(claim(part, draft.hasStableRowIds())));
-                claimed = all;
+                claimed = parts.stream()
+                        .flatMap(part -> claim(part, draft.hasStableRowIds()).stream())
+                        .toList();
             }
             if (keepsRows) {
-                KeptKeys.claim(draft, key, index);
+                index.claimKeptRows(draft, key);
             }
             List<RowLineage> lineages = InheritedRowIds.of(draft, index, claimed);
             deletedRows = 0;
             for (IndexedRows rows : index.claimedFragments()) {
-                deletedRows += delete(draft, rows.fragment(), rows);
+                deletedRows += delete(draft, rows);
             }
             for (int i = 0; i < claimed.size(); i++) {
                 NewRows rows = claimed.get(i);
-                SchemaBinding binding = bindings.computeIfAbsent(rows.schema(), s -> s.bind(draft, mayAddColumns));
-                Fragment written = Fragment.unassigned(
-                        rows.file().rows(), binding.apply(rows.file().toDataFile()));
+                Fragment written = rows.file().toFragment(bindings.computeIfAbsent(rows.schema(), bind));
                 long id = draft.addFragment(written.withLineage(lineages.get(i)));
                 draft.delete(id, rows.indexed().replaced());
                 rows.indexed().drafted(draft.fragment(id));
@@ -158,7 +162,8 @@ public final class Upserter implements AutoCloseable {
                     .toList();
         }
 
-        private long delete(Draft draft, Fragment fragment, IndexedRows rows) {
+        private long delete(Draft draft, IndexedRows rows) {
+            Fragment fragment = rows.fragment();
             draft.delete(fragment.id(), rows.replaced());
             Fragment left = draft.fragment(fragment.id());
             rows.drafted(left);

@@ -6,8 +6,11 @@ import static io.flinklance.testing.PlainRows.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.flinklance.internal.connector.model.RowCounts;
+import io.flinklance.internal.connector.model.UncommittableException;
 import io.flinklance.internal.store.Request.Kind;
 import io.flinklance.internal.table.commit.CommitResult;
+import io.flinklance.internal.table.lineage.FollowedNames;
 import io.flinklance.internal.table.manifest.RowIdCodec;
 import io.flinklance.internal.table.mutate.MutatedTable;
 import io.flinklance.internal.table.mutate.MutatedTable.Addresses;
@@ -139,11 +142,11 @@ class FillerTest extends MutationTestBase {
         assertThat(fillRange(filler, read, 1500, 6000).published()).as("growth").isEqualTo(5000);
 
         assertThat(fillRange(filler, read, 6000, 6100).staged()).isEqualTo(100);
-        assertThat(filler.planDue(false)).isEmpty();
+        assertThat(filler.planDue(false, FollowedNames.NO_TABLE)).isEmpty();
         table.now = table.now.plus(MutatedTable.MAX_DELAY);
-        table.commit(filler.planDue(false).orElseThrow());
+        table.commit(filler.planDue(false, FollowedNames.NO_TABLE).orElseThrow());
         assertThat(filler.committed().published()).as("the delay").isEqualTo(100);
-        assertThat(filler.planDue(true)).isEmpty();
+        assertThat(filler.planDue(true, FollowedNames.NO_TABLE)).isEmpty();
 
         assertThat(fillRange(filler, read, 6100, 9000).published()).isZero();
         assertThat(fillRange(table.filler(false), read, 9000, LARGE).published())
@@ -188,9 +191,9 @@ class FillerTest extends MutationTestBase {
         table.store.delete(file);
 
         assertThatThrownBy(() -> table.publishAll(table.filler(false)))
-                .isInstanceOf(RowsLostException.class)
+                .isInstanceOf(UncommittableException.class)
                 .hasMessageContaining(file);
-        FillCounts counts = table.publishAll(table.filler(true));
+        RowCounts counts = table.publishAll(table.filler(true));
 
         assertThat(List.of(counts.lost(), counts.published())).containsExactly(3L, 10L);
     }
@@ -226,7 +229,7 @@ class FillerTest extends MutationTestBase {
         assertThat(table.store.listNames(Staging.DIRECTORY))
                 .as("the values and their list")
                 .hasSize(2);
-        FillCounts counts = table.publishAll(table.filler(false));
+        RowCounts counts = table.publishAll(table.filler(false));
         assertThat(List.of(counts.published(), counts.skipped())).containsExactly(5L, 5L);
         assertThat(table.values("v")).isEqualTo(expected(ids(1005, LARGE + 6), id -> id < 1010 ? text(id) : null));
     }
@@ -272,7 +275,7 @@ class FillerTest extends MutationTestBase {
             Tables.addMultiple(table.other, "twice", 2);
         });
 
-        FillCounts counts = table.fill(table.filler(false), part);
+        RowCounts counts = table.fill(table.filler(false), part);
 
         assertThat(table.store.requests(Kind.PUT, "data/")).isEqualTo(1);
         assertThat(List.of(counts.published(), counts.skipped())).containsExactly(5L, 1L);
@@ -292,7 +295,7 @@ class FillerTest extends MutationTestBase {
         return read;
     }
 
-    private FillCounts fillRange(Filler filler, Addresses read, long from, long to) {
+    private RowCounts fillRange(Filler filler, Addresses read, long from, long to) {
         return table.fill(filler, table.byAddress("v string", read, ids(from, to), FillerTest::text));
     }
 

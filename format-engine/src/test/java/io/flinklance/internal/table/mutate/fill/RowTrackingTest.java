@@ -6,6 +6,8 @@ import static io.flinklance.testing.PlainRows.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.flinklance.internal.connector.model.RowCounts;
+import io.flinklance.internal.connector.model.UncommittableException;
 import io.flinklance.internal.store.Request.Kind;
 import io.flinklance.internal.table.mutate.MutatedTable.Addresses;
 import io.flinklance.internal.table.mutate.MutationTestBase;
@@ -40,7 +42,7 @@ class RowTrackingTest extends MutationTestBase {
                 .delete("id = 12");
         duringNextCommit(() -> table.stock.compact());
 
-        FillCounts counts = table.fill(table.filler(false), part);
+        RowCounts counts = table.fill(table.filler(false), part);
 
         assertThat(table.manifest().fragments()).hasSize(1);
         assertThat(byId(table.stock.rows("id", "v")))
@@ -97,7 +99,7 @@ class RowTrackingTest extends MutationTestBase {
         long version = table.manifest().version();
 
         assertThatThrownBy(() -> table.fill(table.filler(false), part))
-                .isInstanceOf(RowsLostException.class)
+                .isInstanceOf(UncommittableException.class)
                 .hasMessageContainingAll("4 row(s) of fragment 1", cause, "'sink.fill.lost-rows' = 'skip'");
         assertThat(table.fill(table.filler(true), part).lost()).isEqualTo(4);
         assertThat(table.manifest().version()).isEqualTo(version);
@@ -109,7 +111,7 @@ class RowTrackingTest extends MutationTestBase {
         Addresses read = new Addresses(1, Map.of(0L, 3L, 1L, 4L, 2L, 0xFFFF_FFFFL, 3L, 7L << 32, 4L, -1L));
         Filler filler = table.filler(true);
 
-        FillCounts counts = table.fill(
+        RowCounts counts = table.fill(
                 filler,
                 table.byAddress(VALUE, read, ids(0, 5), id -> 7L),
                 table.byAddress(VALUE, new Addresses(9, read.byId()), ids(0, 1), id -> 8L));
@@ -125,7 +127,7 @@ class RowTrackingTest extends MutationTestBase {
         FillPart byKey = table.byKey("k int64", List.of(5L, 1L, 77L, 0L), id -> id);
         duringNextCommit(() -> table.stock.upsert("id", List.of(row(1L, 0L), row(3L, 0L), row(4L, 0L), row(5L, 0L))));
 
-        FillCounts counts = table.fill(table.filler(false), byAddress, byKey);
+        RowCounts counts = table.fill(table.filler(false), byAddress, byKey);
 
         assertThat(table.values("v")).isEqualTo(expected(ids(0, 6), id -> id == 0 || id == 2 ? id : null));
         assertThat(table.values("k")).isEqualTo(expected(ids(0, 6), id -> id < 2 || id == 5 ? id : null));
@@ -168,7 +170,7 @@ class RowTrackingTest extends MutationTestBase {
         table.other.restore(3);
 
         assertThatThrownBy(() -> table.publishAll(table.filler(false)))
-                .isInstanceOf(RowsLostException.class)
+                .isInstanceOf(UncommittableException.class)
                 .hasMessageContaining("restore");
         table.publishAll(table.filler(true));
         assertThat(table.manifest().config()).doesNotContainKey(StagedFills.CONFIG_KEY);

@@ -1,5 +1,6 @@
-package io.flinklance.sink.internal.spi;
+package io.flinklance.sink.internal.modes;
 
+import io.flinklance.internal.connector.WriteResult;
 import io.flinklance.sink.internal.RejectedRecordException;
 import java.util.List;
 import org.apache.flink.table.data.RowData;
@@ -9,10 +10,8 @@ import org.apache.flink.types.RowKind;
 /**
  * The work of one writer subtask. It keeps no Flink state: all it has taken in leaves as parts at
  * each checkpoint.
- *
- * @param <P> what the writer tells the committer
  */
-public interface ModeWriter<P> extends AutoCloseable {
+public interface ModeWriter extends AutoCloseable {
     /**
      * Takes one row, and keeps no reference to it.
      *
@@ -21,7 +20,7 @@ public interface ModeWriter<P> extends AutoCloseable {
     void write(RowType type, RowData row);
 
     /** Makes all rows taken so far durable. Returns no part if there were none. */
-    List<P> prepareCommit();
+    List<WriteResult> prepareCommit();
 
     /** Drops what was taken in since the last {@link #prepareCommit}. */
     @Override

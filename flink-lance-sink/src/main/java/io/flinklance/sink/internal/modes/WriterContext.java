@@ -1,10 +1,11 @@
-package io.flinklance.sink.internal.spi;
+package io.flinklance.sink.internal.modes;
 
 import io.flinklance.internal.connector.TargetTable;
 import io.flinklance.sink.internal.Rejections;
 import io.flinklance.sink.internal.SinkSettings;
 import io.flinklance.sink.internal.columns.InputSchemas;
 import org.apache.arrow.memory.BufferAllocator;
+import org.apache.flink.metrics.Counter;
 
 /**
  * What a {@link ModeWriter} borrows from its subtask.
@@ -16,5 +17,6 @@ public record WriterContext(
         TargetTable table,
         InputSchemas schemas,
         Rejections rejections,
+        Counter bytesSent,
 
         BufferAllocator allocator) {}

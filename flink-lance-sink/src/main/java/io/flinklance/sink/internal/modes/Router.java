@@ -1,4 +1,4 @@
-package io.flinklance.sink.internal.spi;
+package io.flinklance.sink.internal.modes;
 
 import java.io.Serializable;
 import org.apache.flink.table.data.RowData;

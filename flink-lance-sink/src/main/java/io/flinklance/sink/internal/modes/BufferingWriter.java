@@ -9,61 +9,73 @@ import io.flinklance.internal.connector.model.RowTargets;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.sink.internal.PerType;
 import io.flinklance.sink.internal.RejectedRecordException;
-import io.flinklance.sink.internal.spi.WriterContext;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Function;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gathers rows of any number of types and hands them on together, with their order, once they take a quarter of the
- * writer's memory. Their buffers may take twice that.
+ * The writer of an upsert or a fill. It gathers rows of any number of types and hands them on together, with their
+ * order, once they take a quarter of the writer's memory. Their buffers may take twice that.
  */
-final class RowBuffers<P extends WriteResult> implements AutoCloseable {
+abstract class BufferingWriter implements ModeWriter {
     /** Each row also takes memory for its target, and for the arrays that find the last row of each target. */
     private static final int BYTES_PER_ROW = 96;
 
     private static final int BYTES_PER_OPEN_COLUMN = 2048;
 
-    private final WriterContext context;
+    final WriterContext context;
     private final long maxBytes;
-    private final Function<FileVersion, MutationWriter<P>> newWriter;
+    private final PerType<Consumer<RowData>> values = new PerType<>(type -> open(type, false));
+    private final PerType<Consumer<RowData>> retractions = new PerType<>(type -> open(type, true));
     private final List<Buffer> open = new ArrayList<>();
     private IntStream.Builder order = IntStream.builder();
     private long bytes;
     private @Nullable WriteColumns primaryKey;
-    private @Nullable MutationWriter<P> files;
+    private @Nullable MutationWriter files;
 
-    RowBuffers(WriterContext context, Function<FileVersion, MutationWriter<P>> newWriter) {
+    BufferingWriter(WriterContext context) {
         this.context = context;
         this.maxBytes = context.settings().memoryBudget() / 4;
-        this.newWriter = newWriter;
     }
 
-    /** Returns a buffer for rows that are named by key. The stored columns may include the key's. */
-    Buffer keyed(RowType type, WriteColumns stored, WriteColumns key) {
-        primaryKey = key;
-        return new Buffer(type, stored, key.schema().fields(), false);
+    /** Admits a type, and returns what puts its rows into a {@link Buffer} until the next checkpoint. */
+    abstract Consumer<RowData> open(RowType type, boolean retraction);
+
+    abstract MutationWriter newFiles(FileVersion version);
+
+    /** @throws RejectedRecordException if records of this type have no usable key */
+    static void requireKeyIn(RowType type, List<String> key) {
+        for (String column : key) {
+            int position = type.getFieldIndex(column);
+            if (position < 0) {
+                throw new RejectedRecordException(
+                        "The record lacks the primary key column '" + column + "'. Add it to every record.");
+            }
+            if (!type.getTypeAt(position).getChildren().isEmpty()) {
+                throw new RejectedRecordException("The primary key column '" + column + "' is "
+                        + type.getTypeAt(position) + ". Use columns that are not arrays, maps or rows.");
+            }
+        }
     }
 
-    /** Returns a buffer for rows that only name a key to remove. */
-    Buffer removals(RowType type, WriteColumns key) {
-        primaryKey = key;
-        return new Buffer(type, key, key.schema().fields(), true);
+    @Override
+    public void write(RowType type, RowData row) {
+        (ModeWriter.isRetraction(row) ? retractions : values).get(type).accept(row);
     }
 
-    Buffer addressed(RowType type, WriteColumns stored) {
-        return new Buffer(type, stored, List.of(), false);
-    }
-
-    /** Makes all rows durable, and returns no part if there were none. The caller then closes this. */
-    List<P> finish() {
+    @Override
+    public List<WriteResult> prepareCommit() {
         flush();
-        return files == null ? List.of() : List.of(files.finish());
+        List<WriteResult> parts = files == null ? List.of() : List.of(files.finish());
+        parts.forEach(part -> context.bytesSent().inc(part.sizeBytes()));
+        close();
+        return parts;
     }
 
     private void flush() {
@@ -71,7 +83,7 @@ final class RowBuffers<P extends WriteResult> implements AutoCloseable {
         try {
             if (batchOfRow.length > 0) {
                 if (files == null) {
-                    files = newWriter.apply(context.schemas().fileVersion());
+                    files = newFiles(context.schemas().fileVersion());
                 }
                 files.write(open.stream().map(Buffer::finish).toList(), batchOfRow, primaryKey);
             }
@@ -80,9 +92,11 @@ final class RowBuffers<P extends WriteResult> implements AutoCloseable {
         }
     }
 
-    /** Drops what is not finished, and frees its memory. The buffers can be used again. */
+    /** Drops what is not finished, and frees its memory. The writer can be used again. */
     @Override
     public void close() {
+        values.clear();
+        retractions.clear();
         dropRows();
         if (files != null) {
             files.close();
@@ -108,7 +122,15 @@ final class RowBuffers<P extends WriteResult> implements AutoCloseable {
         private RowTargets addresses = new RowTargets();
         private int position;
 
-        private Buffer(RowType type, WriteColumns stored, List<LanceField> keyColumns, boolean removal) {
+        /**
+         * @param stored may include the key's columns
+         * @param rowKey is null if rows are named by address
+         * @param removal whether the rows only name keys to remove
+         */
+        Buffer(RowType type, WriteColumns stored, @Nullable WriteColumns rowKey, boolean removal) {
+            primaryKey = rowKey;
+            List<LanceField> keyColumns =
+                    rowKey == null ? List.of() : rowKey.schema().fields();
             this.type = type;
             this.stored = stored;
             this.key = keyColumns.stream().map(LanceField::name).toList();
