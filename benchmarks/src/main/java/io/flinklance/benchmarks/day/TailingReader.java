@@ -42,7 +42,7 @@ final class TailingReader implements AutoCloseable {
             version = batch.version();
         }
         if (version > 0) {
-            consumers.advance(CONSUMER, version + 1, false);
+            consumers.advance(CONSUMER, version + 1, false, Long.MAX_VALUE, null);
         }
         ids.runOptimize();
     }

@@ -9,11 +9,11 @@ public record OverwriteBase(ReplacedVersion replaced) implements Serializable {
     /** @param wasRead whether the job computes its rows from that version */
     public static OverwriteBase at(OpenTable table, long version, boolean wasRead) {
         Manifest manifest = table.context().manifest(version);
-        return new OverwriteBase(wasRead ? ReplacedVersion.read(manifest) : ReplacedVersion.unread(manifest));
+        return new OverwriteBase(ReplacedVersion.of(manifest, wasRead));
     }
 
     /** Stands for a table that was not found. */
     public static OverwriteBase none(boolean wasRead) {
-        return new OverwriteBase(ReplacedVersion.none(wasRead));
+        return new OverwriteBase(ReplacedVersion.of(null, wasRead));
     }
 }

@@ -129,6 +129,7 @@ public final class TableHandle implements LanceTable {
         return new Pins(context)
                 .holding(
                         version,
+                        false,
                         held -> commit(draft -> {
                             draft.requireSameTable(seen);
                             draft.restore(context.history().load(held));

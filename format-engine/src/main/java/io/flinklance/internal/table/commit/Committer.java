@@ -199,9 +199,7 @@ public final class Committer {
 
     private void withdraw(ManifestLocation location, byte[] bytes) {
         try {
-            if (store.find(location.key())
-                    .filter(held -> Arrays.equals(held, bytes))
-                    .isPresent()) {
+            if (Arrays.equals(store.find(location.key()).orElse(null), bytes)) {
                 store.delete(location.key());
             }
         } catch (StorageException e) {

@@ -69,11 +69,8 @@ public final class ComputedColumns implements Operation {
         computed.values().stream().findFirst().ifPresent(oldest -> draft.requireWritten(oldest.file()));
         SchemaBinding binding = outputs.bind(draft, true);
         for (Fragment fragment : draft.base().fragments()) {
-            draft.replaceColumns(
-                    fragment.id(),
-                    binding.apply(
-                            Objects.requireNonNull(computed.get(fragment.id())).file()),
-                    null);
+            DataFile file = Objects.requireNonNull(computed.get(fragment.id())).file();
+            draft.replaceColumns(fragment.id(), binding.apply(file), null);
         }
     }
 
@@ -102,23 +99,18 @@ public final class ComputedColumns implements Operation {
                 if (known == null
                         || known.rows() != fragment.physicalRows()
                         || (inputsMayDiffer && !known.inputFiles().equals(resolver.filesOf(fragment)))) {
-                    computed.put(
-                            fragment.id(), compute(manifest, fragment, resolver.filesOf(fragment), writer, output));
+                    List<DataFile> files = resolver.filesOf(fragment);
+                    compute(ScanTask.of(manifest, fragment, files, inputs), fragment.physicalRows(), writer, output);
+                    computed.put(fragment.id(), new Computed(fragment.physicalRows(), files, writer.finishOneFile()));
                 }
             }
         }
         upToDateWith = manifest;
     }
 
-    private Computed compute(
-            Manifest manifest,
-            Fragment fragment,
-            List<DataFile> files,
-            FragmentWriter writer,
-            VectorSchemaRoot output) {
-        try (FragmentReader reader =
-                new FragmentReader(table, ScanTask.of(manifest, fragment, files, inputs), allocator)) {
-            reader.selectRange(0, fragment.physicalRows()).forEach(input -> {
+    private void compute(ScanTask task, long rows, FragmentWriter writer, VectorSchemaRoot output) {
+        try (FragmentReader reader = new FragmentReader(table, task, allocator)) {
+            reader.selectRange(0, rows).forEach(input -> {
                 int count = input.size();
                 output.getFieldVectors().forEach(vector -> vector.setInitialCapacity(count));
                 output.allocateNew();
@@ -127,9 +119,5 @@ public final class ComputedColumns implements Operation {
                 writer.write(output);
             });
         }
-        return new Computed(
-                fragment.physicalRows(),
-                files,
-                writer.finish().get(0).rootFiles().get(0));
     }
 }

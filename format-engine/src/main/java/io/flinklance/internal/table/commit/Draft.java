@@ -252,9 +252,7 @@ public final class Draft {
      * @return the fragment's id
      */
     public long addFragment(Fragment written) {
-        for (DataFile file : written.rootFiles()) {
-            requireFileVersion(file);
-        }
+        written.rootFiles().forEach(this::requireFileVersion);
         if (written.rootFiles().size() != 1
                 || checkedLayouts.add(written.rootFiles().get(0).layout())) {
             SchemaChecks.requireComplete(this, written.rootFiles());
@@ -402,10 +400,6 @@ public final class Draft {
         set(config, key, value);
     }
 
-    public Map<String, String> tableMetadata() {
-        return Collections.unmodifiableMap(tableMetadata);
-    }
-
     /** A null value removes the key. */
     public void setTableMetadata(String key, @Nullable String value) {
         set(tableMetadata, key, value);
@@ -460,7 +454,7 @@ public final class Draft {
                 fileVersion().text(),
                 config(),
                 inherited.basePaths(),
-                tableMetadata(),
+                Collections.unmodifiableMap(tableMetadata),
                 inherited.branch());
         Manifest next =
                 new Manifest(header, schema, arranged.fragments(), indices.finish(schema), arranged.groups(), null);

@@ -5,6 +5,7 @@ import com.google.protobuf.UnsafeByteOperations;
 import io.flinklance.internal.proto.GroupProto;
 import io.flinklance.internal.proto.SchemaProto;
 import io.flinklance.internal.proto.TransactionProto;
+import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.schema.OpaqueBytes;
 import io.flinklance.internal.schema.SchemaCodec;
@@ -16,7 +17,6 @@ import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.internal.table.manifest.GroupedRootCodec;
 import io.flinklance.internal.table.manifest.Manifest;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -26,7 +26,6 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -76,6 +75,7 @@ final class DraftTransactionCodec {
         Supplier<List<ByteString>> changed = () -> flat ? listed(edits.replaced(), true) : List.of();
         Supplier<List<SchemaProto.Field>> everyField = () -> flat ? SchemaCodec.encode(next.schema()) : List.of();
         boolean schemaChanged = base == null || !base.schema().equals(next.schema());
+        boolean rowsAdded = !edits.added().isEmpty();
         boolean rowsChanged = !edits.replaced().isEmpty() || !edits.removed().isEmpty();
         if (base == null || overwrite) {
             record.getOverwriteBuilder()
@@ -90,10 +90,8 @@ final class DraftTransactionCodec {
         } else if (!layoutOperation.isEmpty()
                 || (schemaChanged
                         && (rowsChanged
-                                || !edits.added().isEmpty()
-                                || idsOnlyIn(next.schema(), base.schema())
-                                        .findAny()
-                                        .isPresent()))) {
+                                || rowsAdded
+                                || !idsOnlyIn(next.schema(), base.schema()).isEmpty()))) {
             record.getMergeBuilder()
                     .addAllFragments(everyFragment.get())
                     .addAllFields(everyField.get())
@@ -113,7 +111,7 @@ final class DraftTransactionCodec {
                         .addAllBefore(listed(rewrite.before(), flat))
                         .addAllAfter(listed(after, flat));
             }
-        } else if (!replacedIds.isEmpty() || (rowsChanged && !edits.added().isEmpty())) {
+        } else if (!replacedIds.isEmpty() || (rowsChanged && rowsAdded)) {
             record.getUpdateBuilder()
                     .addAllRemovedIds(edits.removed())
                     .addAllChanged(changed.get())
@@ -122,7 +120,7 @@ final class DraftTransactionCodec {
                     .setColumnMode(!replacedIds.isEmpty());
         } else if (rowsChanged) {
             record.getDeleteBuilder().addAllRemovedIds(edits.removed()).addAllChanged(changed.get());
-        } else if (!edits.added().isEmpty()) {
+        } else if (rowsAdded) {
             record.getAppendBuilder().addAllAdded(listed(edits.added(), flat));
         } else {
             record.getUpdateConfigBuilder()
@@ -137,10 +135,11 @@ final class DraftTransactionCodec {
         return encoded;
     }
 
-    private static IntStream idsOnlyIn(LanceSchema schema, LanceSchema other) {
-        return schema.fields().stream()
-                .flatMapToInt(column -> Arrays.stream(column.allIds()))
-                .filter(id -> other.fieldById(id).isEmpty());
+    private static List<Integer> idsOnlyIn(LanceSchema schema, LanceSchema other) {
+        return schema.allFields().stream()
+                .map(LanceField::id)
+                .filter(id -> other.fieldById(id).isEmpty())
+                .toList();
     }
 
     private static TransactionProto.MapEdits mapEdits(Map<String, String> before, Map<String, String> after) {
@@ -160,10 +159,10 @@ final class DraftTransactionCodec {
         GroupProto.GroupDelta.Builder delta = GroupProto.GroupDelta.newBuilder().setLayoutOperation(layoutOperation);
         LanceSchema before = base == null ? new LanceSchema(List.of()) : base.schema();
         if (!before.equals(next.schema())) {
-            delta.addAllNewOrChangedFields(SchemaCodec.encode(new LanceSchema(next.schema().fields().stream()
-                    .filter(column -> !before.fieldById(column.id()).equals(Optional.of(column)))
-                    .toList())));
-            idsOnlyIn(before, next.schema()).forEach(delta::addDroppedFieldIds);
+            LanceSchema changed = next.schema()
+                    .retain(column -> !before.fieldById(column.id()).equals(Optional.of(column)));
+            delta.addAllNewOrChangedFields(SchemaCodec.encode(changed));
+            delta.addAllDroppedFieldIds(idsOnlyIn(before, next.schema()));
         }
         Map<Integer, GroupRef> earlier = new TreeMap<>();
         ColumnGroups was = base == null ? null : base.groups();

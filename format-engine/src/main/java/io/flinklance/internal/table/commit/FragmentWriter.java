@@ -15,7 +15,6 @@ import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.UUID;
 import org.apache.arrow.memory.BufferAllocator;
@@ -88,7 +87,7 @@ public final class FragmentWriter implements AutoCloseable {
             int next = file.rowCount() == 0 ? Math.max(fitting, done + 1) : fitting;
             file.write(batch, done, next);
             done = next;
-            if (fitting < end) {
+            if (fitting < end && !warned) {
                 warnOfFullDictionary();
             }
             if (fitting < end
@@ -101,12 +100,10 @@ public final class FragmentWriter implements AutoCloseable {
     }
 
     private void warnOfFullDictionary() {
-        if (!warned) {
-            warned = true;
-            LOG.warn(
-                    "A dictionary column of {} has more distinct values than its index type can number, so its rows go to several fragments. Lance scans such a table, but a query that gathers too many of the values fails until the column has a wider type.",
-                    store.uri());
-        }
+        warned = true;
+        LOG.warn(
+                "A dictionary column of {} has more distinct values than its index type can number, so its rows go to several fragments. Lance scans such a table, but a query that gathers too many of the values fails until the column has a wider type.",
+                store.uri());
     }
 
     /** Completes the open file and returns the fragments written since the last call. Writing may go on. */
@@ -117,12 +114,14 @@ public final class FragmentWriter implements AutoCloseable {
         return fragments;
     }
 
+    /** Completes and returns the file of a writer that {@link #ofOneFile} made. */
+    public DataFile finishOneFile() {
+        return finish().get(0).rootFiles().get(0);
+    }
+
     private DataFileWriter file() {
         if (open == null) {
-            UUID id = UUID.randomUUID();
-            HexFormat hex = HexFormat.of();
-            openName = hex.toHexDigits(id.getMostSignificantBits()) + hex.toHexDigits(id.getLeastSignificantBits())
-                    + ".lance";
+            openName = UUID.randomUUID().toString().replace("-", "") + ".lance";
             open = DataFileWriter.create(store, DataFile.DIRECTORY + "/" + openName, schema, options, allocator);
             room = maxRows == NEVER_ROLLS ? null : DictionaryRoom.ofNewFile(schema, options.version());
         }
@@ -163,7 +162,7 @@ public final class FragmentWriter implements AutoCloseable {
                 nulls.setRowCount((int) Math.min(left, NULL_BATCH_ROWS));
                 writer.write(nulls);
             }
-            return writer.finish().get(0).rootFiles().get(0);
+            return writer.finishOneFile();
         }
     }
 

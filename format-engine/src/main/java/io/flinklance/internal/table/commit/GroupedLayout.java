@@ -25,12 +25,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -104,18 +102,17 @@ final class GroupedLayout {
 
     void prefer(GroupSpec spec) {
         preferred = spec;
-        if (plan == null) {
-            plan = new GroupPlan(List.of(), 0, version);
-        }
+        plan = planOrEmpty();
+    }
+
+    private GroupPlan planOrEmpty() {
+        return plan == null ? new GroupPlan(List.of(), 0, version) : plan;
     }
 
     void startAfresh() {
         foldAll = true;
-        GroupPlan groups = plan;
-        if (groups != null) {
-            groups.refs()
-                    .forEach(group -> groups.update(group.withManifest("", 0).withContentRevision(version)));
-        }
+        GroupPlan groups = planOrEmpty();
+        groups.refs().forEach(group -> groups.update(group.withManifest("", 0).withContentRevision(version)));
     }
 
     void filled(FileLayout layout) {
@@ -129,7 +126,7 @@ final class GroupedLayout {
     /** Returns false if every column already is where the spec puts it. */
     boolean regroup(GroupSpec spec, LanceSchema schema, FragmentSet.Editor fragments) {
         boolean wasFlat = plan == null;
-        GroupPlan groups = plan == null ? new GroupPlan(List.of(), 0, version) : plan;
+        GroupPlan groups = planOrEmpty();
         plan = groups;
         if (spec.isAuto()) {
             Set<Integer> grouped = groups.groupedColumns();
@@ -143,7 +140,7 @@ final class GroupedLayout {
         spec.named().forEach((name, columns) -> {
             List<Integer> moving = new ArrayList<>(
                     columns.stream().map(c -> schema.requireField(c).id()).toList());
-            groups.refs().stream().filter(g -> g.name().equals(name)).forEach(g -> moving.removeAll(g.columnIds()));
+            groups.find(name).ifPresent(group -> moving.removeAll(group.columnIds()));
             moveToRoot(groups, new HashSet<>(moving), schema, fragments);
             groups.addToNamed(name, moving);
             movedColumns.addAll(moving);
@@ -153,20 +150,17 @@ final class GroupedLayout {
 
     /** Returns false if the table is flat already. */
     boolean ungroup(List<String> names, LanceSchema schema, FragmentSet.Editor fragments) {
-        GroupPlan groups = plan;
-        List<GroupRef> refs = groups == null ? List.of() : groups.refs();
+        if (plan == null && names.isEmpty()) {
+            return false;
+        }
+        GroupPlan groups = planOrEmpty();
         Set<Integer> columns = new HashSet<>();
         for (String name : names) {
-            columns.addAll(refs.stream()
-                    .filter(group -> group.name().equals(name))
-                    .findFirst()
+            GroupRef group = groups.find(name)
                     .orElseThrow(() ->
                             new SchemaMismatchException(table.uri() + " has no group '" + name + "'. Its groups are "
-                                    + refs.stream().map(GroupRef::name).toList() + "."))
-                    .columnIds());
-        }
-        if (groups == null) {
-            return false;
+                                    + groups.refs().stream().map(GroupRef::name).toList() + "."));
+            columns.addAll(group.columnIds());
         }
         if (names.isEmpty()) {
             schema.fields().forEach(column -> columns.add(column.id()));
@@ -179,11 +173,9 @@ final class GroupedLayout {
     private void moveToRoot(
             GroupPlan groups, Set<Integer> columnIds, LanceSchema schema, FragmentSet.Editor fragments) {
         if (origin != null && origin.groups() != null && !columnIds.isEmpty()) {
-            LanceSchema moving = schema.withFields(schema.fields().stream()
-                    .filter(c -> columnIds.contains(c.id()))
-                    .toList());
+            LanceSchema moving = schema.retain(column -> columnIds.contains(column.id()));
             FileResolver resolver = table.resolver(origin, moving);
-            UnaryOperator<List<DataFile>> others = keeping(
+            UnaryOperator<List<DataFile>> others = DataFile.narrowing(
                     id -> moving.fieldById(id).isEmpty() && schema.fieldById(id).isPresent());
             for (Fragment fragment : fragments.result()) {
                 List<DataFile> files = new ArrayList<>(others.apply(fragment.rootFiles()));
@@ -230,10 +222,8 @@ final class GroupedLayout {
         if (!folded.isEmpty()) {
             fragments = fold(groups, folded, schema, fragments, staged);
         }
-        int highest = IntStream.of(
-                        usedFieldIds, maxFieldId, schema.maxFieldId(), origin == null ? -1 : origin.maxFieldId())
-                .max()
-                .orElseThrow();
+        int used = origin == null ? usedFieldIds : Math.max(usedFieldIds, origin.maxFieldId());
+        int highest = Math.max(used, Math.max(maxFieldId, schema.maxFieldId()));
         return new ArrangedFiles(
                 fragments, new ColumnGroups(groups.refs(), highest, groups.nextGroupId(), stableIdsSince));
     }
@@ -279,8 +269,8 @@ final class GroupedLayout {
         folded.forEach(group -> groups.update(writer.write(group, schema, fragments)));
 
         Set<Integer> moved = fieldIds(folded, schema);
-        UnaryOperator<List<DataFile>> rest =
-                keeping(id -> !moved.contains(id) && schema.fieldById(id).isPresent());
+        UnaryOperator<List<DataFile>> rest = DataFile.narrowing(
+                id -> !moved.contains(id) && schema.fieldById(id).isPresent());
         return fragments.map(f -> f.rootFiles().isEmpty() ? f : f.withRootFiles(rest.apply(f.rootFiles())));
     }
 
@@ -297,15 +287,6 @@ final class GroupedLayout {
                     ? fragment
                     : fragment.withRootFiles(kept);
         });
-    }
-
-    /** Narrows entries to some fields, working each layout out once. */
-    private static UnaryOperator<List<DataFile>> keeping(IntPredicate fieldId) {
-        Map<FileLayout, FileLayout> narrowed = new HashMap<>();
-        return files -> files.stream()
-                .map(file -> file.withLayout(narrowed.computeIfAbsent(file.layout(), layout -> layout.retain(fieldId))))
-                .filter(file -> file.layout().size() > 0)
-                .toList();
     }
 
     private static Set<Integer> fieldIds(List<GroupRef> groups, LanceSchema schema) {

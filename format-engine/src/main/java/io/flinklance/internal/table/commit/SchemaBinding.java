@@ -153,15 +153,13 @@ public final class SchemaBinding {
 
     /** Returns the existing field for an input's child: by name in a struct, otherwise by position. */
     static @Nullable LanceField counterpart(LanceField input, int position, LanceField existing, String path) {
+        String name = input.children().get(position).name();
         if (existing.isStruct() && !existing.isPackedStruct()) {
-            return existing.child(input.children().get(position).name()).orElse(null);
+            return existing.child(name).orElse(null);
         }
         if (input.children().size() != existing.children().size()
                 || (existing.isStruct()
-                        && !input.children()
-                                .get(position)
-                                .name()
-                                .equals(existing.children().get(position).name()))) {
+                        && !name.equals(existing.children().get(position).name()))) {
             throw typeClash(path, input, existing);
         }
         return existing.children().get(position);

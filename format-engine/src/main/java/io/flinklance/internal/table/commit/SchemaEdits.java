@@ -27,9 +27,7 @@ public final class SchemaEdits {
         return draft -> {
             LanceSchema schema = current(draft);
             names.forEach(schema::requireField);
-            LanceSchema rest = schema.withFields(schema.fields().stream()
-                    .filter(c -> !names.contains(c.name()))
-                    .toList());
+            LanceSchema rest = schema.retain(column -> !names.contains(column.name()));
             // Part of a key does not identify a row.
             draft.setSchema(rest.primaryKey().size() == schema.primaryKey().size() ? rest : rest.withoutPrimaryKey());
         };

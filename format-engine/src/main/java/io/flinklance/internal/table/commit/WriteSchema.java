@@ -46,16 +46,14 @@ public record WriteSchema(
     public static WriteSchema of(@Nullable Manifest table, LanceSchema input) {
         int firstNewId = table == null ? 0 : table.schema().maxFieldId() + 1;
         AtomicInteger nextId = new AtomicInteger(firstNewId);
-        List<LanceField> columns = new ArrayList<>();
-        for (LanceField column : input.fields()) {
-            columns.add(
-                    table == null
-                            ? column.withNewIds(nextId::getAndIncrement)
-                            : adopt(column, table.schema().field(column.name()).orElse(null), column.name(), nextId));
-        }
+        LanceSchema schema = input.withFields(input.fields().stream()
+                .map(column -> table == null
+                        ? column.withNewIds(nextId::getAndIncrement)
+                        : adopt(column, table.schema().field(column.name()).orElse(null), column.name(), nextId))
+                .toList());
         return table == null
-                ? new WriteSchema(0, input.withFields(columns), firstNewId)
-                : new WriteSchema(table.version(), input.withFields(columns), firstNewId, TableMark.of(table));
+                ? new WriteSchema(0, schema, 0)
+                : new WriteSchema(table.version(), schema, firstNewId, TableMark.of(table));
     }
 
     private static LanceField adopt(

@@ -48,20 +48,19 @@ public final class GroupPlan {
 
     /** Takes the columns out of their groups, and drops the groups that this empties. */
     public void remove(Predicate<Integer> columnId) {
-        groups.replaceAll((id, group) -> group.columnIds().stream().noneMatch(columnId)
-                ? group
-                : group.withColumnIds(
-                        group.columnIds().stream().filter(columnId.negate()).toList()));
+        groups.replaceAll((id, group) -> group.withColumnIds(
+                group.columnIds().stream().filter(columnId.negate()).toList()));
         groups.values().removeIf(group -> group.columnIds().isEmpty());
     }
 
     public void addToNamed(String name, List<Integer> columnIds) {
-        join(
-                groups.values().stream()
-                        .filter(group -> group.name().equals(name))
-                        .findFirst()
-                        .orElseGet(() -> create(name, GroupKind.NAMED)),
-                columnIds);
+        join(find(name).orElseGet(() -> create(name, GroupKind.NAMED)), columnIds);
+    }
+
+    public Optional<GroupRef> find(String name) {
+        return groups.values().stream()
+                .filter(group -> group.name().equals(name))
+                .findFirst();
     }
 
     /** Joins the newest automatic group until it is full, then starts another. */
@@ -95,7 +94,7 @@ public final class GroupPlan {
 
     /** Skips numbers whose name a user has given to a group. */
     private GroupRef createNumbered(String prefix, GroupKind kind) {
-        while (groups.values().stream().anyMatch(group -> group.name().equals(prefix + nextGroupId))) {
+        while (find(prefix + nextGroupId).isPresent()) {
             nextGroupId++;
         }
         return create(prefix + nextGroupId, kind);

@@ -82,11 +82,8 @@ public final class GroupWriter {
             FileTable head = manifests.load(group.path());
             segments.addAll(head.segments());
             if (head.fragmentCount() > 0) {
-                segments.add(new GroupSegment(
-                        group.path(),
-                        head.storedBytes(),
-                        head.fragmentIdAt(0),
-                        head.fragmentIdAt(head.fragmentCount() - 1)));
+                long lastId = head.fragmentIdAt(head.fragmentCount() - 1);
+                segments.add(new GroupSegment(group.path(), head.bytes().length, head.fragmentIdAt(0), lastId));
             }
         }
         return segments;

@@ -9,11 +9,9 @@ import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.IndexEntry;
 import io.flinklance.internal.table.manifest.SystemIndices;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -22,7 +20,7 @@ public final class IndexUpkeep {
 
     private final String table;
     private final List<IndexEntry> indices;
-    private final Map<Integer, RoaringBitmap> edited = new HashMap<>();
+    private final IdentityHashMap<IndexEntry, RoaringBitmap> edited = new IdentityHashMap<>();
 
     public IndexUpkeep(String table, List<IndexEntry> indices) {
         this.table = table;
@@ -31,9 +29,9 @@ public final class IndexUpkeep {
 
     /** @param replacedIds every field of the replaced columns, whether or not a file lists it */
     public void valuesReplaced(long fragmentId, Set<Integer> replacedIds) {
-        for (int i = 0; i < indices.size(); i++) {
-            if (fieldIds(indices.get(i)).anyMatch(replacedIds::contains)) {
-                coverage(i).remove((int) fragmentId);
+        for (IndexEntry index : indices) {
+            if (fieldIds(index).anyMatch(replacedIds::contains)) {
+                coverage(index).remove((int) fragmentId);
             }
         }
     }
@@ -47,17 +45,17 @@ public final class IndexUpkeep {
     public void rowsMovedWithIds(List<Fragment> old, List<Long> to) {
         List<Long> from = old.stream().map(Fragment::id).toList();
         boolean rowsDropped = old.stream().anyMatch(fragment -> fragment.deletedRows() > 0);
-        for (int i = 0; i < indices.size(); i++) {
-            IndexKind kind = IndexKind.of(indices.get(i), table);
-            if (indices.get(i).isSystemIndex() || kind == IndexKind.ADDRESSING) {
+        for (IndexEntry index : indices) {
+            IndexKind kind = IndexKind.of(index, table);
+            if (index.isSystemIndex() || kind == IndexKind.ADDRESSING) {
                 continue;
             }
-            RoaringBitmap covered = coverage(i);
+            RoaringBitmap covered = coverage(index);
             long count =
                     from.stream().filter(id -> covered.contains(id.intValue())).count();
             if (count > 0 && kind == IndexKind.UNKNOWN) {
                 throw new UnsupportedFeatureException(
-                        "Index '" + indices.get(i).name() + "' of " + table
+                        "Index '" + index.name() + "' of " + table
                                 + " has a type or version that this library does not know, so the rows that it covers cannot be moved.");
             } else if (count == from.size()) {
                 if (!rowsDropped) {
@@ -65,7 +63,7 @@ public final class IndexUpkeep {
                 }
                 to.forEach(id -> covered.add(id.intValue()));
             } else if (count > 0) {
-                throw new CommitConflictException("Index '" + indices.get(i).name() + "' of " + table
+                throw new CommitConflictException("Index '" + index.name() + "' of " + table
                         + " covers only some of the fragments " + from + ", so they cannot be merged. Plan again.");
             }
         }
@@ -74,27 +72,23 @@ public final class IndexUpkeep {
     /** Leaves out the indices of dropped fields. */
     public List<IndexEntry> finish(LanceSchema schema) {
         List<IndexEntry> kept = new ArrayList<>();
-        for (int i = 0; i < indices.size(); i++) {
-            IndexEntry index = indices.get(i);
+        for (IndexEntry index : indices) {
             if (fieldIds(index).allMatch(id -> schema.fieldById(id).isPresent())) {
-                RoaringBitmap covered = edited.get(i);
-                kept.add(
-                        covered == null
-                                ? index
-                                : index.with(OpaqueBytes.wrap(Deletions.encode(covered)), index.baseId()));
+                RoaringBitmap covered = edited.get(index);
+                OpaqueBytes bitmap =
+                        covered == null ? index.fragmentBitmap() : OpaqueBytes.wrap(Deletions.encode(covered));
+                kept.add(index.with(bitmap, index.baseId()));
             }
         }
         return List.copyOf(kept);
     }
 
-    private static IntStream fieldIds(IndexEntry index) {
-        return Stream.concat(index.fieldIds().stream(), index.coveringFieldIds().stream())
-                .mapToInt(id -> id);
+    private static Stream<Integer> fieldIds(IndexEntry index) {
+        return Stream.concat(index.fieldIds().stream(), index.coveringFieldIds().stream());
     }
 
-    private RoaringBitmap coverage(int position) {
-        return edited.computeIfAbsent(position, at -> {
-            IndexEntry index = indices.get(at);
+    private RoaringBitmap coverage(IndexEntry entry) {
+        return edited.computeIfAbsent(entry, index -> {
             if (index.fragmentBitmap().isEmpty()
                     || indices.stream().anyMatch(other -> other.name().equals(SystemIndices.FRAGMENT_REUSE))) {
                 throw new UnsupportedFeatureException("Index '" + index.name() + "' of " + table

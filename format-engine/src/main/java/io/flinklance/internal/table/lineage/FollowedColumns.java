@@ -71,16 +71,14 @@ public final class FollowedColumns {
 
     /** Gives the absent fields ids of their own, as a schema requires. */
     static LanceSchema schemaOf(List<LanceField> columns, LanceSchema metadataOf) {
-        AtomicInteger next = new AtomicInteger(FIRST_ABSENT_ID);
-        return metadataOf.withFields(
-                columns.stream().map(column -> numberAbsent(column, next)).toList());
+        return metadataOf.withFields(numberAbsent(columns, new AtomicInteger(FIRST_ABSENT_ID)));
     }
 
-    private static LanceField numberAbsent(LanceField field, AtomicInteger next) {
-        return (isAbsent(field) ? field.withId(next.getAndIncrement()) : field)
-                .withChildren(field.children().stream()
-                        .map(child -> numberAbsent(child, next))
-                        .toList());
+    private static List<LanceField> numberAbsent(List<LanceField> fields, AtomicInteger next) {
+        return fields.stream()
+                .map(field -> (isAbsent(field) ? field.withId(next.getAndIncrement()) : field)
+                        .withChildren(numberAbsent(field.children(), next)))
+                .toList();
     }
 
     private List<LanceField> carry(List<LanceField> columns) {

@@ -16,7 +16,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -48,24 +48,18 @@ public record FollowedNames(
         List<ManifestLocation> versions = table.log().all().stream()
                 .filter(at -> at.version() <= newest.version())
                 .toList();
-        List<ManifestLocation> earlier = new TimeSearch(
-                        versions,
-                        at -> table.history()
-                                .tryLoad(at)
-                                .map(Manifest::timestamp)
-                                .orElse(Instant.EPOCH))
-                .within(null, time.plusNanos(1));
+        Function<ManifestLocation, Instant> timeOf =
+                at -> table.history().tryLoad(at).map(Manifest::timestamp).orElse(Instant.EPOCH);
+        List<ManifestLocation> earlier = new TimeSearch(versions, timeOf).within(null, time.plusNanos(1));
         if (earlier.isEmpty()) {
             return NO_TABLE;
         }
         long last = earlier.get(earlier.size() - 1).version();
         // A version whose successor has expired may be long out of date, and kept only by a tag or a view.
         long first = versions.stream().anyMatch(at -> at.version() == last + 1) ? last : last + 1;
+        Stream<ManifestLocation> later = versions.stream().filter(at -> at.version() >= first);
         return at(
-                versions.stream()
-                        .filter(at -> at.version() >= first)
-                        .map(table.history()::tryLoad)
-                        .flatMap(Optional::stream)
+                later.flatMap(at -> table.history().tryLoad(at).stream())
                         .findFirst()
                         .orElse(newest),
                 Map.of());

@@ -102,13 +102,13 @@ final class FormerNames {
 
     /** Only the fields of a struct are matched by name. */
     private static void noteOwnNames(LanceSchema schema, Map<FieldName, Fate> meanings) {
-        for (LanceField column : schema.fields()) {
-            meanings.putIfAbsent(new FieldName(FieldName.TABLE, column.name()), new Fate.Kept(column.id()));
-            column.forEachField(field -> {
-                for (LanceField child : field.isStruct() ? field.children() : List.<LanceField>of()) {
-                    meanings.putIfAbsent(new FieldName(field.id(), child.name()), new Fate.Kept(child.id()));
-                }
-            });
-        }
+        noteNames(FieldName.TABLE, schema.fields(), meanings);
+        schema.allFields().stream()
+                .filter(LanceField::isStruct)
+                .forEach(struct -> noteNames(struct.id(), struct.children(), meanings));
+    }
+
+    private static void noteNames(int parentId, List<LanceField> fields, Map<FieldName, Fate> meanings) {
+        fields.forEach(field -> meanings.putIfAbsent(new FieldName(parentId, field.name()), new Fate.Kept(field.id())));
     }
 }

@@ -58,7 +58,7 @@ public final class RowTracker {
                     open.addFirst(next.get(i));
                 }
             } catch (LostRowsException e) {
-                followed.losses().add(new Loss(placement, e.reason));
+                followed.losses().add(new Loss(placement, String.valueOf(e.getMessage())));
             }
         }
         return followed;
@@ -69,10 +69,9 @@ public final class RowTracker {
         if (named.version() < 1 || named.version() > target.version()) {
             throw new LostRowsException("the table has no version " + named.version());
         }
-        Manifest read = lastReadVersion;
-        if (read == null || read.version() != named.version()) {
-            read = load(named.version());
-        }
+        Manifest read = lastReadVersion != null && lastReadVersion.version() == named.version()
+                ? lastReadVersion
+                : load(named.version());
         if (read == null) {
             throw new LostRowsException("version " + named.version() + " has expired");
         }
@@ -166,11 +165,8 @@ public final class RowTracker {
     private static final class LostRowsException extends Exception {
         private static final long serialVersionUID = 1L;
 
-        private final String reason;
-
         LostRowsException(String reason) {
             super(reason, null, false, false);
-            this.reason = reason;
         }
     }
 }

@@ -250,8 +250,7 @@ final class SchemaTransition {
     /** Lance gives no new field an id that a listed file has, so a file that stays shows that its ids were not reused. */
     static Stream<String> filesHolding(LanceField field, Manifest manifest) {
         Set<Integer> ids = Arrays.stream(field.allIds()).boxed().collect(Collectors.toSet());
-        return manifest.fragments().stream()
-                .flatMap(fragment -> fragment.rootFiles().stream())
+        return manifest.rootFiles()
                 .filter(file -> file.layout().holdsAny(ids::contains))
                 .map(DataFile::path);
     }
@@ -260,7 +259,7 @@ final class SchemaTransition {
     private Set<Integer> restoredIds() {
         if (restoredIds == null) {
             Set<Integer> lasting = new HashSet<>();
-            newer.schema().fields().forEach(column -> column.forEachField(field -> lasting.add(field.id())));
+            newer.schema().allFields().forEach(field -> lasting.add(field.id()));
             VersionSchema origin = new VersionSchema(
                     transaction().map(Transaction::restoredVersion).orElse(0L), newer.schema(), null);
             new SchemaTransition(

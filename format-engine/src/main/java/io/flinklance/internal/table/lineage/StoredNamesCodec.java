@@ -19,7 +19,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -100,17 +99,13 @@ public final class StoredNamesCodec {
     }
 
     private LanceSchema schemaOf(TableMark seen, TableContext table, Manifest newest) {
-        return table.history()
-                .tryLoad(table.log().expected(seen.version()))
-                .map(Manifest::schema)
-                .orElseGet(() -> {
-                    if (digest(newest.schema(), message.getMaxFieldId()) != message.getFieldsDigest()) {
-                        throw new SchemaMismatchException("Columns of " + table.uri() + " were renamed or dropped since"
-                                + " version " + seen.version() + ", which has expired, and a writer that was added"
-                                + " since cannot follow them. Restore the job at its earlier parallelism first.");
-                    }
-                    return newest.schema();
-                });
+        Manifest manifest = table.history().tryLoad(seen.version()).orElse(null);
+        if (manifest == null && digest(newest.schema(), message.getMaxFieldId()) != message.getFieldsDigest()) {
+            throw new SchemaMismatchException("Columns of " + table.uri() + " were renamed or dropped since version "
+                    + seen.version() + ", which has expired, and a writer that was added since cannot follow them."
+                    + " Restore the job at its earlier parallelism first.");
+        }
+        return (manifest == null ? newest : manifest).schema();
     }
 
     private Map<FieldName, Fate> former() {
@@ -132,14 +127,10 @@ public final class StoredNamesCodec {
 
     /** It is stored, so it rests only on the hash of strings, which Java defines. */
     private static int digest(LanceSchema schema, int maxFieldId) {
-        AtomicInteger digest = new AtomicInteger();
-        schema.fields()
-                .forEach(column -> column.forEachField(field -> {
-                    if (field.id() <= maxFieldId) {
-                        digest.set(31 * digest.get() + (field.id() + ":" + field.name()).hashCode());
-                    }
-                }));
-        return digest.get();
+        return schema.allFields().stream()
+                .filter(field -> field.id() <= maxFieldId)
+                .mapToInt(field -> (field.id() + ":" + field.name()).hashCode())
+                .reduce(0, (digest, hash) -> 31 * digest + hash);
     }
 
     static StoredNamesCodec decode(byte[] bytes) {

@@ -3,7 +3,6 @@ package io.flinklance.internal.table.log;
 import io.flinklance.CorruptDataException;
 import io.flinklance.VersionNotFoundException;
 import io.flinklance.internal.schema.OpaqueBytes;
-import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.ManifestCodec;
@@ -62,26 +61,28 @@ public final class History {
 
     /** A version that was loaded lately may still be returned after it has expired. */
     public Optional<Manifest> tryLoad(ManifestLocation location) {
-        synchronized (recent) {
+        long readIn;
+        synchronized (this) {
             Manifest kept = recent.get(location.version());
             if (kept != null) {
                 return Optional.of(kept);
             }
+            readIn = generation;
         }
-        long readIn = generation();
-        String file = store.describe(location.key());
-        Manifest manifest;
-        try {
-            manifest = codec.decode(store.get(location.key()), file);
-        } catch (ObjectNotFoundException gone) {
-            return Optional.empty();
-        }
-        if (manifest.version() != location.version()) {
-            throw new CorruptDataException("Manifest " + file + " is damaged: it is named for version "
-                    + location.version() + " but holds version " + manifest.version() + ".");
-        }
-        remember(manifest, readIn);
-        return Optional.of(manifest);
+        return read(location.key()).map(manifest -> {
+            if (manifest.version() != location.version()) {
+                throw new CorruptDataException(
+                        "Manifest " + store.describe(location.key()) + " is damaged: it is named for version "
+                                + location.version() + " but holds version " + manifest.version() + ".");
+            }
+            remember(manifest, readIn);
+            return manifest;
+        });
+    }
+
+    /** Returns nothing if the manifest is gone. This bypasses the cache, which would outlive the file and is needed by commits. */
+    public Optional<Manifest> read(String key) {
+        return store.find(key).map(bytes -> codec.decode(bytes, store.describe(key)));
     }
 
     /** It is empty if there is no table. */
@@ -116,16 +117,13 @@ public final class History {
             return Optional.of(TransactionCodec.decode(
                     inline.toByteArray(), "version " + manifest.version() + " of " + store.uri()));
         }
-        try {
-            return manifest.transactionKey().map(key -> TransactionCodec.decode(store.get(key), store.describe(key)));
-        } catch (ObjectNotFoundException gone) {
-            return Optional.empty();
-        }
+        return manifest.transactionKey()
+                .flatMap(key -> store.find(key).map(bytes -> TransactionCodec.decode(bytes, store.describe(key))));
     }
 
     /** The version's commit time in epoch milliseconds. It is empty once the version has expired. */
     public Optional<Long> commitTime(long version) {
-        synchronized (recent) {
+        synchronized (this) {
             Long known = commitTimes.get(version);
             if (known != null) {
                 return Optional.of(known);
@@ -135,20 +133,16 @@ public final class History {
     }
 
     /** A caller takes this before it makes a manifest, and passes it to {@link #remember}. */
-    public long generation() {
-        synchronized (recent) {
-            return generation;
-        }
+    public synchronized long generation() {
+        return generation;
     }
 
     /** Keeps a manifest, unless the table may have been replaced since that generation. */
-    public void remember(Manifest manifest, long since) {
-        synchronized (recent) {
-            if (since == generation) {
-                schemas.note(manifest.version(), manifest.schema());
-                keep(recent, manifest.version(), manifest, KEPT_MANIFESTS);
-                keep(commitTimes, manifest.version(), manifest.timestamp().toEpochMilli(), KEPT_TIMES);
-            }
+    public synchronized void remember(Manifest manifest, long since) {
+        if (since == generation) {
+            schemas.note(manifest.version(), manifest.schema());
+            keep(recent, manifest.version(), manifest, KEPT_MANIFESTS);
+            keep(commitTimes, manifest.version(), manifest.timestamp().toEpochMilli(), KEPT_TIMES);
         }
     }
 
@@ -159,12 +153,10 @@ public final class History {
         }
     }
 
-    private void forget() {
-        synchronized (recent) {
-            generation++;
-            schemas.clear();
-            recent.clear();
-            commitTimes.clear();
-        }
+    private synchronized void forget() {
+        generation++;
+        schemas.clear();
+        recent.clear();
+        commitTimes.clear();
     }
 }

@@ -2,9 +2,9 @@ package io.flinklance.internal.table.log;
 
 /** Lance's two ways to name a version's manifest. One table uses only one. */
 public enum ManifestNaming {
-    /** The version itself. */
+    /** The name is the version itself. */
     V1,
-    /** The version's complement in 20 digits, so that the newest sorts first. */
+    /** The name is the version's complement in 20 digits, so that the newest sorts first. */
     V2;
 
     public static final String DIRECTORY = "_versions";

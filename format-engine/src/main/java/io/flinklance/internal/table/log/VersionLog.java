@@ -3,8 +3,6 @@ package io.flinklance.internal.table.log;
 import io.flinklance.CorruptDataException;
 import io.flinklance.TableNotFoundException;
 import io.flinklance.VersionNotFoundException;
-import io.flinklance.internal.store.ObjectInfo;
-import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.store.ObjectStore;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
@@ -266,9 +264,8 @@ public final class VersionLog {
 
     private List<ManifestLocation> page(@Nullable String afterName, int limit) {
         List<ManifestLocation> found = new ArrayList<>();
-        for (ObjectInfo info : store.list(DIRECTORY, afterName, limit)) {
-            addIfManifest(info.name(), info.size(), info.tag(), found);
-        }
+        store.list(DIRECTORY, afterName, limit)
+                .forEach(info -> addIfManifest(info.name(), info.size(), info.tag(), found));
         return found;
     }
 
@@ -281,11 +278,8 @@ public final class VersionLog {
 
     /** The hint is only a reason to look harder, so an absent or garbled one counts as none. */
     private long hint() {
-        try {
-            Matcher hinted = HINTED_VERSION.matcher(new String(store.get(HINT), StandardCharsets.UTF_8));
-            return hinted.find() ? Long.parseLong(hinted.group(1)) : -1;
-        } catch (ObjectNotFoundException absent) {
-            return -1;
-        }
+        Matcher hinted =
+                HINTED_VERSION.matcher(new String(store.find(HINT).orElse(new byte[0]), StandardCharsets.UTF_8));
+        return hinted.find() ? Long.parseLong(hinted.group(1)) : -1;
     }
 }

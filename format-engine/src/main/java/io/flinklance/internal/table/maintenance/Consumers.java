@@ -79,27 +79,22 @@ public final class Consumers {
         if (nextVersion < 1) {
             throw new LanceException("A consumer's next version must be at least 1, not " + nextVersion + ".");
         }
-        long oldest = oldestNeeded(nextVersion, fullScan);
-        new Pins(table).holdingFrom(oldest, () -> advance(id, nextVersion, fullScan));
-    }
-
-    /** Moves a claimed position forward, or repeats it as a sign of life. It makes one request. */
-    public void advance(String id, long nextVersion, boolean fullScan) {
-        advance(id, nextVersion, fullScan, Long.MAX_VALUE, null);
+        new Pins(table).holding(oldestNeeded(nextVersion, fullScan), true, location -> {
+            advance(id, nextVersion, fullScan, Long.MAX_VALUE, null);
+            return location;
+        });
     }
 
     /**
+     * Moves a claimed position forward, or repeats it as a sign of life. It makes one request.
+     *
      * @param heldFrom the oldest version that is held although the consumer has read it
      * @param seen tells later jobs which table the position belongs to
      */
     public void advance(String id, long nextVersion, boolean fullScan, long heldFrom, @Nullable TableMark seen) {
-        Map<String, Object> fields = new HashMap<>(Map.of(
-                "nextVersion",
-                nextVersion,
-                "whole",
-                fullScan,
-                "updated",
-                Instant.now().toString()));
+        String now = Instant.now().toString();
+        Map<String, Object> fields =
+                new HashMap<>(Map.of("nextVersion", nextVersion, "whole", fullScan, "updated", now));
         if (heldFrom < oldestNeeded(nextVersion, fullScan)) {
             fields.put(HELD_FROM, heldFrom);
         }
@@ -136,11 +131,7 @@ public final class Consumers {
     }
 
     private static ConsumerPosition position(SideFile file) {
-        return new ConsumerPosition(
-                file.name(),
-                file.number("nextVersion"),
-                Boolean.parseBoolean(file.text("whole")),
-                file.time("updated"));
+        return new ConsumerPosition(file.name(), file.number("nextVersion"), file.flag("whole"), file.time("updated"));
     }
 
     private static String key(String id) {

@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -94,29 +95,35 @@ final class Expiry {
 
     /** Returns the holds that appeared since planning. If there are any, nothing was removed. */
     private List<Hold> remove(ExpiryPlan plan) {
-        if (plan.expiring().isEmpty()) {
+        if (plan.expiring.isEmpty()) {
             removeFiles(plan);
             return List.of();
         }
-        ExpiryJournal journal = announce(plan.expiring(), plan);
+        ExpiryJournal journal = ExpiryJournal.tryWrite(store, numbers(plan.expiring), plan.unused);
         if (journal == null) {
-            removeOnFullDisk(plan);
-            return List.of();
+            journal = removeOnFullDisk(plan);
+        } else {
+            List<Hold> missed = currentHolds().stream()
+                    .filter(hold -> plan.expiring.stream().anyMatch(at -> hold.covers(at.version())))
+                    .toList();
+            if (!missed.isEmpty()) {
+                store.delete(journal.key());
+                return missed;
+            }
+            removeVersions(plan.expiring, journal);
         }
-        List<Hold> missed = holding(plan, currentHolds());
-        if (missed.isEmpty()) {
-            removeVersions(plan.expiring(), journal);
-            // A restore since planning may have brought old files back into use.
-            plan.spareFilesInUse();
-            removeFiles(plan);
+        // A restore since planning may have brought old files back into use.
+        plan.spareFilesInUse();
+        removeFiles(plan);
+        if (journal != null) {
+            store.delete(journal.key());
         }
-        store.delete(journal.key());
-        return missed;
+        return List.of();
     }
 
-    /** Removes versions one by one until that has made room for a journal of the rest. */
-    private void removeOnFullDisk(ExpiryPlan plan) {
-        List<ManifestLocation> versions = List.copyOf(plan.expiring());
+    /** Removes versions one by one until that has made room for a journal of the rest, which it returns. */
+    private @Nullable ExpiryJournal removeOnFullDisk(ExpiryPlan plan) {
+        List<ManifestLocation> versions = List.copyOf(plan.expiring);
         ExpiryJournal journal = null;
         int done = 0;
         while (journal == null && done < versions.size()) {
@@ -126,7 +133,7 @@ final class Expiry {
             progress.report("making room", done, versions.size());
             // A journal grows with the history, so it is tried after ever longer steps.
             if (Integer.bitCount(done) == 1) {
-                journal = announce(versions.subList(done, versions.size()), plan);
+                journal = ExpiryJournal.tryWrite(store, numbers(versions.subList(done, versions.size())), plan.unused);
             }
         }
         if (journal != null) {
@@ -135,15 +142,7 @@ final class Expiry {
             rest.removeIf(version -> plan.keepIfHeld(version, holds));
             removeVersions(rest, journal);
         }
-        plan.spareFilesInUse();
-        removeFiles(plan);
-        if (journal != null) {
-            store.delete(journal.key());
-        }
-    }
-
-    private @Nullable ExpiryJournal announce(List<ManifestLocation> versions, ExpiryPlan plan) {
-        return ExpiryJournal.tryWrite(store, numbers(versions), plan.unused()).orElse(null);
+        return journal;
     }
 
     private void removeVersions(List<ManifestLocation> versions, ExpiryJournal journal) {
@@ -172,14 +171,14 @@ final class Expiry {
             store.deleteAll(keys.subList(from, to));
             progress.report("removing files", to, keys.size());
         }
-        plan.unused().stream().filter(Inventory::isIndex).forEach(this::removeIfEmpty);
+        plan.unused.stream().filter(Inventory::isIndex).forEach(this::removeIfEmpty);
         keys.stream()
                 .filter(key -> key.startsWith(DataFile.DIRECTORY) && key.endsWith(".blob"))
                 .map(key -> key.substring(0, key.lastIndexOf('/')))
                 .distinct()
                 .forEach(this::removeIfEmpty);
-        plan.earlierJournals().stream()
-                .filter(journal -> journal.isSpent(plan.kept()))
+        plan.earlierJournals.stream()
+                .filter(journal -> journal.isSpent(plan.kept))
                 .forEach(journal -> store.delete(journal.key()));
     }
 
@@ -194,37 +193,31 @@ final class Expiry {
         return new Pins(table).holds(retention.consumerTimeout());
     }
 
-    private static List<Hold> holding(ExpiryPlan plan, List<Hold> holds) {
-        return holds.stream()
-                .filter(hold -> plan.expiring().stream().anyMatch(location -> hold.covers(location.version())))
-                .toList();
-    }
-
     private static List<Long> numbers(List<ManifestLocation> versions) {
         return versions.stream().map(ManifestLocation::version).toList();
     }
 
     private Map<ManifestLocation, Long> manifestBytes(ExpiryPlan plan) {
-        return plan.expiring().stream()
-                .collect(Collectors.toMap(
-                        at -> at,
-                        at -> at.size() >= 0
-                                ? at.size()
-                                : store.head(at.key()).map(ObjectInfo::size).orElse(0L)));
+        return plan.expiring.stream().collect(Collectors.toMap(at -> at, this::sizeOf));
+    }
+
+    private long sizeOf(ManifestLocation at) {
+        return at.size() >= 0
+                ? at.size()
+                : store.head(at.key()).map(ObjectInfo::size).orElse(0L);
     }
 
     private static ExpiryResult result(ExpiryPlan plan, Map<ManifestLocation, Long> manifestBytes) {
+        Stream<String> manifests = plan.expiring.stream().map(ManifestLocation::key);
+        LongStream manifestSizes = plan.expiring.stream().mapToLong(at -> manifestBytes.getOrDefault(at, 0L));
         return new ExpiryResult(
-                numbers(plan.expiring()),
-                plan.kept().size(),
-                Stream.concat(plan.expiring().stream().map(ManifestLocation::key), plan.unusedKeys().stream())
-                        .toList(),
-                plan.expiring().stream()
-                                .mapToLong(at -> manifestBytes.getOrDefault(at, 0L))
-                                .sum()
+                numbers(plan.expiring),
+                plan.kept.size(),
+                Stream.concat(manifests, plan.unusedKeys().stream()).toList(),
+                manifestSizes.sum()
                         + plan.unusedObjects().stream()
                                 .mapToLong(ObjectInfo::size)
                                 .sum(),
-                plan.effectiveHolds().stream().map(Hold::toString).sorted().toList());
+                plan.effectiveHolds.stream().map(Hold::toString).sorted().toList());
     }
 }

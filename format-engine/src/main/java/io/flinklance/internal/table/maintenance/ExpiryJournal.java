@@ -7,9 +7,9 @@ import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,16 +29,16 @@ record ExpiryJournal(String key, List<Long> versions, Collection<String> files, 
     private static final Logger LOG = LoggerFactory.getLogger(ExpiryJournal.class);
 
     /**
-     * Returns nothing if the store keeps refusing the journal. Stores have no common way to say that they are full, so
+     * Returns null if the store keeps refusing the journal. Stores have no common way to say that they are full, so
      * any error counts.
      */
-    static Optional<ExpiryJournal> tryWrite(ObjectStore store, List<Long> versions, Collection<String> files) {
+    static @Nullable ExpiryJournal tryWrite(ObjectStore store, List<Long> versions, Collection<String> files) {
         String key = SideFile.key(DIRECTORY, UUID.randomUUID().toString());
         Instant now = Instant.now();
         for (int attempt = 1; ; attempt++) {
             try {
                 SideFile.write(store, key, Map.of("versions", versions, "files", files, "written", now.toString()));
-                return Optional.of(new ExpiryJournal(key, versions, files, now));
+                return new ExpiryJournal(key, versions, files, now);
             } catch (StorageException e) {
                 if (Thread.currentThread().isInterrupted()) {
                     throw e;
@@ -47,7 +47,7 @@ record ExpiryJournal(String key, List<Long> versions, Collection<String> files, 
                     // The write may have taken effect.
                     store.delete(key);
                     LOG.info("Expiry goes on without a journal, as on a full disk. {}", e.getMessage());
-                    return Optional.empty();
+                    return null;
                 }
             }
         }

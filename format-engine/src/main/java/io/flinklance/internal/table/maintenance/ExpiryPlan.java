@@ -1,5 +1,6 @@
 package io.flinklance.internal.table.maintenance;
 
+import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.store.Keys;
 import io.flinklance.internal.store.ObjectInfo;
 import io.flinklance.internal.store.ObjectStore;
@@ -28,17 +29,22 @@ final class ExpiryPlan {
 
     private static final Pattern READ_VERSION = Pattern.compile("_transactions/(\\d{1,18})-.*\\.txn");
 
+    /** The versions to remove, oldest first. */
+    final List<ManifestLocation> expiring = new ArrayList<>();
+
+    /** The names that no kept version uses. */
+    final Set<String> unused = new HashSet<>();
+
+    final Set<Long> kept = new HashSet<>();
+    final Set<Hold> effectiveHolds = new HashSet<>();
+    final List<ExpiryJournal> earlierJournals;
+
     private final TableContext table;
     private final ObjectStore store;
     private final Progress progress;
-    private final List<ManifestLocation> expiring = new ArrayList<>();
-    private final Set<Long> kept = new HashSet<>();
     private final Set<Long> settled = new HashSet<>();
     private final Set<Long> committedLately = new HashSet<>();
-    private final Set<Hold> effectiveHolds = new HashSet<>();
-    private final Set<String> unused = new HashSet<>();
     private final Set<String> unnamedTransactions = new HashSet<>();
-    private final List<ExpiryJournal> earlierJournals;
     private final UsedFiles keptUse;
     private @Nullable Inventory inventory;
     private boolean hasBlobFiles;
@@ -67,28 +73,6 @@ final class ExpiryPlan {
         spareFilesInUse();
     }
 
-    /** Returns the versions to remove, oldest first. */
-    List<ManifestLocation> expiring() {
-        return expiring;
-    }
-
-    Set<Long> kept() {
-        return kept;
-    }
-
-    Set<Hold> effectiveHolds() {
-        return effectiveHolds;
-    }
-
-    List<ExpiryJournal> earlierJournals() {
-        return earlierJournals;
-    }
-
-    /** Returns the names that no kept version uses. */
-    Set<String> unused() {
-        return unused;
-    }
-
     /** Returns the keys of the objects behind the unused names. */
     List<String> unusedKeys() {
         return (inventory == null ? unused.stream() : unusedObjects().stream().map(ObjectInfo::key))
@@ -98,12 +82,7 @@ final class ExpiryPlan {
 
     /** Returns nothing unless the directory was listed. */
     List<ObjectInfo> unusedObjects() {
-        Inventory listed = inventory;
-        return listed == null
-                ? List.of()
-                : unused.stream()
-                        .flatMap(name -> listed.objectsOf(name).stream())
-                        .toList();
+        return inventory == null ? List.of() : inventory.objectsOf(unused);
     }
 
     /**
@@ -183,7 +162,7 @@ final class ExpiryPlan {
             if (!covering.isEmpty() && effectiveHolds.containsAll(covering)) {
                 continue;
             }
-            Manifest manifest = UsedFiles.load(table, location.key()).orElse(null);
+            Manifest manifest = table.history().read(location.key()).orElse(null);
             if (manifest != null && olderThan != null && !Ages.exceeds(manifest.timestamp(), olderThan)) {
                 return;
             }
@@ -194,16 +173,14 @@ final class ExpiryPlan {
                 if (!Ages.exceeds(manifest.timestamp(), MAX_COMMIT_TIME)) {
                     committedLately.add(location.version());
                 }
-                manifest.schema()
-                        .fields()
-                        .forEach(column -> column.forEachField(field -> hasBlobFiles |= field.isBlobV2()));
+                hasBlobFiles |= manifest.schema().allFields().stream().anyMatch(LanceField::isBlobV2);
             }
             progress.report("reading old versions", i + 1L, beyondKeep);
         }
     }
 
     private boolean spare(String manifestKey) {
-        Optional<Manifest> manifest = UsedFiles.load(table, manifestKey);
+        Optional<Manifest> manifest = table.history().read(manifestKey);
         return manifest.isPresent() && keptUse.visit(manifestKey, manifest.get());
     }
 

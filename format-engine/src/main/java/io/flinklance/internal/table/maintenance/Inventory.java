@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -69,8 +70,10 @@ final class Inventory {
                 .map(Map.Entry::getKey);
     }
 
-    List<ObjectInfo> objectsOf(String name) {
-        return objects.getOrDefault(name, List.of());
+    List<ObjectInfo> objectsOf(Set<String> names) {
+        return names.stream()
+                .flatMap(name -> objects.getOrDefault(name, List.of()).stream())
+                .toList();
     }
 
     private void add(ObjectInfo object) {

@@ -39,35 +39,16 @@ public final class Pins {
     }
 
     /**
-     * Runs an action while a version cannot expire.
+     * Runs an action while a version cannot expire, nor with {@code andLater} any after it.
      *
      * @throws VersionNotFoundException if it is gone or going
      */
-    public <T> T holding(long version, Function<ManifestLocation, T> action) {
-        return holding(version, false, action);
-    }
-
-    void holdingFrom(long version, Runnable action) {
-        holding(version, true, location -> {
-            action.run();
-            return location;
-        });
-    }
-
-    private <T> T holding(long version, boolean andLater, Function<ManifestLocation, T> action) {
+    public <T> T holding(long version, boolean andLater, Function<ManifestLocation, T> action) {
         require(version);
         String key = SideFile.key(DIRECTORY, UUID.randomUUID().toString());
         try {
-            SideFile.write(
-                    store,
-                    key,
-                    Map.of(
-                            "version",
-                            version,
-                            "andLater",
-                            andLater,
-                            "written",
-                            Instant.now().toString()));
+            String now = Instant.now().toString();
+            SideFile.write(store, key, Map.of("version", version, "andLater", andLater, "written", now));
             if (ExpiryJournal.announces(store, new Hold("", version, andLater))) {
                 throw new VersionNotFoundException("Version " + version + " of " + table.uri()
                         + (andLater ? ", or a later one," : "") + " is being expired. Choose a newer version.");
@@ -88,8 +69,7 @@ public final class Pins {
         List<Hold> holds = new ArrayList<>();
         for (SideFile pin : SideFile.readAll(store, DIRECTORY)) {
             if (!Ages.exceeds(pin.time("written"), MAX_AGE)) {
-                holds.add(new Hold(
-                        "work in progress", pin.number("version"), Boolean.parseBoolean(pin.text("andLater"))));
+                holds.add(new Hold("work in progress", pin.number("version"), pin.flag("andLater")));
             }
         }
         holds.addAll(PublishedView.holds(store));

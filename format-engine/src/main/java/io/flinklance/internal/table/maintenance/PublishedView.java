@@ -78,10 +78,8 @@ final class PublishedView implements AutoCloseable {
         List<Long> published =
                 view.log().all().stream().map(ManifestLocation::version).toList();
         release(version -> version < held.version() && !published.contains(version));
-        view.store()
-                .putIfAbsent(
-                        ManifestNaming.V2.key(held.version()),
-                        view.history().codec().encode(flatten(held)));
+        byte[] flattened = view.history().codec().encode(flatten(held));
+        view.store().putIfAbsent(ManifestNaming.V2.key(held.version()), flattened);
         List<ManifestLocation> versions = view.log().all();
         removeBelow(versions.get(Math.max(0, versions.size() - KEPT_VERSIONS)).version());
         return held.version();
@@ -119,11 +117,11 @@ final class PublishedView implements AutoCloseable {
     /** Holds the given version or, if expiry has overtaken it, a newer one. */
     private Manifest hold(Manifest manifest) {
         long version = manifest.version();
-        String name = UUID.nameUUIDFromBytes(viewLocation.getBytes(StandardCharsets.UTF_8)) + "-" + version;
+        UUID name = UUID.nameUUIDFromBytes(viewLocation.getBytes(StandardCharsets.UTF_8));
+        String key = SideFile.key(DIRECTORY, name + "-" + version);
         try {
-            return new Pins(table).holding(version, location -> {
-                SideFile.write(
-                        table.store(), SideFile.key(DIRECTORY, name), Map.of("view", viewLocation, "version", version));
+            return new Pins(table).holding(version, false, location -> {
+                SideFile.write(table.store(), key, Map.of("view", viewLocation, "version", version));
                 return manifest;
             });
         } catch (VersionNotFoundException e) {
@@ -138,11 +136,10 @@ final class PublishedView implements AutoCloseable {
     private void removeBelow(long version) {
         for (ManifestLocation old : view.log().all()) {
             if (old.version() < version) {
-                Optional<Manifest> manifest = UsedFiles.load(view, old.key());
+                Optional<Manifest> manifest = view.history().read(old.key());
                 view.store().delete(old.key());
                 manifest.filter(own -> own.config().containsKey(Manifest.VIEW_OF_KEY)).stream()
-                        .flatMap(own -> own.fragments().stream())
-                        .flatMap(fragment -> fragment.rootFiles().stream())
+                        .flatMap(Manifest::rootFiles)
                         .filter(file -> file.baseId() == DataFile.NO_BASE)
                         .forEach(nulls -> view.store().delete(nulls.key()));
             }

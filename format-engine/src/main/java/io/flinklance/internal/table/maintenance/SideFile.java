@@ -114,6 +114,10 @@ final class SideFile {
                 .toList();
     }
 
+    boolean flag(String field) {
+        return Boolean.parseBoolean(text(field));
+    }
+
     long number(String field) {
         return parse(field, text(field), Long::valueOf);
     }

@@ -45,12 +45,11 @@ public final class Tags {
 
     public void create(String name, long version) {
         String key = key(name);
-        boolean created = new Pins(table).holding(version, location -> {
+        boolean created = new Pins(table).holding(version, false, location -> {
             String now = Instant.now().toString();
-            return store.putIfAbsent(
-                    key,
-                    SideFile.encode(Map.of(
-                            "version", version, "manifestSize", location.size(), "createdAt", now, "updatedAt", now)));
+            Map<String, Object> tag =
+                    Map.of("version", version, "manifestSize", location.size(), "createdAt", now, "updatedAt", now);
+            return store.putIfAbsent(key, SideFile.encode(tag));
         });
         if (!created && version(name) != version) {
             throw new LanceException(table.uri() + " already has a tag '" + name + "', on version " + version(name)

@@ -3,7 +3,6 @@ package io.flinklance.internal.table.maintenance;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectNotFoundException;
-import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.manifest.ColumnGroups;
@@ -16,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,15 +36,6 @@ final class UsedFiles {
     UsedFiles(TableContext table, UseListener listener) {
         this.table = table;
         this.listener = listener;
-    }
-
-    /**
-     * Returns nothing if the manifest is gone. This bypasses the table's cache, which would outlive the file and is
-     * needed by commits.
-     */
-    static Optional<Manifest> load(TableContext table, String key) {
-        ObjectStore store = table.store();
-        return store.find(key).map(bytes -> table.history().codec().decode(bytes, store.describe(key)));
     }
 
     /** Returns false if another expiry removed the manifest meanwhile. */
@@ -94,11 +85,9 @@ final class UsedFiles {
         groups.refs().forEach(group -> table.groupManifests().keysOf(group).forEach(key -> listener.used(key, true)));
         Map<Integer, GroupRef> was = before == null ? Map.of() : before.byColumn();
         Map<Integer, GroupRef> is = groups.byColumn();
-        List<LanceField> changed = manifest.schema().fields().stream()
-                .filter(column -> !Objects.equals(was.get(column.id()), is.get(column.id()))
-                        || !oldSchema.fieldById(column.id()).equals(Optional.of(column)))
-                .toList();
-        return table.resolver(manifest, manifest.schema().withFields(changed));
+        Predicate<LanceField> changed = column -> !Objects.equals(was.get(column.id()), is.get(column.id()))
+                || !oldSchema.fieldById(column.id()).equals(Optional.of(column));
+        return table.resolver(manifest, manifest.schema().retain(changed));
     }
 
     private void use(List<DataFile> files) {

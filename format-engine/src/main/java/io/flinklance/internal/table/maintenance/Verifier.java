@@ -16,6 +16,7 @@ import io.flinklance.internal.table.manifest.ColumnGroups;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.internal.table.manifest.IndexEntry;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.RowIdCodec;
@@ -23,11 +24,13 @@ import io.flinklance.internal.table.manifest.TransactionCodec;
 import io.flinklance.internal.table.scan.FragmentReader;
 import io.flinklance.internal.table.scan.ScanTask;
 import io.flinklance.maintenance.Progress;
+import io.flinklance.maintenance.Tag;
 import io.flinklance.maintenance.Verification;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import org.apache.arrow.memory.BufferAllocator;
 
 /**
@@ -55,28 +58,19 @@ final class Verifier {
         for (int i = 0; i < versions.size(); i++) {
             ManifestLocation location = versions.get(i);
             files.add(location.key());
-            check(
-                    location,
-                    () -> UsedFiles.load(table, location.key())
-                            .ifPresent(manifest -> checkVersion(location, manifest)));
+            check(location, () -> table.history().read(location.key()).ifPresent(read -> checkVersion(location, read)));
             progress.report("checking versions", i + 1L, versions.size());
         }
-        new Tags(table)
-                .list().stream()
-                        .filter(tag -> table.log().find(tag.version()).isEmpty())
-                        .forEach(tag -> problems.add(
-                                "Tag '" + tag.name() + "' names version " + tag.version() + ", which is gone."));
+        for (Tag tag : new Tags(table).list()) {
+            if (table.log().find(tag.version()).isEmpty()) {
+                problems.add("Tag '" + tag.name() + "' names version " + tag.version() + ", which is gone.");
+            }
+        }
         return new Verification(versions.size(), files.size(), problems);
     }
 
     private void checkVersion(ManifestLocation at, Manifest manifest) {
-        manifest.transactionKey()
-                .ifPresent(key -> checkOnce(
-                        at,
-                        key,
-                        key,
-                        () -> TransactionCodec.decode(
-                                table.store().get(key), table.store().describe(key))));
+        manifest.transactionKey().ifPresent(key -> checkObject(at, key, TransactionCodec::decode));
         manifest.indices().stream()
                 .filter(index -> index.baseId() == DataFile.NO_BASE && !index.isSystemIndex())
                 .map(IndexEntry::directory)
@@ -88,16 +82,9 @@ final class Verifier {
         ColumnGroups groups = manifest.groups();
         if (groups != null) {
             // The cache may hold a group manifest that has since been lost or damaged.
-            groups.refs()
-                    .forEach(group -> table.groupManifests()
-                            .keysOf(group)
-                            .forEach(key -> checkOnce(
-                                    at,
-                                    key,
-                                    key,
-                                    () -> GroupManifests.decode(
-                                            table.store().get(key),
-                                            table.store().describe(key)))));
+            for (GroupRef group : groups.refs()) {
+                table.groupManifests().keysOf(group).forEach(key -> checkObject(at, key, GroupManifests::decode));
+            }
         }
         FileResolver resolver = table.resolver(manifest, manifest.schema());
         int done = 0;
@@ -138,10 +125,7 @@ final class Verifier {
     }
 
     private void decode(Manifest manifest, Fragment fragment, DataFile entry) {
-        LanceSchema held = manifest.schema()
-                .withFields(manifest.schema().fields().stream()
-                        .filter(column -> FragmentReader.holds(entry.layout(), column))
-                        .toList());
+        LanceSchema held = manifest.schema().retain(column -> FragmentReader.holds(entry.layout(), column));
         try (BufferAllocator allocator = Allocators.create();
                 FragmentReader reader = new FragmentReader(
                         table,
@@ -159,6 +143,14 @@ final class Verifier {
                 }
             }
         }
+    }
+
+    private void checkObject(ManifestLocation at, String key, BiConsumer<byte[], String> decoder) {
+        checkOnce(
+                at,
+                key,
+                key,
+                () -> decoder.accept(table.store().get(key), table.store().describe(key)));
     }
 
     private void checkOnce(ManifestLocation at, Object identity, String key, Runnable check) {

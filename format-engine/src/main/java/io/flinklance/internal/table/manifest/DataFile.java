@@ -1,5 +1,11 @@
 package io.flinklance.internal.table.manifest;
 
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntPredicate;
+import java.util.function.UnaryOperator;
+
 /**
  * One entry of a fragment's file list.
  *
@@ -11,6 +17,15 @@ public record DataFile(String path, FileLayout layout, long sizeBytes, int baseI
     public static final int NO_BASE = -1;
 
     public static final String DIRECTORY = "data";
+
+    /** Narrows entries to some fields and drops those left empty, working each layout out once. */
+    public static UnaryOperator<List<DataFile>> narrowing(IntPredicate fieldId) {
+        Map<FileLayout, FileLayout> narrowed = new HashMap<>();
+        return files -> files.stream()
+                .map(file -> file.withLayout(narrowed.computeIfAbsent(file.layout(), layout -> layout.retain(fieldId))))
+                .filter(file -> file.layout().size() > 0)
+                .toList();
+    }
 
     public String key() {
         return DIRECTORY + "/" + path;

@@ -7,35 +7,17 @@ import java.util.List;
 /**
  * A {@code ColumnManifest} message: the files of some fragments, with each distinct layout stored
  * once. It stays encoded and is only indexed, so it takes little more heap than storage.
+ *
+ * @param segments the earlier manifests of the same group, oldest first
  */
-public final class FileTable {
-    private final byte[] bytes;
-    private final List<GroupSegment> segments;
-    private final List<FileLayout> layouts;
-    private final long[] fragmentIds;
-    private final int[] starts;
-    private final int[] lengths;
-
-    FileTable(
-            byte[] bytes,
-            List<GroupSegment> segments,
-            List<FileLayout> layouts,
-            long[] fragmentIds,
-            int[] starts,
-            int[] lengths) {
-        this.bytes = bytes;
-        this.segments = segments;
-        this.layouts = layouts;
-        this.fragmentIds = fragmentIds;
-        this.starts = starts;
-        this.lengths = lengths;
-    }
-
-    /** Returns the earlier manifests of the same group, oldest first. */
-    public List<GroupSegment> segments() {
-        return segments;
-    }
-
+@SuppressWarnings("ArrayRecordComponent")
+public record FileTable(
+        byte[] bytes,
+        List<GroupSegment> segments,
+        List<FileLayout> layouts,
+        long[] fragmentIds,
+        int[] starts,
+        int[] lengths) {
     public int fragmentCount() {
         return fragmentIds.length;
     }
@@ -51,10 +33,6 @@ public final class FileTable {
 
     public List<DataFile> filesAt(int position) throws IOException {
         return FileTableCodec.decodeFiles(bytes, starts[position], lengths[position], layouts);
-    }
-
-    public int storedBytes() {
-        return bytes.length;
     }
 
     public long heapBytes() {

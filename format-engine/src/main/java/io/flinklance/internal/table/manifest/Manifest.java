@@ -124,10 +124,12 @@ public record Manifest(
         }
     }
 
+    /** Returns the entries that the manifest itself holds. A grouped table has more in its groups. */
+    public Stream<DataFile> rootFiles() {
+        return fragments.stream().flatMap(fragment -> fragment.rootFiles().stream());
+    }
+
     private Stream<FileLayout> layouts() {
-        return fragments.stream()
-                .flatMap(f -> f.rootFiles().stream())
-                .map(DataFile::layout)
-                .distinct();
+        return rootFiles().map(DataFile::layout).distinct();
     }
 }

@@ -77,17 +77,14 @@ public final class ManifestCodec {
         boolean grouped = (header.getReaderFlags() & FeatureFlags.COLUMN_GROUPS) != 0;
         ColumnGroups groups = grouped ? GroupedRootCodec.decode(extension, fragments) : null;
 
+        TableProto.IndexList indices = header.hasIndexOffset()
+                ? TableProto.IndexList.parseFrom(section(buffer, header.getIndexOffset()))
+                : TableProto.IndexList.getDefaultInstance();
         return new Manifest(
                 HeaderCodec.decode(header),
                 schemas.decode(ByteString.copyFrom(schemaBytes.toByteArray())),
                 FragmentSet.of(fragments),
-                header.hasIndexOffset()
-                        ? TableProto.IndexList.parseFrom(section(buffer, header.getIndexOffset()))
-                                .getIndicesList()
-                                .stream()
-                                .map(HeaderCodec::decode)
-                                .toList()
-                        : List.of(),
+                indices.getIndicesList().stream().map(HeaderCodec::decode).toList(),
                 groups,
                 inlineTransaction(buffer, header));
     }
@@ -97,12 +94,12 @@ public final class ManifestCodec {
         if (!header.hasMovedTransactionOffset() && !header.hasTransactionOffset()) {
             return null;
         }
-        ByteBuffer section = section(
-                file,
-                header.hasMovedTransactionOffset()
-                        ? header.getMovedTransactionOffset()
-                        : header.getTransactionOffset());
-        return OpaqueBytes.wrap(Arrays.copyOfRange(file.array(), section.position(), section.limit()));
+        long offset =
+                header.hasMovedTransactionOffset() ? header.getMovedTransactionOffset() : header.getTransactionOffset();
+        ByteBuffer section = section(file, offset);
+        byte[] bytes = new byte[section.remaining()];
+        section.get(bytes);
+        return OpaqueBytes.wrap(bytes);
     }
 
     private static ByteBuffer section(ByteBuffer file, long offset) throws IOException {

@@ -12,14 +12,13 @@ final class InputChecks {
     private InputChecks() {}
 
     static void refuseBlobDescriptors(LanceSchema input) {
-        input.fields()
-                .forEach(column -> column.forEachField(field -> {
-                    if (field.isStruct() && !field.isBlob() && field.metadata().containsKey(LanceField.BLOB)) {
-                        throw new SchemaMismatchException("Column '" + field.name()
-                                + "' holds the positions of blobs in another table's files, not their contents."
-                                + " Read it with scanWithBlobs or 'flink-lance scan --blobs', or leave it out.");
-                    }
-                }));
+        for (LanceField field : input.allFields()) {
+            if (field.isStruct() && !field.isBlob() && field.metadata().containsKey(LanceField.BLOB)) {
+                throw new SchemaMismatchException("Column '" + field.name()
+                        + "' holds the positions of blobs in another table's files, not their contents."
+                        + " Read it with scanWithBlobs or 'flink-lance scan --blobs', or leave it out.");
+            }
+        }
     }
 
     /** Vectors are written by position, so two of one type could change places unnoticed. */

@@ -35,7 +35,7 @@ public final class OverwriteInput implements RowBatches {
     static void noteRead(TableContext source, Manifest manifest) {
         OverwriteInput input = BEING_READ.get();
         if (input != null && input.isTarget(source)) {
-            input.versionsRead.put(manifest.version(), ReplacedVersion.read(manifest));
+            input.versionsRead.put(manifest.version(), ReplacedVersion.of(manifest, true));
         }
     }
 
@@ -46,10 +46,10 @@ public final class OverwriteInput implements RowBatches {
     /** It is known once all rows have been read. */
     public ReplacedVersion replacedVersion() {
         if (rows instanceof RowsOfVersion named && isTarget(named.table())) {
-            return ReplacedVersion.read(named.manifest());
+            return ReplacedVersion.of(named.manifest(), true);
         }
         if (versionsRead.isEmpty()) {
-            return atStart == null ? ReplacedVersion.none(false) : ReplacedVersion.unread(atStart);
+            return ReplacedVersion.of(atStart, false);
         }
         if (versionsRead.size() > 1 && (atStart == null || versionsRead.lastKey() > atStart.version())) {
             throw new CommitConflictException("The overwrite of " + table.uri() + " read the versions "

@@ -41,10 +41,8 @@ final class ReplacedRows {
         this.current = start;
         FileResolver files = table.resolver(start, start.schema());
         for (Fragment fragment : start.fragments()) {
-            places.put(
-                    fragment.id(),
-                    new RowsInFragment(
-                            RoaringBitmap.bitmapOfRange(0, fragment.physicalRows()), files.filesOf(fragment)));
+            RoaringBitmap all = RoaringBitmap.bitmapOfRange(0, fragment.physicalRows());
+            places.put(fragment.id(), new RowsInFragment(all, files.filesOf(fragment)));
         }
     }
 

@@ -9,21 +9,12 @@ import org.jspecify.annotations.Nullable;
  * The version whose rows an overwrite replaces.
  *
  * @param seen null if there was no table
- * @param wasRead whether the new rows were computed from it
+ * @param wasRead whether the new rows were computed from it; if not, it is the version that was newest at the start
  */
 public record ReplacedVersion(@Nullable TableMark seen, boolean wasRead) implements Serializable {
-    public static ReplacedVersion read(Manifest manifest) {
-        return new ReplacedVersion(TableMark.of(manifest), true);
-    }
-
-    /** The version that was newest at the start of an overwrite that does not read its table. */
-    public static ReplacedVersion unread(Manifest manifest) {
-        return new ReplacedVersion(TableMark.of(manifest), false);
-    }
-
-    /** The overwrite found no table at its start. */
-    public static ReplacedVersion none(boolean wasRead) {
-        return new ReplacedVersion(null, wasRead);
+    /** @param manifest null if there is no table */
+    public static ReplacedVersion of(@Nullable Manifest manifest, boolean wasRead) {
+        return new ReplacedVersion(manifest == null ? null : TableMark.of(manifest), wasRead);
     }
 
     /** Returns 0 if there was no table. */

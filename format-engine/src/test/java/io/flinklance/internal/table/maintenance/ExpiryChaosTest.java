@@ -120,7 +120,7 @@ class ExpiryChaosTest {
         long newest = table.latest().version();
         assertThat(table.rows(next - 1).size())
                 .isLessThanOrEqualTo(table.rows(newest).size());
-        consumers.advance("reader", newest + 1, false);
+        consumers.advance("reader", newest + 1, false, Long.MAX_VALUE, null);
     }
 
     private static void tag(TestTable table, Random random) {

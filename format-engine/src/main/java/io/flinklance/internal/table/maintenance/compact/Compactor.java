@@ -6,6 +6,7 @@ import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Committer;
+import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.maintenance.compact.CompactionPlanner.PlannedMerge;
 import io.flinklance.internal.table.manifest.Fragment;
@@ -124,35 +125,34 @@ public final class Compactor {
 
     private long commit(TableMark planned, List<Rewrite> rewrites, RowCopier copier) {
         AtomicInteger attempts = new AtomicInteger();
+        Operation operation = draft -> {
+            draft.requireSameTable(planned);
+            rewrites.stream()
+                    .flatMap(rewrite -> rewrite.files().stream())
+                    .findFirst()
+                    .ifPresent(draft::requireWritten);
+            if (attempts.incrementAndGet() > MAX_ATTEMPTS) {
+                throw new CommitConflictException(
+                        "Other writers changed " + table.uri() + " faster than compaction could follow, " + MAX_ATTEMPTS
+                                + " times. Try again with a smaller target size.");
+            }
+            for (Rewrite rewrite : rewrites) {
+                rewrite.catchUp(draft.base(), uncounted -> {});
+                if (!rewrite.replaced().isEmpty()) {
+                    rewrite.applyTo(draft);
+                }
+            }
+        };
+        boolean mayHaveLanded = true;
         try {
-            long version = new Committer(table)
-                    .commit(draft -> {
-                        draft.requireSameTable(planned);
-                        rewrites.stream()
-                                .flatMap(rewrite -> rewrite.files().stream())
-                                .findFirst()
-                                .ifPresent(draft::requireWritten);
-                        if (attempts.incrementAndGet() > MAX_ATTEMPTS) {
-                            throw new CommitConflictException("Other writers changed " + table.uri()
-                                    + " faster than compaction could follow, " + MAX_ATTEMPTS
-                                    + " times. Try again with a smaller target size.");
-                        }
-                        for (Rewrite rewrite : rewrites) {
-                            rewrite.catchUp(draft.base(), uncounted -> {});
-                            if (!rewrite.replaced().isEmpty()) {
-                                rewrite.applyTo(draft);
-                            }
-                        }
-                    })
-                    .version();
-            rewrites.forEach(rewrite -> copier.keep(rewrite.files()));
-            return version;
-        } catch (RuntimeException | Error e) {
-            if (!(e instanceof CommitConflictException)) {
-                // The commit may have landed.
+            return new Committer(table).commit(operation).version();
+        } catch (CommitConflictException refused) {
+            mayHaveLanded = false;
+            throw refused;
+        } finally {
+            if (mayHaveLanded) {
                 rewrites.forEach(rewrite -> copier.keep(rewrite.files()));
             }
-            throw e;
         }
     }
 }

@@ -23,9 +23,7 @@ final class DictionaryFit {
     DictionaryFit(TableContext table, Manifest manifest) {
         this.table = table;
         this.manifest = manifest;
-        this.columns = new LanceSchema(manifest.schema().fields().stream()
-                .filter(DictionaryRoom::isNeededFor)
-                .toList());
+        this.columns = manifest.schema().retain(DictionaryRoom::isNeededFor);
         this.resolver = table.resolver(manifest, columns);
     }
 

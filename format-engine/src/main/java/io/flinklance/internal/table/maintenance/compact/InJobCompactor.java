@@ -53,7 +53,12 @@ public final class InJobCompactor {
         while (true) {
             current = null;
             try {
-                return explainOnce(compactor.run(planner.without(skipped), Progress.NONE));
+                CompactionResult result = compactor.run(planner.without(skipped), Progress.NONE);
+                if (!explained) {
+                    result.leftAlone().forEach(note -> LOG.warn("Compacting {}: {}", table.uri(), note));
+                    explained = !result.leftAlone().isEmpty();
+                }
+                return result;
             } catch (RowTooLargeException e) {
                 skipCurrentFragment(e);
             } catch (OutOfMemoryError | NativeMemoryException e) {
@@ -62,14 +67,6 @@ public final class InJobCompactor {
                 throw e;
             }
         }
-    }
-
-    private CompactionResult explainOnce(CompactionResult result) {
-        if (!explained) {
-            result.leftAlone().forEach(note -> LOG.warn("Compacting {}: {}", table.uri(), note));
-        }
-        explained |= !result.leftAlone().isEmpty();
-        return result;
     }
 
     private void skipCurrentFragment(Throwable cause) {

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.IntPredicate;
 import java.util.function.LongConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -105,13 +106,9 @@ final class Rewrite {
         List<LanceField> stale = staleColumns(schema, now);
         if (canKeepRows(now, stale, manifest)) {
             LanceSchema dropped = schema.withFields(stale);
-            List<DataFile> kept = files.stream()
-                    .map(file -> file.withLayout(file.layout()
-                            .retain(id -> schema.fieldById(id).isPresent()
-                                    && dropped.fieldById(id).isEmpty())))
-                    .filter(file -> file.layout().size() > 0)
-                    .toList();
-            files = withCopy(kept, manifest, now, stale, copied);
+            IntPredicate isCurrent = id ->
+                    schema.fieldById(id).isPresent() && dropped.fieldById(id).isEmpty();
+            files = withCopy(DataFile.narrowing(isCurrent).apply(files), manifest, now, stale, copied);
         } else {
             now = mergeable.values().stream()
                     .map(fragment -> begin(fragment, manifest, resolver))

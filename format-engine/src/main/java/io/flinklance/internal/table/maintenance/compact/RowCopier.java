@@ -61,7 +61,7 @@ final class RowCopier implements AutoCloseable {
                     copy(source, reader, writer, copied);
                 }
             }
-            return own(writer.finish().get(0).rootFiles().get(0));
+            return own(writer.finishOneFile());
         }
     }
 
