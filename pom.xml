@@ -163,7 +163,12 @@
         <artifactId>picocli</artifactId>
         <version>4.7.7</version>
       </dependency>
-      <!-- The command line shares these two with its embedded Flink, so they follow the versions of Flink 2. -->
+      <!-- The command line shares these three with its embedded Flink, so they follow the versions of Flink 2. -->
+      <dependency>
+        <groupId>org.apache.commons</groupId>
+        <artifactId>commons-compress</artifactId>
+        <version>1.26.0</version>
+      </dependency>
       <dependency>
         <groupId>commons-io</groupId>
         <artifactId>commons-io</artifactId>

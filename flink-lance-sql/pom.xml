@@ -122,6 +122,18 @@
                   <shadedPattern>io.flinklance.shaded.org.apache.commons.codec</shadedPattern>
                 </relocation>
                 <relocation>
+                  <pattern>org.apache.commons.compress</pattern>
+                  <shadedPattern>io.flinklance.shaded.org.apache.commons.compress</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.apache.commons.io</pattern>
+                  <shadedPattern>io.flinklance.shaded.org.apache.commons.io</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.apache.commons.lang3</pattern>
+                  <shadedPattern>io.flinklance.shaded.org.apache.commons.lang3</shadedPattern>
+                </relocation>
+                <relocation>
                   <pattern>software.amazon</pattern>
                   <shadedPattern>io.flinklance.shaded.software.amazon</shadedPattern>
                 </relocation>

@@ -11,6 +11,7 @@ import org.apache.arrow.vector.compression.AbstractCompressionCodec;
 import org.apache.arrow.vector.compression.CompressionCodec;
 import org.apache.arrow.vector.compression.CompressionUtil.CodecType;
 import org.apache.arrow.vector.compression.NoCompressionCodec;
+import org.apache.commons.compress.compressors.lz4.FramedLZ4CompressorInputStream;
 
 /** Lets Arrow's IPC readers open files with compressed buffers, without trusting the lengths that they state. */
 public enum IpcCodecs implements CompressionCodec.Factory {
@@ -52,7 +53,7 @@ public enum IpcCodecs implements CompressionCodec.Factory {
                     if (count > length - size) {
                         throw new IOException("it holds more than " + length + " bytes");
                     }
-                    // Grows with the bytes that really arrive, so a false length allocates little.
+                    // The buffer grows with the bytes that really arrive, so a false length allocates little.
                     if (size + count > plain.capacity()) {
                         ArrowBuf larger = allocator.buffer(Math.min(length, GROWTH * (size + count)));
                         larger.setBytes(0, plain, 0, size);
@@ -75,8 +76,11 @@ public enum IpcCodecs implements CompressionCodec.Factory {
             }
         }
 
+        /** lz4-java is faster, but refuses the linked blocks that pyarrow writes. */
         private InputStream open(InputStream frame) throws IOException {
-            return type == CodecType.ZSTD ? new ZstdInputStreamNoFinalizer(frame) : new Lz4FrameStream(frame);
+            return type == CodecType.ZSTD
+                    ? new ZstdInputStreamNoFinalizer(frame)
+                    : new FramedLZ4CompressorInputStream(frame);
         }
 
         @Override

@@ -12,7 +12,6 @@ import io.flinklance.testing.ArrowAssert;
 import io.flinklance.testing.ArrowFiles;
 import io.flinklance.testing.RandomData;
 import io.flinklance.testing.Schemas;
-import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -29,9 +28,11 @@ import java.util.function.UnaryOperator;
 import net.jpountz.lz4.LZ4FrameOutputStream;
 import net.jpountz.lz4.LZ4FrameOutputStream.BLOCKSIZE;
 import net.jpountz.lz4.LZ4FrameOutputStream.FLG;
+import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ViewVarCharVector;
+import org.apache.arrow.vector.compression.CompressionUtil.CodecType;
 import org.apache.arrow.vector.dictionary.Dictionary;
 import org.apache.arrow.vector.dictionary.DictionaryProvider;
 import org.apache.arrow.vector.ipc.ArrowStreamWriter;
@@ -240,12 +241,25 @@ class ArrowInputTest {
                 out.write(plain);
             }
             byte[] frame = bytes.toByteArray();
-            assertThat(new Lz4FrameStream(new ByteArrayInputStream(frame)).readAllBytes())
-                    .isEqualTo(plain);
+            assertThat(decompressed(frame, plain.length)).isEqualTo(plain);
 
             frame[1000]++;
-            assertThatThrownBy(() -> new Lz4FrameStream(new ByteArrayInputStream(frame)).readAllBytes())
-                    .hasMessageContaining("checksum");
+            assertThatThrownBy(() -> decompressed(frame, plain.length)).hasMessageContaining("checksum");
+        }
+    }
+
+    private byte[] decompressed(byte[] frame, int length) {
+        ArrowBuf compressed = allocator.buffer(Long.BYTES + frame.length);
+        compressed.writeLong(length);
+        compressed.writeBytes(frame);
+        try (ArrowBuf plain =
+                IpcCodecs.INSTANCE.createCodec(CodecType.LZ4_FRAME).decompress(allocator, compressed)) {
+            byte[] bytes = new byte[length];
+            plain.getBytes(0, bytes);
+            return bytes;
+        } catch (CorruptDataException e) {
+            compressed.close();
+            throw e;
         }
     }
 
