@@ -40,7 +40,6 @@ final class VersionPlan {
     private static final int MAX_MATCHED_FRAGMENTS = 2_000;
     private static final int PHASE_SHIFT = 60;
     private static final int INDEX_SHIFT = 32;
-    private static final long ROW_MASK = (1L << INDEX_SHIFT) - 1;
 
     private enum Phase {
         OLD_KEYS,

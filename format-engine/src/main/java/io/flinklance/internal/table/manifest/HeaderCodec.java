@@ -52,10 +52,9 @@ final class HeaderCodec {
                 .setName(header.writer().name())
                 .setVersion(header.writer().version());
         header.basePaths().forEach(base -> message.addBasePaths(ManifestCodec.encode(base)));
-        if (!header.timestamp().equals(Instant.EPOCH)) {
-            message.getTimeBuilder()
-                    .setSeconds(header.timestamp().getEpochSecond())
-                    .setNanos(header.timestamp().getNano());
+        Instant time = header.timestamp();
+        if (!time.equals(Instant.EPOCH)) {
+            message.getTimeBuilder().setSeconds(time.getEpochSecond()).setNanos(time.getNano());
         }
         if (header.maxFragmentId() >= 0) {
             message.setMaxFragmentId((int) header.maxFragmentId());
