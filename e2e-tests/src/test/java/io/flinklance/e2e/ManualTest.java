@@ -10,6 +10,8 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ManualTest {
     private static final Path ROOT = ChildProcess.PROJECT;
@@ -43,14 +45,23 @@ class ManualTest {
         assertThat(targets).isNotEmpty().allMatch(Files::exists);
     }
 
-    @Test
-    void theContributorsGuideNamesOnlyFilesThatExist() throws IOException {
-        List<String> files = filesUnder("format-engine/src", "e2e-tests/src").stream()
+    @ParameterizedTest
+    @ValueSource(strings = {"CONTRIBUTING.md", "docs/architecture.md"})
+    void theGuidesForContributorsNameOnlyFilesThatExist(String page) throws IOException {
+        List<String> files = filesUnder(
+                        "format-engine/src",
+                        "flink-lance-common/src",
+                        "flink-lance-source/src",
+                        "flink-lance-sink/src",
+                        "flink-lance-sql/src",
+                        "flink-lance-cli/src",
+                        "e2e-tests/src")
+                .stream()
                 .map(file -> file.getFileName().toString().replace(".java", ""))
                 .toList();
 
         assertThat(Pattern.compile("`([A-Z]\\w*[a-z]\\w*|\\w+\\.(?:proto|txt))`")
-                        .matcher(Files.readString(ROOT.resolve("CONTRIBUTING.md")))
+                        .matcher(Files.readString(ROOT.resolve(page)))
                         .results()
                         .map(name -> name.group(1)))
                 .isNotEmpty()
