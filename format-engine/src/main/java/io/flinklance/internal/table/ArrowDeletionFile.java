@@ -52,13 +52,10 @@ final class ArrowDeletionFile {
         int[] offsets = new int[Math.toIntExact(batch.length())];
         if (offsets.length > 0) {
             ByteBuffer stored = part(file, block.offset() + block.metaDataLength() + data.offset(), data.length());
-            (batch.compression() == null ? stored : decompress(stored, batch))
-                    .order(
-                            footer.schema().endianness() == Endianness.Big
-                                    ? ByteOrder.BIG_ENDIAN
-                                    : ByteOrder.LITTLE_ENDIAN)
-                    .asIntBuffer()
-                    .get(offsets);
+            ByteBuffer values = batch.compression() == null ? stored : decompress(stored, batch);
+            boolean bigEndian = footer.schema().endianness() == Endianness.Big;
+            values.order(bigEndian ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN);
+            values.asIntBuffer().get(offsets);
         }
         return offsets;
     }

@@ -115,16 +115,15 @@ final class SchemaTransition {
     /** Where no transaction tells, a grouped table's stable ids show that there were only edits. */
     CommitEffect effect() {
         if (effect == null) {
-            Predicate<Manifest> hasStableIds = manifest -> manifest.hasStableIdsSince(older.version());
-            effect = recordedEffect() == CommitEffect.UNKNOWN
-                            && (hasStableIds.test(newest)
-                                    || newer.manifest(table)
-                                            .filter(hasStableIds)
-                                            .isPresent())
-                    ? CommitEffect.EDIT
-                    : recordedEffect();
+            boolean onlyEdits = recordedEffect() == CommitEffect.UNKNOWN
+                    && (hasStableIds(newest) || newer.manifest(table).stream().anyMatch(this::hasStableIds));
+            effect = onlyEdits ? CommitEffect.EDIT : recordedEffect();
         }
         return effect;
+    }
+
+    private boolean hasStableIds(Manifest later) {
+        return later.hasStableIdsSince(older.version());
     }
 
     /** It is empty across a gap, where it would tell of the last commit only. */
@@ -138,13 +137,12 @@ final class SchemaTransition {
     }
 
     String describe() {
-        return newer.version() > older.version() + 1
-                ? "Versions " + (older.version() + 1) + " to " + newer.version() + " of " + table.uri()
-                        + ", of which only the last is kept,"
-                : "Version " + newer.version() + " of " + table.uri()
-                        + transaction()
-                                .map(known -> " (" + known.operation() + ")")
-                                .orElse("");
+        if (newer.version() > older.version() + 1) {
+            return "Versions " + (older.version() + 1) + " to " + newer.version() + " of " + table.uri()
+                    + ", of which only the last is kept,";
+        }
+        return "Version " + newer.version() + " of " + table.uri()
+                + transaction().map(known -> " (" + known.operation() + ")").orElse("");
     }
 
     /** The fates by the older ids. A field that an overwrite or a restore left out has none, since nobody dropped it. */

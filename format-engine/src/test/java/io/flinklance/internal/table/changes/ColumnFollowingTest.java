@@ -89,6 +89,19 @@ class ColumnFollowingTest {
     }
 
     @Test
+    void aRenameIsFollowedThroughAnOverwriteThatKeepsTheFiles() {
+        Follower follower = follow(ChangeMode.FULL, "id", "v");
+        Tables.commit(table, draft -> {
+            draft.startAfresh(draft.base().fileVersion());
+            draft.setSchema(Schemas.parse("id int64, w int32"));
+            draft.keepFragment(draft.base().fragments().first());
+        });
+        Tables.append(table, "id int64, w int32", List.of(row(2L, 20)));
+
+        assertThat(follower.texts()).containsExactly("+I[1, 10]", "+I[2, 20]");
+    }
+
+    @Test
     void aRetypedColumnFailsWithBothTypes() {
         Follower follower = follow(ChangeMode.FULL, "v");
         stock.castColumn("v", "Int64");

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.internal.connector.model.ChangeMode;
 import io.flinklance.internal.table.api.TableHandle;
+import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.testing.RowEdits;
 import io.flinklance.testing.StockLance;
 import io.flinklance.testing.Tables;
@@ -57,6 +58,15 @@ class ReusedIdsTest {
         assertThat(changesFrom(2, ChangeMode.FULL)).containsExactly("-D[1, 10]", "-D[2, 20]", "+I[3, 30]", "+I[4, 40]");
         assertThatThrownBy(() -> changesFrom(2, ChangeMode.APPEND_IGNORE_CHANGES))
                 .hasMessageContainingAll("Versions 2 to 3", "replaced fragments");
+    }
+
+    @Test
+    void aCompactionIsNoChangeThoughAnotherFragmentListsTheSameFile() {
+        Fragment first = table.context().latest().fragments().first();
+        Tables.commit(table, draft -> draft.addFragment(first));
+        Tables.commit(table, draft -> draft.rewrite(List.of(1L), List.of(first)));
+
+        assertThat(changesFrom(3, ChangeMode.FULL)).isEmpty();
     }
 
     @Test

@@ -3,6 +3,7 @@ package io.flinklance.internal.table.maintenance.compact;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.LongConsumer;
 import org.roaringbitmap.RoaringBitmap;
@@ -27,12 +28,7 @@ record CopiedFragment(
 
     /** Returns whether a column's values come from the same columns of the same files in both. */
     boolean hasSameValues(CopiedFragment other, LanceField column) {
-        for (int id : column.allIds()) {
-            if (!holderOf(id).equals(other.holderOf(id))) {
-                return false;
-            }
-        }
-        return true;
+        return Arrays.stream(column.allIds()).allMatch(id -> holderOf(id).equals(other.holderOf(id)));
     }
 
     /** Marks the copied rows that have been deleted since, given where the copy starts in the new fragment. */

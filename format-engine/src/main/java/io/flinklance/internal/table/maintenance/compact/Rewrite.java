@@ -21,6 +21,7 @@ import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
 import java.util.function.LongConsumer;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -173,15 +174,13 @@ final class Rewrite {
      * merge, or if a fragment that is gone leaves rows for which a column to be copied again can hold no null.
      */
     private boolean canKeepRows(List<CopiedFragment> now, List<LanceField> stale, Manifest manifest) {
-        return now.stream().anyMatch(source -> !source.gone())
-                && now.stream()
-                        .noneMatch(source -> source.gone()
-                                && manifest.fragment(source.fragment().id()) != null)
-                && files.stream().allMatch(file -> file.layout().version() == manifest.fileVersion())
-                && now.stream()
-                        .allMatch(source -> source.gone()
-                                ? stale.stream().allMatch(Rewrite::takesNulls)
-                                : source.deleted().contains(source.skipped()));
+        Predicate<CopiedFragment> stillFits = source -> source.gone()
+                ? manifest.fragment(source.fragment().id()) == null
+                        && stale.stream().allMatch(Rewrite::takesNulls)
+                : source.deleted().contains(source.skipped());
+        return !now.stream().allMatch(CopiedFragment::gone)
+                && now.stream().allMatch(stillFits)
+                && files.stream().allMatch(file -> file.layout().version() == manifest.fileVersion());
     }
 
     private static boolean takesNulls(LanceField field) {
