@@ -13,16 +13,12 @@ public final class Allocators {
 
     /** Returns a new allocator, which the caller closes. All of them share the {@link NativeLimit}. */
     public static BufferAllocator create() {
-        checkJvm();
-        return new RootAllocator(NativeLimit.configured(), Long.MAX_VALUE);
-    }
-
-    /** Call before touching Arrow memory: Arrow's own failure is a class that never initialises. */
-    public static void checkJvm() {
+        // Without the flag, Arrow's own failure is a class that never initialises.
         if (!Buffer.class.getModule().isOpen("java.nio", Allocators.class.getModule())) {
             throw new LanceException("Apache Arrow needs the JVM flag " + REQUIRED_FLAG
                     + ". On a Flink cluster add it to env.java.opts.all in config.yaml and restart;"
                     + " elsewhere add it to the java command.");
         }
+        return new RootAllocator(NativeLimit.configured(), Long.MAX_VALUE);
     }
 }

@@ -49,11 +49,10 @@ public final class ArrowInput implements AutoCloseable {
             Schema inMemory = reader.getVectorSchemaRoot().getSchema();
             List<Field> fields = inMemory.getFields().stream()
                     .map(field -> DictionaryUtility.toMessageFormat(field, reader, new HashSet<>()))
-                    .map(ArrowInput::storable)
                     .toList();
-            schema = new Schema(fields, inMemory.getCustomMetadata());
-            Schema decoded = new Schema(fields.stream().map(ArrowInput::decoded).toList(), schema.getCustomMetadata());
-            batch = VectorSchemaRoot.create(decoded, allocator);
+            schema = new Schema(storable(fields, true), inMemory.getCustomMetadata());
+            batch = VectorSchemaRoot.create(
+                    new Schema(storable(fields, false), inMemory.getCustomMetadata()), allocator);
         } catch (IOException | RuntimeException e) {
             RuntimeException failure = unreadable(name, e);
             try {
@@ -135,26 +134,23 @@ public final class ArrowInput implements AutoCloseable {
         batch.setRowCount(rows);
     }
 
+    private static List<Field> storable(List<Field> fields, boolean keepDictionaries) {
+        return fields.stream().map(field -> storable(field, keepDictionaries)).toList();
+    }
+
     /** Lance has no view types and no dictionaries of the null type, so their plain forms are stored. */
-    private static Field storable(Field field) {
+    private static Field storable(Field field, boolean keepDictionaries) {
         ArrowType type = switch (field.getType().getTypeID()) {
             case Utf8View -> ArrowType.Utf8.INSTANCE;
             case BinaryView -> ArrowType.Binary.INSTANCE;
             default -> field.getType();
         };
-        DictionaryEncoding dictionary = type instanceof ArrowType.Null ? null : field.getDictionary();
+        DictionaryEncoding dictionary =
+                !keepDictionaries || type instanceof ArrowType.Null ? null : field.getDictionary();
         return new Field(
                 field.getName(),
                 new FieldType(field.isNullable(), type, dictionary, field.getMetadata()),
-                field.getChildren().stream().map(ArrowInput::storable).toList());
-    }
-
-    private static Field decoded(Field field) {
-        FieldType type = new FieldType(field.isNullable(), field.getType(), null, field.getMetadata());
-        return new Field(
-                field.getName(),
-                type,
-                field.getChildren().stream().map(ArrowInput::decoded).toList());
+                storable(field.getChildren(), keepDictionaries));
     }
 
     /** @param underNull the rows that lie in a null struct, where pyarrow leaves an index that points at nothing */

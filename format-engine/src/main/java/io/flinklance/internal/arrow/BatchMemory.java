@@ -92,7 +92,7 @@ public final class BatchMemory {
         }
     }
 
-    /** A buffer to replace one of {@code held} bytes. It has the needed size, and the wanted one if there is room. */
+    /** Returns a buffer to replace one of {@code held} bytes. It has the needed size, and the wanted one if there is room. */
     public ArrowBuf grow(long held, long needed, long wanted) {
         require(needed - held);
         ArrowBuf larger = allocator.buffer(held + Math.min(wanted - held, room));

@@ -13,14 +13,14 @@ import org.apache.arrow.vector.dictionary.DictionaryProvider;
 import org.apache.arrow.vector.types.pojo.DictionaryEncoding;
 import org.jspecify.annotations.Nullable;
 
-/** What the rows of a loaded batch take once their dictionaries and views are decoded, which a small input can hide. */
+/** Measures what the rows of a batch take once their dictionaries and views are decoded, which a small input can hide. */
 final class DecodedSizes {
     /** A decoded value takes about this much for its offset, or for itself if it is a number. */
     private static final int SLOT_BYTES = Long.BYTES;
 
     private DecodedSizes() {}
 
-    /** The end of the rows from {@code from} on that decode to at most {@code maxBytes}, or of the first alone. */
+    /** Returns the end of the rows from {@code from} on that decode to at most {@code maxBytes}, or of the first alone. */
     static int endOfPart(List<FieldVector> columns, DictionaryProvider dictionaries, int from, int to, long maxBytes) {
         IntToLongFunction sizes = ofAll(columns, dictionaries);
         long bytes = 0;

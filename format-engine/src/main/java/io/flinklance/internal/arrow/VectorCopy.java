@@ -78,12 +78,8 @@ public final class VectorCopy {
         } else if (to instanceof FixedSizeListVector list) {
             forValidRows(from, start, count, row -> list.setNotNull(at + row));
             int size = list.getListSize();
-            copy(
-                    ((FixedSizeListVector) from).getDataVector(),
-                    start * size,
-                    list.getDataVector(),
-                    at * size,
-                    count * size);
+            FieldVector items = ((FixedSizeListVector) from).getDataVector();
+            copy(items, start * size, list.getDataVector(), at * size, count * size);
         } else if (to instanceof StructVector struct) {
             forValidRows(from, start, count, row -> struct.setIndexDefined(at + row));
             List<FieldVector> sources = from.getChildrenFromFields();

@@ -9,6 +9,9 @@ public enum FileVersion {
     V2_1(1),
     V2_2(2);
 
+    private static final String WAY_OUT = "Use 2.0, 2.1 or 2.2. To convert a table, rewrite it with pylance:"
+            + " lance.write_dataset(lance.dataset(old), new, data_storage_version=\"2.2\")";
+
     private final int minor;
 
     FileVersion(int minor) {
@@ -53,28 +56,13 @@ public enum FileVersion {
         return minor;
     }
 
-    /** Returns the major version of a file's footer, where 2.0 is written 0.3. */
-    public int footerMajor() {
-        return this == V2_0 ? 0 : 2;
-    }
-
-    /** Returns the minor version of a file's footer, where 2.0 is written 0.3. */
-    public int footerMinor() {
-        return this == V2_0 ? 3 : minor;
-    }
-
     /** Returns the error for version 0.1, with the way to convert it. */
     public static UnsupportedFeatureException legacyRefusal() {
-        return new UnsupportedFeatureException("The legacy Lance file version 0.1 is not supported. " + wayOut());
+        return new UnsupportedFeatureException("The legacy Lance file version 0.1 is not supported. " + WAY_OUT);
     }
 
     private static UnsupportedFeatureException unknown(String text) {
         String kind = text.equals("2.3") ? "The unstable Lance file version " : "The Lance file version ";
-        return new UnsupportedFeatureException(kind + text + " is not supported. " + wayOut());
-    }
-
-    private static String wayOut() {
-        return "Use 2.0, 2.1 or 2.2. To convert a table, rewrite it with pylance:"
-                + " lance.write_dataset(lance.dataset(old), new, data_storage_version=\"2.2\")";
+        return new UnsupportedFeatureException(kind + text + " is not supported. " + WAY_OUT);
     }
 }

@@ -23,9 +23,7 @@ final class FromArrow {
     }
 
     private static LanceField field(Field field, String path, int depth, IntSupplier nextId) {
-        if (depth > Limits.MAX_NESTING) {
-            throw new UnsupportedFeatureException(SchemaRules.tooDeep(path));
-        }
+        SchemaRules.checkDepth(path, depth);
         int id = nextId.getAsInt();
         LanceType type = lanceType(field, path, depth);
         List<LanceField> children = new ArrayList<>();
@@ -98,9 +96,7 @@ final class FromArrow {
     }
 
     private static LanceType fixedListItem(Field item, String path, int depth) {
-        if (depth >= Limits.MAX_NESTING) {
-            throw new UnsupportedFeatureException(SchemaRules.tooDeep(path));
-        }
+        SchemaRules.checkDepth(path, depth + 1);
         if (LanceType.Scalar.BFLOAT16.name().equals(item.getMetadata().get(LanceField.EXTENSION_NAME))) {
             return LanceType.Scalar.BFLOAT16;
         }

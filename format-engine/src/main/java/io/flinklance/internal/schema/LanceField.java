@@ -68,7 +68,7 @@ public record LanceField(
         }
     }
 
-    /** The type as Lance spells it, for storing and for messages. To compare types, use {@link #type}. */
+    /** Returns the type as Lance spells it, for storing and for messages. To compare types, use {@link #type}. */
     public String logicalType() {
         return type.toString();
     }
@@ -92,6 +92,12 @@ public record LanceField(
 
     public boolean isDictionary() {
         return type instanceof LanceType.Dictionary;
+    }
+
+    /** Whether this is a dictionary whose index type real data can outgrow. */
+    public boolean isNarrowDictionary() {
+        return type instanceof LanceType.Dictionary dictionary
+                && dictionary.index().getBitWidth() < Integer.SIZE;
     }
 
     public boolean isJson() {
@@ -124,7 +130,7 @@ public record LanceField(
         return value == null ? null : value.toString();
     }
 
-    /** The item of any kind of list, or the entries of a map. An item that has no field of its own gets id -1. */
+    /** Returns the item of any kind of list, or the entries of a map. An item that has no field of its own gets id -1. */
     public LanceField item() {
         if (children.size() == 1) {
             return children.get(0);
@@ -134,6 +140,11 @@ public record LanceField(
         }
         throw new UnsupportedFeatureException(
                 "Column '" + name + "' of type " + type + " has " + children.size() + " item fields, not one");
+    }
+
+    /** Returns the children as Arrow has them, where every kind of list has its {@link #item}. */
+    public List<LanceField> arrowChildren() {
+        return isStruct() ? children : arrowType().isComplex() ? List.of(item()) : List.of();
     }
 
     public Optional<LanceField> child(String childName) {

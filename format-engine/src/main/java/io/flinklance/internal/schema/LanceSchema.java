@@ -47,9 +47,7 @@ public final class LanceSchema {
     }
 
     private int index(LanceField field, String column, int depth) {
-        if (depth > Limits.MAX_NESTING) {
-            throw new UnsupportedFeatureException(SchemaRules.tooDeep(column));
-        }
+        SchemaRules.checkDepth(column, depth);
         LanceField other = byId.put(field.id(), field);
         if (other != null) {
             throw new SchemaMismatchException(
@@ -179,19 +177,14 @@ public final class LanceSchema {
     }
 
     private SchemaMismatchException missing(String name) {
-        String hint = fields.stream()
-                .map(LanceField::name)
+        List<String> names = names();
+        int shown = Math.min(names.size(), NAMES_IN_MESSAGES);
+        String rest = shown < names.size() ? " and " + (names.size() - shown) + " more." : ".";
+        String hint = names.stream()
                 .filter(name::equalsIgnoreCase)
                 .findFirst()
                 .map(similar -> "Names are case-sensitive: did you mean '" + similar + "'?")
-                .orElseGet(() -> "The columns are "
-                        + fields.stream()
-                                .limit(NAMES_IN_MESSAGES)
-                                .map(LanceField::name)
-                                .collect(Collectors.joining(", "))
-                        + (fields.size() > NAMES_IN_MESSAGES
-                                ? " and " + (fields.size() - NAMES_IN_MESSAGES) + " more."
-                                : "."));
+                .orElse("The columns are " + String.join(", ", names.subList(0, shown)) + rest);
         return new SchemaMismatchException("There is no column '" + name + "'. " + hint);
     }
 

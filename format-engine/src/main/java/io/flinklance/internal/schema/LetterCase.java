@@ -2,7 +2,7 @@ package io.flinklance.internal.schema;
 
 import io.flinklance.SchemaMismatchException;
 import java.util.Collection;
-import java.util.List;
+import java.util.Optional;
 import java.util.function.Predicate;
 
 /** Catches input that misspells a field only in letter case, and would be stored beside it instead of in it. */
@@ -36,16 +36,19 @@ public final class LetterCase {
     }
 
     private static void refuseTwinsInside(LanceField input, LanceField stored, String path) {
-        List<LanceField> siblings = stored.children();
         for (LanceField child : input.children()) {
-            (stored.isStruct() ? stored.child(child.name()) : siblings.stream().findFirst())
-                    .ifPresentOrElse(
-                            same -> refuseTwinsInside(child, same, path + child.name() + "."),
-                            () -> refuseTwin(
-                                    path,
-                                    child.name(),
-                                    siblings,
-                                    name -> input.child(name).isPresent()));
+            Optional<LanceField> same = stored.isStruct()
+                    ? stored.child(child.name())
+                    : stored.children().stream().findFirst();
+            if (same.isPresent()) {
+                refuseTwinsInside(child, same.get(), path + child.name() + ".");
+            } else {
+                refuseTwin(
+                        path,
+                        child.name(),
+                        stored.children(),
+                        name -> input.child(name).isPresent());
+            }
         }
     }
 }

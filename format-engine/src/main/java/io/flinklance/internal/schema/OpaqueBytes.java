@@ -16,10 +16,6 @@ public final class OpaqueBytes {
         this.bytes = bytes;
     }
 
-    public static OpaqueBytes copyOf(byte[] bytes) {
-        return bytes.length == 0 ? EMPTY : new OpaqueBytes(bytes.clone());
-    }
-
     /** Takes over the array, which the caller must not change afterwards. */
     public static OpaqueBytes wrap(byte[] bytes) {
         return new OpaqueBytes(bytes);

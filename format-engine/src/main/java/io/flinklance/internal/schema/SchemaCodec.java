@@ -91,7 +91,7 @@ public final class SchemaCodec {
     }
 
     private static OpaqueBytes opaque(ByteString bytes) {
-        return OpaqueBytes.copyOf(bytes.toByteArray());
+        return bytes.isEmpty() ? OpaqueBytes.EMPTY : OpaqueBytes.wrap(bytes.toByteArray());
     }
 
     private static ByteString wire(OpaqueBytes bytes) {

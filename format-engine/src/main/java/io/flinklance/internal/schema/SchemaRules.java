@@ -1,6 +1,7 @@
 package io.flinklance.internal.schema;
 
 import io.flinklance.SchemaMismatchException;
+import io.flinklance.UnsupportedFeatureException;
 import java.util.HashSet;
 import java.util.Set;
 
@@ -55,7 +56,10 @@ public final class SchemaRules {
         return new SchemaMismatchException("Column '" + path + "' appears twice. Rename one of the two.");
     }
 
-    static String tooDeep(String path) {
-        return "Column '" + path + "' is nested more than " + Limits.MAX_NESTING + " levels deep, which is the limit.";
+    static void checkDepth(String path, int depth) {
+        if (depth > Limits.MAX_NESTING) {
+            throw new UnsupportedFeatureException("Column '" + path + "' is nested more than " + Limits.MAX_NESTING
+                    + " levels deep, which is the limit.");
+        }
     }
 }

@@ -3,7 +3,7 @@ package io.flinklance.internal.schema;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Which structs may have a field that some files lack. Lance reads it as null in those, and fails in any other. */
+/** Tells which structs may have a field that some files lack. Lance reads it as null in those, and fails in any other. */
 public final class StructGrowth {
     private StructGrowth() {}
 
@@ -19,7 +19,7 @@ public final class StructGrowth {
     }
 
     /**
-     * A new field as the rows written without it need it. Lance reads a missing struct with null in its fields, and
+     * Returns a new field in the form that the rows written without it need. Lance reads a missing struct with null in its fields, and
      * cannot compact it if one of them is NOT NULL.
      */
     public static LanceField nullable(LanceField added) {

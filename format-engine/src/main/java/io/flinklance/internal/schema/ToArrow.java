@@ -1,7 +1,5 @@
 package io.flinklance.internal.schema;
 
-import io.flinklance.UnsupportedFeatureException;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,9 +21,7 @@ enum ToArrow {
     }
 
     private Field field(LanceField field, int depth) {
-        if (depth > Limits.MAX_NESTING) {
-            throw new UnsupportedFeatureException(SchemaRules.tooDeep(field.name()));
-        }
+        SchemaRules.checkDepth(field.name(), depth);
         if (this != WRITABLE && field.isBlob()) {
             return blobDescriptor(field);
         }
@@ -40,12 +36,9 @@ enum ToArrow {
         DictionaryEncoding dictionary = this == REPORTED && field.type() instanceof LanceType.Dictionary encoded
                 ? new DictionaryEncoding(field.id(), false, encoded.index())
                 : null;
-        List<Field> children = new ArrayList<>();
-        if (type.isComplex()) {
-            for (LanceField child : field.isStruct() ? field.children() : List.of(field.item())) {
-                children.add(field(child, depth + 1));
-            }
-        }
+        List<Field> children = field.arrowChildren().stream()
+                .map(child -> field(child, depth + 1))
+                .toList();
         return new Field(field.name(), new FieldType(field.nullable(), type, dictionary, metadata), children);
     }
 

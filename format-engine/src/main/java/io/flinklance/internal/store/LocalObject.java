@@ -7,7 +7,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 
-/** Positional reads of a file. An interrupt closes a channel for all its threads, so the others open it again. */
+/** Reads a file by position. An interrupt closes a channel for all its threads, so the others open it again. */
 final class LocalObject implements RandomAccessObject {
     /** The JDK moves heap buffers through a direct buffer of the same size, which each thread keeps for good. */
     static final int HEAP_TRANSFER_BYTES = 256 * 1024;

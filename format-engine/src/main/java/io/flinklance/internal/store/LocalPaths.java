@@ -21,7 +21,7 @@ final class LocalPaths {
                 .normalize());
     }
 
-    /** The path of a {@code file:} URI. Characters that should have been escaped, such as spaces, are accepted. */
+    /** Returns the path of a {@code file:} URI. Characters that should have been escaped, such as spaces, are accepted. */
     static String fromUri(String uri) {
         String path = uri.substring("file:".length());
         if (path.startsWith("//localhost/")) {

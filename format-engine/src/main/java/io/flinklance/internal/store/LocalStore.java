@@ -22,14 +22,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A directory of the local file system. Only "no such file" counts as absence; any other failure is reported. */
-final class LocalStore implements ObjectStore {
-    private final String root;
-    private final boolean fsync;
-
-    LocalStore(String root, boolean fsync) {
-        this.root = root;
-        this.fsync = fsync;
-    }
+record LocalStore(String uri, boolean fsync) implements ObjectStore {
 
     static StorageException failure(String verb, String location, IOException cause) {
         String reason = cause instanceof AccessDeniedException ? "permission denied" : cause.toString();
@@ -37,11 +30,6 @@ final class LocalStore implements ObjectStore {
             reason = known.getReason();
         }
         return new StorageException("Cannot " + verb + " " + location + ": " + reason, cause);
-    }
-
-    @Override
-    public String uri() {
-        return root;
     }
 
     @Override
@@ -108,11 +96,6 @@ final class LocalStore implements ObjectStore {
     @Override
     public List<String> listDirectories(String dir) {
         return entries(dir, LocalStore::isDirectory);
-    }
-
-    @Override
-    public boolean listsInOrderCheaply() {
-        return false;
     }
 
     @Override

@@ -14,7 +14,7 @@ import java.util.UUID;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Writes a temporary file beside the target and gives it the target's name once it is whole. */
+/** Writes a temporary file beside the target and gives it the target's name once it is complete. */
 final class LocalWriter implements ObjectWriter {
     private static final Logger LOG = LoggerFactory.getLogger(LocalWriter.class);
 

@@ -70,7 +70,9 @@ public interface ObjectStore extends AutoCloseable {
     List<String> listDirectories(String dir);
 
     /** Whether a limited listing costs the same however large the directory is. */
-    boolean listsInOrderCheaply();
+    default boolean listsInOrderCheaply() {
+        return false;
+    }
 
     /** Whether a request costs so much that readers should merge ranges and read ahead. */
     default boolean isRemote() {

@@ -60,7 +60,7 @@ public final class ObjectStores {
         return SCHEME.matcher(uri).lookingAt() ? uri : LocalPaths.absolute(uri);
     }
 
-    /** Returns one spelling of a location, for comparing. Asks no store, so links are not followed. */
+    /** Returns one spelling of a location, for comparing. It asks no store, so links are not followed. */
     public static String canonical(String uri) {
         String scheme = scheme(uri);
         if (scheme.isEmpty() || uri.startsWith("file:")) {

@@ -6,23 +6,14 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** One directory of another store. Closing it leaves that store open. */
-public final class SubStore implements ObjectStore {
-    private final ObjectStore parent;
-    private final String directory;
-
-    public SubStore(ObjectStore parent, String directory) {
-        this.parent = parent;
-        this.directory = Keys.checked(directory, parent);
+public record SubStore(ObjectStore parent, String directory) implements ObjectStore {
+    public SubStore {
+        Keys.checked(directory, parent);
     }
 
     @Override
     public String uri() {
         return Keys.join(parent.uri(), directory);
-    }
-
-    @Override
-    public String describe(String key) {
-        return parent.describe(Keys.join(directory, key));
     }
 
     @Override

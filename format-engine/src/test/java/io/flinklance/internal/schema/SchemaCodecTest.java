@@ -29,8 +29,7 @@ class SchemaCodecTest {
         LanceSchema schema = SchemaCodec.decode(stored, Map.of());
 
         assertThat(schema.fields().get(0).allIds()).containsExactly(4, 9, 5);
-        assertThat(schema.fieldById(9).orElseThrow().extra())
-                .isEqualTo(OpaqueBytes.copyOf(unknownField99.toByteArray()));
+        assertThat(schema.fieldById(9).orElseThrow().extra()).isEqualTo(OpaqueBytes.wrap(unknownField99.toByteArray()));
         assertThat(SchemaCodec.encode(schema)).isEqualTo(stored);
     }
 

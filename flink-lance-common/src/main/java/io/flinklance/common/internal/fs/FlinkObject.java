@@ -8,27 +8,12 @@ import java.nio.ByteBuffer;
 import org.apache.flink.core.fs.FSDataInputStream;
 import org.apache.flink.core.fs.Path;
 
-/** Ranged reads of one seekable stream, one at a time. */
-final class FlinkObject implements RandomAccessObject {
+/** Reads ranges of one seekable stream, one at a time. */
+record FlinkObject(FSDataInputStream stream, Path path, long size) implements RandomAccessObject {
     static final int COPY_BYTES = 256 << 10;
 
     /** Flink's Hadoop streams seek this far by skipping, in a loop that never ends if the file does. */
     private static final int SKIPPED_BYTES = 1 << 20;
-
-    private final FSDataInputStream stream;
-    private final Path path;
-    private final long size;
-
-    FlinkObject(FSDataInputStream stream, Path path, long size) {
-        this.stream = stream;
-        this.path = path;
-        this.size = size;
-    }
-
-    @Override
-    public long size() {
-        return size;
-    }
 
     @Override
     public synchronized void read(long position, ByteBuffer target) {

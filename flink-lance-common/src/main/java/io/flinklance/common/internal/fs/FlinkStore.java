@@ -74,9 +74,7 @@ final class FlinkStore implements ObjectStore {
     @Override
     public RandomAccessObject open(String key, long knownSizeOrZero) {
         Path path = path(key);
-        long size = knownSizeOrZero > 0
-                ? knownSizeOrZero
-                : FileCalls.call("read", path, () -> files.getFileStatus(path).getLen());
+        long size = sizeOf(key, knownSizeOrZero);
         return new FlinkObject(FileCalls.call("read", path, () -> files.open(path)), path, size);
     }
 
@@ -124,11 +122,6 @@ final class FlinkStore implements ObjectStore {
                 .filter(FileStatus::isDir)
                 .map(status -> status.getPath().getName())
                 .toList();
-    }
-
-    @Override
-    public boolean listsInOrderCheaply() {
-        return false;
     }
 
     @Override

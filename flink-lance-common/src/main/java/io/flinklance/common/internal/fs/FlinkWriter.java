@@ -13,7 +13,7 @@ import org.apache.flink.util.IOUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Writes a temporary file beside the target and renames it once it is whole. */
+/** Writes a temporary file beside the target and renames it once it is complete. */
 final class FlinkWriter implements ObjectWriter {
     private static final Logger LOG = LoggerFactory.getLogger(FlinkWriter.class);
 
@@ -27,9 +27,8 @@ final class FlinkWriter implements ObjectWriter {
     FlinkWriter(FileSystem files, Path target) {
         this.files = files;
         this.target = target;
-        Path beside = new Path(target.getParent(), Keys.TEMPORARY_PREFIX + UUID.randomUUID());
-        this.temporary = beside;
-        this.stream = FileCalls.call("write", target, () -> files.create(beside, FileSystem.WriteMode.NO_OVERWRITE));
+        this.temporary = new Path(target.getParent(), Keys.TEMPORARY_PREFIX + UUID.randomUUID());
+        this.stream = FileCalls.call("write", target, () -> files.create(temporary, FileSystem.WriteMode.NO_OVERWRITE));
     }
 
     @Override

@@ -34,7 +34,7 @@ public final class RecordTypeInfo extends TypeInformation<LanceRecord> {
         return new RecordSerializer(usualColumns);
     }
 
-    @SuppressWarnings("MissingOverride") // Abstract in Flink 1.20 and absent from Flink 2.
+    @SuppressWarnings("MissingOverride") // This is abstract in Flink 1.20 and absent from Flink 2.
     public TypeSerializer<LanceRecord> createSerializer(ExecutionConfig config) {
         return new RecordSerializer(usualColumns);
     }

@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiConsumer;
 import java.util.function.IntSupplier;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
@@ -73,18 +74,26 @@ public final class FlinkTypes {
     /** Returns the lengths of a schema's vectors, under the names that {@link #toLance} takes. */
     public static Map<String, Integer> vectorSizes(LanceSchema schema) {
         Map<String, Integer> sizes = new LinkedHashMap<>();
-        schema.fields().forEach(field -> collectVectorSizes(field, field.name(), sizes));
+        forEachPath(schema, (path, field) -> {
+            if (field.type() instanceof LanceType.FixedList vector) {
+                sizes.put(path, vector.size());
+            }
+        });
         return sizes;
     }
 
-    private static void collectVectorSizes(LanceField field, String path, Map<String, Integer> sizes) {
-        if (field.type() instanceof LanceType.FixedList vector) {
-            sizes.put(path, vector.size());
-            collectVectorSizes(field.item(), path + ".item", sizes);
+    /** Visits the fields at every depth, each with the name that an option gives it. */
+    static void forEachPath(LanceSchema schema, BiConsumer<String, LanceField> visitor) {
+        schema.fields().forEach(field -> visit(field.name(), field, visitor));
+    }
+
+    private static void visit(String path, LanceField field, BiConsumer<String, LanceField> visitor) {
+        visitor.accept(path, field);
+        if (field.isFixedSizeList()) {
+            visit(path + ".item", field.item(), visitor);
         } else {
             List<LanceField> children = field.isMap() ? field.item().children() : field.children();
-            children.forEach(
-                    child -> collectVectorSizes(child, path + "." + (field.isList() ? "item" : child.name()), sizes));
+            children.forEach(child -> visit(path + "." + (field.isList() ? "item" : child.name()), child, visitor));
         }
     }
 }

@@ -15,7 +15,7 @@ import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
 
-/** Which Flink types a stored type without children can be read as and written from. Neither way loses digits. */
+/** Tells which Flink types a stored type without children can be read as and written from. Neither way loses digits. */
 final class LeafFit {
     private static final ArrowType MONTHS = new ArrowType.Int(32, true);
 

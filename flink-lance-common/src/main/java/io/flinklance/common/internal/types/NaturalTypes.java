@@ -1,7 +1,7 @@
 package io.flinklance.common.internal.types;
 
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.apache.arrow.vector.types.FloatingPointPrecision;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
@@ -37,20 +37,16 @@ final class NaturalTypes {
     static LogicalType of(Field field) {
         List<Field> children = field.getChildren();
         LogicalType type = switch (field.getType().getTypeID()) {
-            case Struct -> {
-                List<RowType.RowField> fields = new ArrayList<>();
-                children.forEach(child -> fields.add(new RowType.RowField(child.getName(), of(child))));
-                yield new RowType(fields);
-            }
+            case Struct ->
+                new RowType(children.stream()
+                        .map(child -> new RowType.RowField(child.getName(), of(child)))
+                        .toList());
             case List, LargeList, FixedSizeList -> new ArrayType(of(children.get(0)));
             case Map -> {
                 List<Field> entry = children.get(0).getChildren();
                 yield new MapType(of(entry.get(0)), of(entry.get(1)));
             }
-            default -> {
-                LogicalType leaf = leaf(TypeParts.valueType(field));
-                yield leaf == null ? PLACEHOLDER : leaf;
-            }
+            default -> Objects.requireNonNullElse(leaf(TypeParts.valueType(field)), PLACEHOLDER);
         };
         return type.copy(field.isNullable());
     }

@@ -50,12 +50,8 @@ record StoredTypes(Map<String, Integer> vectorSizes) {
         Integer size = vectorSizes.get(path);
         ArrowType stored = size == null ? arrowType(type) : vector(path, type, size);
         if (stored == null) {
-            throw unsupported(
-                    path,
-                    type,
-                    type.is(LogicalTypeRoot.TIMESTAMP_WITH_TIME_ZONE)
-                            ? "Use TIMESTAMP_LTZ."
-                            : "Convert it to STRING or BYTES.");
+            boolean zoned = type.is(LogicalTypeRoot.TIMESTAMP_WITH_TIME_ZONE);
+            throw unsupported(path, type, zoned ? "Use TIMESTAMP_LTZ." : "Convert it to STRING or BYTES.");
         }
         return new Field(name, new FieldType(type.isNullable(), stored, null), children);
     }

@@ -13,7 +13,6 @@ import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Checks that a Flink type fits a table's column. Struct children match by name, and the Flink type may leave some out.
@@ -33,11 +32,13 @@ public record TypeFit(LanceField column, LogicalType columnType, boolean writing
 
     /** Fails if a column of the table is not the vector that the options say. Absent columns are ignored. */
     public static void checkVectorSizes(LanceSchema table, Map<String, Integer> declaredSizes) {
-        Map<String, Integer> sizes = declaredSizes.isEmpty() ? Map.of() : FlinkTypes.vectorSizes(table);
-        declaredSizes.forEach((path, declared) -> {
-            Integer size = sizes.get(path);
-            LanceField field = fieldAt(table, path);
-            if (field != null && !declared.equals(size)) {
+        if (declaredSizes.isEmpty()) {
+            return;
+        }
+        FlinkTypes.forEachPath(table, (path, field) -> {
+            Integer declared = declaredSizes.get(path);
+            Integer size = field.type() instanceof LanceType.FixedList vector ? vector.size() : null;
+            if (declared != null && !declared.equals(size)) {
                 throw new SchemaMismatchException("Option '" + path + CommonOptions.VECTOR_SIZE_SUFFIX + "' is "
                         + declared + ", but column '" + path + "' of the table is "
                         + (size == null ? field.describeType() : "a vector of length " + size)
@@ -46,20 +47,7 @@ public record TypeFit(LanceField column, LogicalType columnType, boolean writing
         });
     }
 
-    private static @Nullable LanceField fieldAt(LanceSchema table, String path) {
-        String[] names = path.split("\\.", -1);
-        LanceField field = table.field(names[0]).orElse(null);
-        for (int i = 1; field != null && i < names.length; i++) {
-            if (field.isList() || field.isFixedSizeList()) {
-                field = names[i].equals("item") ? field.item() : null;
-            } else {
-                field = (field.isMap() ? field.item() : field).child(names[i]).orElse(null);
-            }
-        }
-        return field;
-    }
-
-    /** The column without the struct children that the Flink type leaves out. The others keep the table's order. */
+    /** Returns the column without the struct children that the Flink type leaves out. The others keep the table's order. */
     public static LanceField project(LanceField column, LogicalType declared) {
         LogicalType type = TypeParts.unwrap(declared);
         if (column.children().isEmpty() || column.isBlob()) {
@@ -103,14 +91,10 @@ public record TypeFit(LanceField column, LogicalType columnType, boolean writing
                 check(children.get(0).getChildren().get(0), entry.get(0), path + ".key");
                 check(children.get(0).getChildren().get(1), entry.get(1), path + ".value");
             }
-            default ->
-                require(
-                        writing
-                                ? LeafFit.writable(TypeParts.valueType(stored), type)
-                                : LeafFit.readable(TypeParts.valueType(stored), type),
-                        stored,
-                        type,
-                        path);
+            default -> {
+                ArrowType values = TypeParts.valueType(stored);
+                require(writing ? LeafFit.writable(values, type) : LeafFit.readable(values, type), stored, type, path);
+            }
         }
     }
 

@@ -89,7 +89,7 @@ public final class RowBatchWriter implements AutoCloseable {
     }
 
     /** Returns the memory that the buffers take. */
-    public long allocatedBytes() {
+    long allocatedBytes() {
         return context.allocatedBytes;
     }
 

@@ -50,25 +50,14 @@ final class Writers {
         };
     }
 
-    private static final class NullWriter extends ColumnWriter {
+    private static final class NullWriter extends FixedWidthWriter {
         NullWriter(WriteTarget target) {
-            super(target);
+            super(target, 0);
         }
 
         @Override
         void writeValue(RowData row, int position, int index) {
             throw rejected("has the type null in the table, so it cannot hold a value. Drop it and add it again.");
-        }
-
-        @Override
-        void writeBlank(int index) {}
-
-        @Override
-        void resize(int newCapacity) {}
-
-        @Override
-        long fixedBytes() {
-            return 0;
         }
 
         @Override

@@ -2,7 +2,7 @@ package io.flinklance.internal.file.read;
 
 import org.apache.arrow.vector.FieldVector;
 
-/** Reads one top-level field of a data file. Not thread-safe. */
+/** Reads one top-level field of a data file. It is not thread-safe. */
 public interface ColumnReader extends AutoCloseable {
     /**
      * Reads a range of the file's rows into a new vector, which the caller closes. Ranges may come in any order, and are

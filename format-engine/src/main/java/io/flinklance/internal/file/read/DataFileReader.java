@@ -47,7 +47,7 @@ public final class DataFileReader implements AutoCloseable {
         this.key = key;
         this.file = file;
         this.memory = memory;
-        this.catalog = ColumnCatalog.read(file).orElse(null);
+        this.catalog = ColumnCatalog.read(file);
     }
 
     /** The file's columns count against the memory's batch, together with those of other files. */

@@ -44,15 +44,13 @@ final class BatchCheck {
             throw new SchemaMismatchException(
                     "Column '%s' is a %s but was given a %s.".formatted(path, field.describeType(), actual));
         }
-        if (expected.isComplex()) {
-            List<LanceField> children = field.isStruct() ? field.children() : List.of(field.item());
-            if (vector instanceof StructVector struct && struct.size() != children.size()) {
-                throw new SchemaMismatchException(
-                        "Column '%s' has %d fields but was given %d.".formatted(path, children.size(), struct.size()));
-            }
-            for (int i = 0; i < children.size(); i++) {
-                check(children.get(i), path + "." + children.get(i).name(), VectorAccess.child(vector, i));
-            }
+        List<LanceField> children = field.arrowChildren();
+        if (vector instanceof StructVector struct && struct.size() != children.size()) {
+            throw new SchemaMismatchException(
+                    "Column '%s' has %d fields but was given %d.".formatted(path, children.size(), struct.size()));
+        }
+        for (int i = 0; i < children.size(); i++) {
+            check(children.get(i), path + "." + children.get(i).name(), VectorAccess.child(vector, i));
         }
     }
 

@@ -26,6 +26,7 @@ import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.types.pojo.ArrowType;
@@ -121,12 +122,15 @@ final class ColumnTree {
         }
         if (hasColumnsPerField(column)) {
             ColumnPages pages = newColumn(column);
-            ArrayStructWriter struct = new ArrayStructWriter(
-                    column,
-                    pages,
-                    column.children().stream().map(this::arrayWriter).toList());
-            finishers.add(struct::finish);
-            return struct;
+            List<FieldWriter> fields =
+                    column.children().stream().map(this::arrayWriter).toList();
+            // A struct's own column holds only its length.
+            AtomicLong rows = new AtomicLong();
+            finishers.add(() -> pages.write(new EncodedPage(ArrayDescriptions.STRUCT, List.of()), rows.get(), 0));
+            return (vector, entries) -> {
+                appendFields(fields, vector, entries.stopNulls(vector, Nesting.nullCode(0), column));
+                rows.addAndGet(entries.count());
+            };
         }
         PageEncoder encoder = new ArrayEncoder(column, workspace);
         LeafWriter leaf = leaf(column, Nesting.ROOT.enter(false, true), encoder);
@@ -165,30 +169,6 @@ final class ColumnTree {
     private static void appendFields(List<FieldWriter> fields, FieldVector struct, Entries entries) {
         for (int i = 0; i < fields.size(); i++) {
             fields.get(i).append(VectorAccess.child(struct, i), entries);
-        }
-    }
-
-    /** Writes a struct in version 2.0, whose own column holds only its length. */
-    private static final class ArrayStructWriter implements FieldWriter {
-        private final WriterColumn column;
-        private final ColumnPages pages;
-        private final List<FieldWriter> fields;
-        private long rows;
-
-        ArrayStructWriter(WriterColumn column, ColumnPages pages, List<FieldWriter> fields) {
-            this.column = column;
-            this.pages = pages;
-            this.fields = fields;
-        }
-
-        @Override
-        public void append(FieldVector vector, Entries entries) {
-            appendFields(fields, vector, entries.stopNulls(vector, Nesting.nullCode(0), column));
-            rows += entries.count();
-        }
-
-        void finish() {
-            pages.write(new EncodedPage(ArrayDescriptions.STRUCT, List.of()), rows, 0);
         }
     }
 }

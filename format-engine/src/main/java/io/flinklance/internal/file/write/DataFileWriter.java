@@ -18,7 +18,7 @@ import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 
 /**
- * Writes one Lance data file. Not thread-safe. After any failure the file can only be closed, which
+ * Writes one Lance data file. It is not thread-safe. After any failure the file can only be closed, which
  * discards it.
  *
  * <p>Batches have the form of {@link LanceSchema#toWritableArrow} and are matched by position at
@@ -76,7 +76,7 @@ public final class DataFileWriter implements AutoCloseable {
 
             for (int start = from; start < to; ) {
                 int rows = rowsOfPiece(batch, start, to);
-                // Pages that end on a whole block waste no room when they are bit-packed.
+                // Pages that end with a full block waste no room when they are bit-packed.
                 int pastBlock = (int) ((rowCount + rows) % BitPacker.BLOCK);
                 rows -= pastBlock < rows ? pastBlock : 0;
                 tree.append(batch, start, start + rows);
@@ -117,7 +117,7 @@ public final class DataFileWriter implements AutoCloseable {
     }
 
     /** A buffer can be a quarter larger than what it holds, so contents are kept to four fifths of the budget. */
-    private void flushFullPages(boolean onWholeBlock) {
+    private void flushFullPages(boolean atBlockEnd) {
         long allowed = options.memoryBudget() / 5 * 4;
         List<PageBuffer> free = new ArrayList<>(tree.buffers().size());
         heldBytes = 0;
@@ -130,12 +130,12 @@ public final class DataFileWriter implements AutoCloseable {
         }
         long total = 0;
         for (PageBuffer buffer : free) {
-            if (buffer.sizeBytes() >= (onWholeBlock ? PAGE_BYTES : 2 * PAGE_BYTES)) {
+            if (buffer.sizeBytes() >= (atBlockEnd ? PAGE_BYTES : 2 * PAGE_BYTES)) {
                 buffer.flush();
             }
             total += buffer.sizeBytes();
         }
-        boolean pressed = total >= (onWholeBlock ? allowed - allowed / 8 : allowed);
+        boolean pressed = total >= (atBlockEnd ? allowed - allowed / 8 : allowed);
         long worthFlushing = Math.max(1, total / Math.max(1, 2 * free.size()));
         long capacity = 0;
         bufferedBytes = 0;

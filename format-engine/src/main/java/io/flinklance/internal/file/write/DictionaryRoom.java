@@ -56,8 +56,7 @@ public final class DictionaryRoom {
 
     /** Whether the column is, or contains, a dictionary with a narrow index type. */
     public static boolean isNeededFor(LanceField column) {
-        return WriterColumn.isNarrowDictionary(column)
-                || column.children().stream().anyMatch(DictionaryRoom::isNeededFor);
+        return column.isNarrowDictionary() || column.children().stream().anyMatch(DictionaryRoom::isNeededFor);
     }
 
     /** Returns the schema with no narrow dictionary, for a file that Lance never reads. */
@@ -67,7 +66,7 @@ public final class DictionaryRoom {
     }
 
     private static LanceField widened(LanceField field) {
-        return WriterColumn.isNarrowDictionary(field) && field.type() instanceof LanceType.Dictionary narrow
+        return field.isNarrowDictionary() && field.type() instanceof LanceType.Dictionary narrow
                 ? field.withType(
                         new LanceType.Dictionary(narrow.value(), new ArrowType.Int(32, true), narrow.ordered()))
                 : field.withChildren(
@@ -75,7 +74,7 @@ public final class DictionaryRoom {
     }
 
     private void find(WriterColumn column, int[] path) {
-        if (column.isNarrowDictionary()) {
+        if (column.field().isNarrowDictionary()) {
             leaves.add(new Leaf(column, path));
         }
         List<WriterColumn> children = column.children();

@@ -43,8 +43,9 @@ final class FileTail {
         tail.putUnsigned(bufferIndexPosition, Long.BYTES);
         tail.putUnsigned(1, Integer.BYTES);
         tail.putUnsigned(columns.size(), Integer.BYTES);
-        tail.putUnsigned(version.footerMajor(), Short.BYTES);
-        tail.putUnsigned(version.footerMinor(), Short.BYTES);
+        // A footer spells version 2.0 as 0.3.
+        tail.putUnsigned(version == FileVersion.V2_0 ? 0 : version.major(), Short.BYTES);
+        tail.putUnsigned(version == FileVersion.V2_0 ? 3 : version.minor(), Short.BYTES);
         tail.putUnsigned(FileFormat.MAGIC, Integer.BYTES);
         file.write(tail);
     }

@@ -13,20 +13,10 @@ import java.util.concurrent.CompletableFuture;
 import software.amazon.awssdk.core.exception.RetryableException;
 import software.amazon.awssdk.services.s3.model.GetObjectRequest;
 
-/** Ranged reads of an S3 object. A long range is fetched in pieces, since one connection is slow. */
-final class S3Object implements RandomAccessObject {
+/** Reads ranges of an S3 object. A long range is fetched in pieces, since one connection is slow. */
+record S3Object(S3Connection s3, String key, long size) implements RandomAccessObject {
     static final int PIECE_BYTES = 8 << 20;
     private static final int COPY_BYTES = 64 << 10;
-
-    private final S3Connection s3;
-    private final String key;
-    private final long size;
-
-    S3Object(S3Connection s3, String key, long size) {
-        this.s3 = s3;
-        this.key = key;
-        this.size = size;
-    }
 
     static byte[] readAll(S3Connection s3, String key) {
         return s3.call(
@@ -37,11 +27,6 @@ final class S3Object implements RandomAccessObject {
                     fill(ByteBuffer.wrap(data), body);
                     return data;
                 }));
-    }
-
-    @Override
-    public long size() {
-        return size;
     }
 
     @Override

@@ -9,11 +9,16 @@ import io.flinklance.internal.file.read.encoding.RowShape;
 import io.flinklance.internal.file.read.encoding.Values;
 import io.flinklance.internal.file.read.io.ByteSource;
 import io.flinklance.internal.file.read.io.Damage;
+import io.flinklance.internal.file.read.io.PageReader;
 import io.flinklance.internal.file.read.io.Scratch;
+import io.flinklance.internal.file.read.io.Slice;
 import io.flinklance.internal.file.read.io.StoredPage;
+import io.flinklance.internal.file.read.vector.VariableWidthBuilder;
+import io.flinklance.internal.file.read.vector.VectorBuilder;
 import io.flinklance.internal.proto.ArrayProto;
 import io.flinklance.internal.proto.ArrayProto.ArrayEncoding;
 import io.flinklance.internal.schema.Limits;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +31,20 @@ record ArrayDecoders(StoredPage page, boolean dictionaryType) {
     /** Lance aims at pages of 8 MiB, but cuts them by rows, so that uneven values can make one of any size. */
     private static final int HEAP_PAGE_BYTES = 16 << 20;
 
-    Values values(ArrayEncoding encoding) {
+    static ArrayEncoding parse(Slice encoding) {
+        return Damage.parse(ArrayEncoding.parser(), encoding);
+    }
+
+    /** Opens the page. All encodings of file version 2.0 allow reading from any row. */
+    PageReader reader(VectorBuilder builder) {
+        Values values = values(parse(page.encoding()));
+        return (firstRow, rowCount, expectedEnd) -> {
+            page.readAheadTo(expectedEnd);
+            values.appendTo(builder, firstRow, rowCount);
+        };
+    }
+
+    private Values values(ArrayEncoding encoding) {
         return switch (encoding.getKindCase()) {
             case FLAT -> flat(encoding.getFlat());
             case NULLABLE -> nullable(encoding.getNullable());
@@ -41,10 +59,7 @@ record ArrayDecoders(StoredPage page, boolean dictionaryType) {
                         new Fsst(encoding.getFsst().getSymbolTable()));
             case DICTIONARY -> dictionary(encoding.getDictionary());
             case PACKED_STRUCT -> packedStruct(encoding.getPackedStruct());
-            case FIXED_SIZE_BINARY ->
-                new EqualLengthStrings(
-                        bytes(encoding.getFixedSizeBinary().getBytes(), Byte.SIZE),
-                        encoding.getFixedSizeBinary().getWidth());
+            case FIXED_SIZE_BINARY -> equalLengthStrings(encoding.getFixedSizeBinary());
             case BITPACKED ->
                 new BitStream(
                         encoding.getBitpacked(), buffer(encoding.getBitpacked().getBuffer()));
@@ -91,8 +106,22 @@ record ArrayDecoders(StoredPage page, boolean dictionaryType) {
                 ends(binary.getEnds(), binary.getNullShift()), bytes(binary.getBytes(), Byte.SIZE), fsst);
     }
 
+    /** Strings or binaries that happen to have one length are stored without offsets. */
+    private Values equalLengthStrings(ArrayProto.FixedSizeBinary strings) {
+        ByteSource bytes = bytes(strings.getBytes(), Byte.SIZE);
+        int width = strings.getWidth();
+        return (builder, from, count) -> {
+            long first = Math.multiplyExact(from, width);
+            bytes.checkRange(first, (long) count * width);
+            builder.requireRoom(count * ((long) width + Integer.BYTES));
+            int[] starts = new int[count + 1];
+            Arrays.setAll(starts, i -> Math.multiplyExact(i, width));
+            builder.as(VariableWidthBuilder.class).append(bytes, first, starts, 0, count);
+        };
+    }
+
     EndOffsets ends(ArrayEncoding encoding, long nullShift) {
-        return new EndOffsets(bytes(encoding, Long.SIZE), nullShift);
+        return new EndOffsets(bytes(encoding, Long.SIZE), nullShift, new Scratch());
     }
 
     private Values dictionary(ArrayProto.Dictionary dictionary) {
@@ -115,13 +144,10 @@ record ArrayDecoders(StoredPage page, boolean dictionaryType) {
     private static RowShape shape(ArrayEncoding wrapped, int perRow) {
         ArrayEncoding encoding = withoutNulls(wrapped);
         if (encoding.hasFixedSizeList()) {
-            int dimension = Damage.atMost(
-                    encoding.getFixedSizeList().getDimension(), Limits.MAX_VALUE_BYTES, "a list's length");
-            return new RowShape.FixedLists(
-                    dimension,
-                    perRow,
-                    false,
-                    shape(encoding.getFixedSizeList().getItems(), Math.multiplyExact(perRow, dimension)));
+            ArrayProto.FixedSizeList list = encoding.getFixedSizeList();
+            int dimension = Damage.atMost(list.getDimension(), Limits.MAX_VALUE_BYTES, "a list's length");
+            RowShape items = shape(list.getItems(), Math.multiplyExact(perRow, dimension));
+            return new RowShape.FixedLists(dimension, perRow, false, items);
         }
         check(encoding.hasFlat(), "a packed struct's child is not of fixed width");
         return new RowShape.Flat(encoding.getFlat().getBits(), perRow);

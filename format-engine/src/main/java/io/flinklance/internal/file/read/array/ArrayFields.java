@@ -3,14 +3,12 @@ package io.flinklance.internal.file.read.array;
 import static io.flinklance.internal.file.read.io.Damage.check;
 
 import io.flinklance.internal.file.read.io.ColumnCatalog.FieldColumns;
-import io.flinklance.internal.file.read.io.Damage;
 import io.flinklance.internal.file.read.io.RowReader;
 import io.flinklance.internal.file.read.io.StoredColumn;
 import io.flinklance.internal.file.read.vector.ListBuilder;
 import io.flinklance.internal.file.read.vector.StructBuilder;
 import io.flinklance.internal.file.read.vector.VariableWidthBuilder;
 import io.flinklance.internal.file.read.vector.VectorBuilder;
-import io.flinklance.internal.proto.ArrayProto.ArrayEncoding;
 import io.flinklance.internal.schema.LanceField;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,18 +38,17 @@ public final class ArrayFields {
         if (builder instanceof VariableWidthBuilder strings && isList(columns.get(field))) {
             return ListReader.ofStrings(columns.get(field), columns.after(field), strings);
         }
-        boolean dictionaryType = field.isDictionary();
-        return columns.get(field).reader(page -> new ArrayPageReader(page, builder, dictionaryType));
+
+        return columns.get(field).reader(page -> new ArrayDecoders(page, field.isDictionary()).reader(builder));
     }
 
     private static boolean isList(StoredColumn column) {
-        return column.pageCount() > 0
-                && Damage.parse(ArrayEncoding.parser(), column.encoding(0)).hasList();
+        return column.pageCount() > 0 && ArrayDecoders.parse(column.encoding(0)).hasList();
     }
 
     private static boolean isPacked(StoredColumn column) {
         return column.pageCount() > 0
-                && !Damage.parse(ArrayEncoding.parser(), column.encoding(0)).hasStruct();
+                && !ArrayDecoders.parse(column.encoding(0)).hasStruct();
     }
 
     /** A struct's own column holds nothing: this version has no null structs. */

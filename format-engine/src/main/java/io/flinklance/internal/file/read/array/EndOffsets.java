@@ -9,7 +9,7 @@ import io.flinklance.internal.file.read.io.Slice;
 import java.util.Arrays;
 
 /** Reads the offsets at which the strings or lists of a page end. A null's end has the null shift added. */
-final class EndOffsets {
+record EndOffsets(ByteSource stored, long nullShift, Scratch scratch) {
     /**
      * @param first where the first row starts
      * @param starts the start of each row and the end of the last, counted from {@code first}
@@ -17,14 +17,8 @@ final class EndOffsets {
      */
     record RowBounds(long first, int[] starts, Slice validity) {}
 
-    private final ByteSource stored;
-    private final long nullShift;
-    private final Scratch scratch = new Scratch();
-
-    EndOffsets(ByteSource stored, long nullShift) {
+    EndOffsets {
         check(nullShift > 0, "its marker for nulls is missing");
-        this.stored = stored;
-        this.nullShift = nullShift;
     }
 
     /** The result is overwritten by the next call. */

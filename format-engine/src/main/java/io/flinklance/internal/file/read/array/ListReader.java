@@ -3,7 +3,6 @@ package io.flinklance.internal.file.read.array;
 import static io.flinklance.internal.file.read.io.Damage.check;
 
 import io.flinklance.internal.file.read.io.ByteSource;
-import io.flinklance.internal.file.read.io.Damage;
 import io.flinklance.internal.file.read.io.PageReader;
 import io.flinklance.internal.file.read.io.RowReader;
 import io.flinklance.internal.file.read.io.StoredColumn;
@@ -37,10 +36,9 @@ final class ListReader implements RowReader {
     /** Before 0.14, Lance stored strings and binaries as lists of bytes. */
     static ListReader ofStrings(StoredColumn stored, StoredColumn bytes, VariableWidthBuilder builder) {
         RowReader items = bytes.reader(page -> {
-            ByteSource source = new ArrayDecoders(page, false)
-                    .bytes(Damage.parse(ArrayEncoding.parser(), page.encoding()), Byte.SIZE);
+            ByteSource source = new ArrayDecoders(page, false).bytes(ArrayDecoders.parse(page.encoding()), Byte.SIZE);
             return (first, count, expectedEnd) -> {
-                ArrayPageReader.readAhead(page, expectedEnd);
+                page.readAheadTo(expectedEnd);
                 builder.appendBytes(source, first, count);
             };
         });
@@ -57,9 +55,8 @@ final class ListReader implements RowReader {
         this.appendStarts = appendStarts;
         this.firstItems = new long[stored.pageCount() + 1];
         for (int page = 0; page < stored.pageCount(); page++) {
-            long itemCount = Damage.parse(ArrayEncoding.parser(), stored.encoding(page))
-                    .getList()
-                    .getItemCount();
+            long itemCount =
+                    ArrayDecoders.parse(stored.encoding(page)).getList().getItemCount();
             check(itemCount >= 0, "a page has an impossible item count");
             firstItems[page + 1] = Math.addExact(firstItems[page], itemCount);
         }
@@ -88,12 +85,12 @@ final class ListReader implements RowReader {
     }
 
     private PageReader open(StoredPage page) {
-        ArrayEncoding encoding = Damage.parse(ArrayEncoding.parser(), page.encoding());
+        ArrayEncoding encoding = ArrayDecoders.parse(page.encoding());
         check(encoding.hasList(), "its encoding does not fit its type");
         EndOffsets pageEnds = new ArrayDecoders(page, false)
                 .ends(encoding.getList().getEnds(), encoding.getList().getNullShift());
         return (firstRow, rowCount, expectedEnd) -> {
-            ArrayPageReader.readAhead(page, expectedEnd);
+            page.readAheadTo(expectedEnd);
             builder.requireRoom((long) rowCount * Integer.BYTES);
             EndOffsets.RowBounds rows = pageEnds.read(firstRow, rowCount);
             int[] starts = rows.starts();

@@ -1,6 +1,5 @@
 package io.flinklance.internal.file.read.encoding;
 
-import com.google.protobuf.ByteString;
 import io.flinklance.internal.connector.model.Compression.Scheme;
 import io.flinklance.internal.file.read.io.Damage;
 import io.flinklance.internal.file.read.io.Decompressor;
@@ -26,8 +25,7 @@ public final class ChunkDecoders {
     private static ChunkDecoder create(Encoding encoding, Decompressor decompressor, boolean block) {
         return switch (encoding.getKindCase()) {
             case FLAT, FIXED_SIZE_LIST -> (buffers, count) -> plain(encoding, buffers, 0, count);
-            case VARIABLE ->
-                new VariableWidth(wordBytes(flatBits(encoding.getVariable().getOffsets())), block, new Scratch());
+            case VARIABLE -> new VariableWidth(flatBytes(encoding.getVariable().getOffsets()), block, new Scratch());
             case INLINE_BITPACKING ->
                 new InlineBitpacking(wordBytes(encoding.getInlineBitpacking().getUnpackedBits()), new Scratch());
             case OUT_OF_LINE_BITPACKING ->
@@ -36,28 +34,19 @@ public final class ChunkDecoders {
                         flatBits(encoding.getOutOfLineBitpacking().getPacked()));
             case RUN_LENGTH ->
                 new RunLength(
-                        wordBytes(flatBits(encoding.getRunLength().getValues())),
-                        wordBytes(flatBits(encoding.getRunLength().getLengths())),
+                        flatBytes(encoding.getRunLength().getValues()),
+                        flatBytes(encoding.getRunLength().getLengths()),
                         block,
                         new Scratch());
             case BYTE_STREAM_SPLIT ->
-                new ByteStreamSplit(
-                        wordBytes(flatBits(encoding.getByteStreamSplit().getValues())), new Scratch());
-            case FSST -> fsst(encoding.getFsst(), create(encoding.getFsst().getValues(), decompressor, block));
-            case GENERAL ->
-                general(
-                        encoding.getGeneral(),
-                        decompressor,
-                        create(encoding.getGeneral().getValues(), decompressor, block));
+                new ByteStreamSplit(flatBytes(encoding.getByteStreamSplit().getValues()), new Scratch());
+            case FSST -> fsst(encoding.getFsst(), decompressor, block);
+            case GENERAL -> general(encoding.getGeneral(), decompressor, block);
             case PACKED_STRUCT -> {
                 RowShape shape = RowShape.of(encoding);
                 yield (buffers, count) -> shape.over(buffers[0]);
             }
-            case CONSTANT ->
-                (buffers, count) -> encoding.getConstant().hasValue()
-                        ? DictionaryDecoder.repeating(
-                                fixedConstant(encoding.getConstant().getValue()))
-                        : Values.NULLS;
+            case CONSTANT -> (buffers, count) -> constant(encoding.getConstant());
             case VARIABLE_PACKED_STRUCT, KIND_NOT_SET -> throw Damage.unknown("encoding");
         };
     }
@@ -75,7 +64,8 @@ public final class ChunkDecoders {
                 list.getDimension(), list.getHasValidity() ? new Values.Masked(buffers[next], items) : items);
     }
 
-    private static ChunkDecoder fsst(LayoutProto.Fsst description, ChunkDecoder codes) {
+    private static ChunkDecoder fsst(LayoutProto.Fsst description, Decompressor decompressor, boolean block) {
+        ChunkDecoder codes = create(description.getValues(), decompressor, block);
         Fsst fsst = new Fsst(description.getSymbolTable());
         return (buffers, count) -> {
             if (codes.decode(buffers, count) instanceof Values.Variable values) {
@@ -85,8 +75,8 @@ public final class ChunkDecoders {
         };
     }
 
-    private static ChunkDecoder general(
-            LayoutProto.General description, Decompressor decompressor, ChunkDecoder inner) {
+    private static ChunkDecoder general(LayoutProto.General description, Decompressor decompressor, boolean block) {
+        ChunkDecoder inner = create(description.getValues(), decompressor, block);
         Scheme scheme = scheme(description);
         Scratch plain = new Scratch();
         return (buffers, count) -> {
@@ -103,8 +93,15 @@ public final class ChunkDecoders {
         };
     }
 
-    private static Values fixedConstant(ByteString value) {
-        return new Values.Fixed(value.size() * 8L, Slice.of(value));
+    private static Values constant(LayoutProto.Constant constant) {
+        Slice value = Slice.of(constant.getValue());
+        return constant.hasValue()
+                ? DictionaryDecoder.repeating(new Values.Fixed(value.length() * 8L, value))
+                : Values.NULLS;
+    }
+
+    private static int flatBytes(Encoding encoding) {
+        return wordBytes(flatBits(encoding));
     }
 
     static int flatBits(Encoding encoding) {

@@ -10,7 +10,7 @@ import java.util.Arrays;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Looks values up by their index. Works in pieces, so that its memory does not depend on the length of a read. */
+/** Looks values up by their index. It works in pieces, so that its memory does not depend on the length of a read. */
 public final class DictionaryDecoder {
     private static final int PIECE_VALUES = 1024;
 

@@ -10,7 +10,7 @@ import io.flinklance.internal.file.read.io.Slice;
 import java.util.Arrays;
 import java.util.Objects;
 
-/** Strings in which each byte stands for a symbol of up to eight bytes, or says that the next byte is itself. */
+/** Expands strings in which each byte stands for a symbol of up to eight bytes, or says that the next byte is itself. */
 public final class Fsst {
     private static final int MAGIC = 0x46535354;
     private static final int PIECE_CODES = 2048;

@@ -5,18 +5,13 @@ import static io.flinklance.internal.file.read.io.Damage.check;
 import io.flinklance.internal.file.read.io.Scratch;
 import io.flinklance.internal.file.read.io.Slice;
 
-/** Packed blocks of one width. A last, partial block is either padded or left unpacked, whichever is smaller. */
-final class OutOfLineBitpacking implements ChunkDecoder {
+/** Decodes packed blocks of one width. A last, partial block is either padded or left unpacked, whichever is smaller. */
+record OutOfLineBitpacking(int wordBytes, int blockBytes, Scratch scratch) implements ChunkDecoder {
     /** Blocks of width 0 take no bytes, so nothing else bounds their number. */
     private static final int MAX_ZERO_WIDTH_VALUES = 1 << 24;
 
-    private final int wordBytes;
-    private final int blockBytes;
-    private final Scratch scratch = new Scratch();
-
     OutOfLineBitpacking(int wordBytes, int packedBits) {
-        this.wordBytes = wordBytes;
-        this.blockBytes = FastLanes.packedBytes(packedBits, wordBytes);
+        this(wordBytes, FastLanes.packedBytes(packedBits, wordBytes), new Scratch());
     }
 
     @Override

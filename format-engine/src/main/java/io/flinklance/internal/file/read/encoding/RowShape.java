@@ -134,15 +134,12 @@ public sealed interface RowShape {
                     builder.as(StructBuilder.class).packedChildren(children.size());
             int offset = 0;
             for (int i = 0; i < children.size(); i++) {
-                if (targets.get(i).isPresent()) {
-                    children.get(i)
-                            .append(
-                                    rows.from(offset),
-                                    stride,
-                                    count,
-                                    targets.get(i).get());
+                RowShape child = children.get(i);
+                Optional<VectorBuilder> target = targets.get(i);
+                if (target.isPresent()) {
+                    child.append(rows.from(offset), stride, count, target.get());
                 }
-                offset += children.get(i).bytes();
+                offset += child.bytes();
             }
             builder.advance(count);
         }

@@ -4,7 +4,7 @@ import io.flinklance.internal.store.ObjectStore;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** A data file and the blob files in the directory of the same name. Keeps the last of those open. */
+/** Reads a data file and the blob files in the directory of the same name. It keeps the last of those open. */
 public final class BlobFiles implements AutoCloseable {
     private final ObjectStore store;
     private final String directory;

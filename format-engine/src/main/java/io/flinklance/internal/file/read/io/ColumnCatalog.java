@@ -1,33 +1,61 @@
 package io.flinklance.internal.file.read.io;
 
+import io.flinklance.internal.file.FileFormat;
 import io.flinklance.internal.proto.FileProto;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
+import io.flinklance.internal.schema.Limits;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Fetches and parses the metadata of just the columns that are asked for. Announcing them first saves requests. */
 public final class ColumnCatalog {
+    static final int ENTRY_BYTES = 16;
+
     private final FileBytes file;
-    private final Footer footer;
+    private final FileVersion version;
+    private final int columnCount;
+
+    /** The position and size of each column's metadata are listed from here on. */
+    private final long columnTable;
+
+    /** Those of the global buffers are listed from here on. The first buffer is the file's descriptor. */
+    private final long bufferTable;
+
     private final Map<Integer, Slice> entries = new HashMap<>();
     private @Nullable FileDescription description;
 
-    private ColumnCatalog(FileBytes file, Footer footer) {
+    private ColumnCatalog(FileBytes file, FileVersion version) {
+        Slice footer = file.slice(file.size() - FileFormat.FOOTER_BYTES, FileFormat.FOOTER_BYTES);
         this.file = file;
-        this.footer = footer;
+        this.version = version;
+        this.columnCount = Damage.atMost(footer.number(28, Integer.BYTES), Limits.MAX_FIELDS, "its column count");
+        this.columnTable = footer.number(8, Long.BYTES);
+        this.bufferTable = footer.number(16, Long.BYTES);
+        file.checkRange(columnTable, (long) columnCount * ENTRY_BYTES);
     }
 
-    /** Returns nothing for a file of version 0.1. */
-    public static Optional<ColumnCatalog> read(FileBytes file) {
-        return Footer.read(file).map(footer -> new ColumnCatalog(file, footer));
+    /** Reads the footer. Returns null for a file of version 0.1, which ends differently. */
+    public static @Nullable ColumnCatalog read(FileBytes file) {
+        Slice ending = file.slice(Math.max(0, file.size() - Long.BYTES), Math.min(file.size(), Long.BYTES));
+        Damage.check(
+                ending.length() == Long.BYTES && ending.number(4, Integer.BYTES) == FileFormat.MAGIC,
+                "it is cut short, or is not a Lance file");
+        int major = (int) ending.number(0, Short.BYTES);
+        int minor = (int) ending.number(2, Short.BYTES);
+        if (FileVersion.isLegacy(major, minor)) {
+            return null;
+        }
+        if (minor > 3 || (major != 0 && major != 2)) {
+            throw Damage.unknown("file version, " + major + "." + minor);
+        }
+        return new ColumnCatalog(file, FileVersion.of(major, minor));
     }
 
     public FileVersion version() {
-        return footer.version();
+        return version;
     }
 
     public long rowCount() {
@@ -36,13 +64,13 @@ public final class ColumnCatalog {
 
     private FileDescription description() {
         if (description == null) {
-            description = new FileDescription(file, footer);
+            description = new FileDescription(file, version, bufferTable);
         }
         return description;
     }
 
     public void announceEntry(int column) {
-        file.announce(footer.columnEntry(column), Footer.ENTRY_BYTES);
+        file.announce(entryPosition(column), ENTRY_BYTES);
     }
 
     public void announceMetadata(int column) {
@@ -51,7 +79,14 @@ public final class ColumnCatalog {
     }
 
     private Slice entry(int column) {
-        return entries.computeIfAbsent(column, key -> file.slice(footer.columnEntry(key), Footer.ENTRY_BYTES));
+        return entries.computeIfAbsent(column, key -> file.slice(entryPosition(key), ENTRY_BYTES));
+    }
+
+    private long entryPosition(int column) {
+        if (column >= columnCount) {
+            throw Damage.of("it has " + columnCount + " columns, but the table names column " + column);
+        }
+        return columnTable + (long) column * ENTRY_BYTES;
     }
 
     public FieldColumns columns(IntUnaryOperator columnOfFieldId) {

@@ -39,7 +39,7 @@ public final class Damage {
         }
     }
 
-    /** The exception to throw for a failure in the given place. Decoders lean on the JVM's own bounds checks. */
+    /** Returns the exception to throw for a failure in the given place. Decoders lean on the JVM's own bounds checks. */
     public static RuntimeException naming(String place, RuntimeException failure) {
         if (failure instanceof UnsupportedFeatureException) {
             return new UnsupportedFeatureException("Cannot read " + place + ". " + failure.getMessage(), failure);

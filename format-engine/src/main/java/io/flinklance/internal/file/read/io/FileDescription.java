@@ -28,10 +28,10 @@ final class FileDescription {
     private final long size;
     private @Nullable List<LanceField> fieldOfColumn;
 
-    FileDescription(FileBytes file, Footer footer) {
-        Slice entry = file.slice(footer.bufferTable(), Footer.ENTRY_BYTES);
+    FileDescription(FileBytes file, FileVersion version, long bufferTable) {
+        Slice entry = file.slice(bufferTable, ColumnCatalog.ENTRY_BYTES);
         this.file = file;
-        this.version = footer.version();
+        this.version = version;
         this.position = entry.number(0, Long.BYTES);
         this.size = entry.number(Long.BYTES, Long.BYTES);
         file.checkRange(position, size);

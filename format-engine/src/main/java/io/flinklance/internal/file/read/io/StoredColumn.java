@@ -47,7 +47,7 @@ public final class StoredColumn {
         return lastAtMost(pageStarts, pageCount(), row);
     }
 
-    /** The last of the first {@code count} rising starts that is not beyond the target. */
+    /** Returns the last of the first {@code count} rising starts that is not beyond the target. */
     public static int lastAtMost(long[] starts, int count, long target) {
         int low = 0;
         int high = count - 1;

@@ -21,4 +21,12 @@ public record StoredPage(
         ByteSource buffer = buffer(number);
         return buffer.slice(0, buffer.size());
     }
+
+    /** Says that reading will go on up to this row, and guesses that each buffer is spread evenly over the rows. */
+    public void readAheadTo(long endRow) {
+        double share = (double) endRow / rowCount;
+        for (ByteSource buffer : buffers) {
+            buffer.readAheadTo((long) Math.ceil(buffer.size() * share));
+        }
+    }
 }

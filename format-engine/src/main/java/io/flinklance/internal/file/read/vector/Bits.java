@@ -7,7 +7,7 @@ import java.util.Arrays;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 
-/** A growing row of bits, all clear at first. Costs nothing until one is set. */
+/** A growing row of bits, all clear at first. It costs nothing until one is set. */
 public final class Bits {
     private long[] words = {};
     private int usedWords;
@@ -70,7 +70,7 @@ public final class Bits {
         return true;
     }
 
-    /** The first {@code count} bits, or their opposites, as an Arrow bitmap that the caller closes. */
+    /** Returns the first {@code count} bits, or their opposites, as an Arrow bitmap that the caller closes. */
     ArrowBuf toArrow(int count, boolean inverted, BufferAllocator allocator) {
         int wordCount = (int) ((count + 63L) >>> 6);
         ArrowBuf bitmap = allocator.buffer((long) wordCount * Long.BYTES);

@@ -25,9 +25,6 @@ public final class BooleanBuilder extends VectorBuilder {
     }
 
     @Override
-    public void expect(long count) {}
-
-    @Override
     void fill(FieldVector vector) {
         try (ArrowBuf data = values.toArrow(count(), false, memory.allocator())) {
             loadBuffers(vector, data);

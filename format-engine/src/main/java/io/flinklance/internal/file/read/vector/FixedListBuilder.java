@@ -11,7 +11,7 @@ public final class FixedListBuilder extends VectorBuilder {
     private final VectorBuilder items;
 
     FixedListBuilder(int dimension, VectorBuilder items, BatchMemory memory) {
-        super(memory);
+        super(List.of(items), memory);
         this.dimension = dimension;
         this.items = items;
     }
@@ -42,11 +42,6 @@ public final class FixedListBuilder extends VectorBuilder {
     @Override
     public void expect(long count) {
         items.expect(Math.min(Integer.MAX_VALUE, count * dimension));
-    }
-
-    @Override
-    public List<VectorBuilder> children() {
-        return List.of(items);
     }
 
     @Override

@@ -11,7 +11,7 @@ public final class ListBuilder extends VectorBuilder {
     private int itemCount;
 
     ListBuilder(boolean large, VectorBuilder items, BatchMemory memory) {
-        super(memory);
+        super(List.of(items), memory);
         this.offsets = new Offsets(large, memory);
         this.items = items;
     }
@@ -39,11 +39,6 @@ public final class ListBuilder extends VectorBuilder {
     public void expect(long count) {
         offsets.expect(count);
         items.expect(count);
-    }
-
-    @Override
-    public List<VectorBuilder> children() {
-        return List.of(items);
     }
 
     @Override

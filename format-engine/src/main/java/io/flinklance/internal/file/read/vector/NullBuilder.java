@@ -15,9 +15,6 @@ public final class NullBuilder extends VectorBuilder {
     }
 
     @Override
-    public void expect(long values) {}
-
-    @Override
     void fill(FieldVector vector) {
         vector.setValueCount(count());
     }

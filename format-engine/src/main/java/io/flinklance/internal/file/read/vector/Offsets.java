@@ -21,7 +21,10 @@ final class Offsets {
     }
 
     void set(int index, int offset) {
-        ByteBuffer view = buffer.reserve((index + 2L) * width);
+        put(buffer.reserve((index + 2L) * width), index, offset);
+    }
+
+    private void put(ByteBuffer view, int index, int offset) {
         if (width == Long.BYTES) {
             view.putLong(index * Long.BYTES, offset);
         } else {
@@ -56,12 +59,7 @@ final class Offsets {
     }
 
     ArrowBuf finish(int count, int end) {
-        ByteBuffer view = buffer.reserve((count + 1L) * width);
-        if (width == Long.BYTES) {
-            view.putLong(count * Long.BYTES, end);
-        } else {
-            view.putInt(count * Integer.BYTES, end);
-        }
+        put(buffer.reserve((count + 1L) * width), count, end);
         return buffer.memory();
     }
 

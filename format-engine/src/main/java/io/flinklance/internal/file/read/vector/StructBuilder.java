@@ -12,13 +12,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Collects structs, whose children may be more or fewer than those in the file. */
 public class StructBuilder extends VectorBuilder {
-    private final List<VectorBuilder> children;
+
     private final List<VectorBuilder> unstored = new ArrayList<>();
     private @Nullable List<Optional<VectorBuilder>> packedOrder;
 
     StructBuilder(List<VectorBuilder> children, BatchMemory memory) {
-        super(memory);
-        this.children = children;
+        super(children, memory);
     }
 
     /** Makes a child that nothing appends to read as null. */
@@ -29,9 +28,11 @@ public class StructBuilder extends VectorBuilder {
     /** Sets, for each child of the stored packed struct, its place among this builder's children, or -1 to skip it. */
     public void setPackedOrder(int[] childOfStored) {
         packedOrder = Arrays.stream(childOfStored)
-                .mapToObj(child -> child < 0 ? Optional.<VectorBuilder>empty() : Optional.of(children.get(child)))
+                .mapToObj(child -> child < 0
+                        ? Optional.<VectorBuilder>empty()
+                        : Optional.of(children().get(child)))
                 .toList();
-        for (VectorBuilder child : children) {
+        for (VectorBuilder child : children()) {
             if (!packedOrder.contains(Optional.of(child))) {
                 markUnstored(child);
             }
@@ -41,7 +42,7 @@ public class StructBuilder extends VectorBuilder {
     /** Returns where each child of a packed value goes. */
     public List<Optional<VectorBuilder>> packedChildren(int storedCount) {
         if (packedOrder == null) {
-            packedOrder = children.stream().map(Optional::of).toList();
+            packedOrder = children().stream().map(Optional::of).toList();
         }
         check(packedOrder.size() == storedCount, "a packed struct has the wrong number of children");
         return packedOrder;
@@ -49,20 +50,10 @@ public class StructBuilder extends VectorBuilder {
 
     @Override
     public void appendBlanks(int count) {
-        for (VectorBuilder child : children) {
+        for (VectorBuilder child : children()) {
             child.appendNulls(count);
         }
         advance(count);
-    }
-
-    @Override
-    public void expect(long count) {
-        children.forEach(child -> child.expect(count));
-    }
-
-    @Override
-    public List<VectorBuilder> children() {
-        return children;
     }
 
     @Override
@@ -71,9 +62,9 @@ public class StructBuilder extends VectorBuilder {
             child.appendNulls(count() - child.count());
         }
         List<FieldVector> vectors = vector.getChildrenFromFields();
-        check(vectors.size() == children.size(), "a struct has two children of one name");
-        for (int i = 0; i < children.size(); i++) {
-            children.get(i).moveTo(vectors.get(i), count());
+        check(vectors.size() == children().size(), "a struct has two children of one name");
+        for (int i = 0; i < children().size(); i++) {
+            children().get(i).moveTo(vectors.get(i), count());
         }
         loadBuffers(vector);
     }

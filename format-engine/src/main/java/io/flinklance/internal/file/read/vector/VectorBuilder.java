@@ -17,11 +17,17 @@ import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
  */
 public abstract class VectorBuilder {
     final BatchMemory memory;
+    private final List<VectorBuilder> children;
     private final Bits nulls = new Bits();
     private final Bits meaningless = new Bits();
     private int count;
 
     VectorBuilder(BatchMemory memory) {
+        this(List.of(), memory);
+    }
+
+    VectorBuilder(List<VectorBuilder> children, BatchMemory memory) {
+        this.children = children;
         this.memory = memory;
     }
 
@@ -63,11 +69,13 @@ public abstract class VectorBuilder {
         requireRoom(count / Byte.SIZE);
     }
 
-    /** A hint of how many values the batch will have. */
-    public abstract void expect(long values);
+    /** Gives a hint of how many values the batch will have. */
+    public void expect(long values) {
+        children.forEach(child -> child.expect(values));
+    }
 
-    public List<VectorBuilder> children() {
-        return List.of();
+    public final List<VectorBuilder> children() {
+        return children;
     }
 
     /** Casts this builder to the kind that an encoding needs, or reports a damaged file. */

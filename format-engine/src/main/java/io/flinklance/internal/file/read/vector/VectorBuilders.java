@@ -57,8 +57,8 @@ public record VectorBuilders(BatchMemory memory, @Nullable BlobFiles blobs) {
         if (field.isJson()) {
             return new JsonBuilder(type instanceof ArrowType.LargeUtf8, memory);
         }
-        List<LanceField> children = !type.isComplex() || field.isStruct() ? field.children() : List.of(field.item());
-        return byType(type, children.stream().map(this::create).toList());
+
+        return byType(type, field.arrowChildren().stream().map(this::create).toList());
     }
 
     private VectorBuilder byType(ArrowType type, List<VectorBuilder> children) {

@@ -8,7 +8,6 @@ import io.flinklance.internal.file.write.vector.VariableValues;
 import io.flinklance.internal.schema.FileVersion;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 
 /** Picks the mini-block codec that stores a page's values in the fewest bytes. */
 public record CodecChooser(ColumnSettings settings, FileVersion version, Workspace workspace) {
@@ -40,7 +39,9 @@ public record CodecChooser(ColumnSettings settings, FileVersion version, Workspa
                 (int) Math.min(best.bytes() / (values.width() + 1), (long) (count * settings.runLengthThreshold()));
         int runs = RunLengthCodec.countRuns(values.data().array(), count, values.width(), maxRuns);
         long runBytes = RunLengthCodec.estimatedBytes(runs, count, values.width());
-        return runs < maxRuns && runBytes < best.bytes() ? new Choice(new RunLengthCodec(values), runBytes) : best;
+        return runs < maxRuns && runBytes < best.bytes()
+                ? new Choice(new RunLengthCodec(values, new ByteBuilder()), runBytes)
+                : best;
     }
 
     /** Adds the column's compression, if any, in whichever form does best on one chunk. */
@@ -109,8 +110,8 @@ public record CodecChooser(ColumnSettings settings, FileVersion version, Workspa
     }
 
     private int chunkBytes(boolean compressed) {
-        int bytes = Objects.requireNonNullElse(
-                settings.chunkBytes(), compressed ? COMPRESSED_CHUNK_BYTES : PLAIN_CHUNK_BYTES);
+        int usual = compressed ? COMPRESSED_CHUNK_BYTES : PLAIN_CHUNK_BYTES;
+        int bytes = settings.chunkBytesOrZero() > 0 ? settings.chunkBytesOrZero() : usual;
         return version == FileVersion.V2_2 ? bytes : Math.min(bytes, MAX_CHUNK_BYTES_BEFORE_2_2);
     }
 }

@@ -27,7 +27,7 @@ public final class Descriptions {
                 .build();
     }
 
-    /** Values stored as they are. */
+    /** Describes values that are stored as they are. */
     public static Encoding plain(ValueBuffer values) {
         if (values instanceof VariableValues variable) {
             return variable(variable.offsetBits());

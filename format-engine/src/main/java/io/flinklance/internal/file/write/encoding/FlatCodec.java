@@ -4,7 +4,7 @@ import io.flinklance.internal.file.write.io.ByteBuilder;
 import io.flinklance.internal.file.write.vector.FixedValues;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 
-/** Fixed-width values as they are, after the item validity of any fixed-size lists. */
+/** Writes fixed-width values as they are, after the item validity of any fixed-size lists. */
 public record FlatCodec(FixedValues values, int targetBytes) implements ChunkCodec {
     @Override
     public Encoding description() {

@@ -27,7 +27,7 @@ final class FsstTable {
     private final char[] byByte = new char[1 << 8];
     private final char[] byPair = new char[1 << 16];
 
-    // Two words per slot: a symbol of three bytes or more, then its match above its count of unused bits.
+    // A slot has two words: a symbol of three bytes or more, then its match above its count of unused bits.
     private final long[] slots = new long[2 << SLOT_BITS];
     private List<FsstSymbol> symbols = List.of();
 

@@ -6,15 +6,8 @@ import io.flinklance.internal.file.write.vector.FixedValues;
 import io.flinklance.internal.proto.LayoutProto.Encoding;
 
 /** Writes runs of equal values, as one buffer of values and one of byte-sized lengths. */
-public final class RunLengthCodec implements ChunkCodec {
+public record RunLengthCodec(FixedValues values, ByteBuilder lengths) implements ChunkCodec {
     static final int MAX_RUN = 255;
-
-    private final FixedValues values;
-    private final ByteBuilder lengths = new ByteBuilder();
-
-    RunLengthCodec(FixedValues values) {
-        this.values = values;
-    }
 
     /** Counts runs in integers of 8 to 64 bits, and may stop early once past {@code limit}. */
     public static int countRuns(byte[] data, int count, int width, int limit) {

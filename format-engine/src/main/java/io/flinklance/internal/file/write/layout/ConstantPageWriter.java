@@ -69,7 +69,7 @@ final class ConstantPageWriter {
         if (values instanceof FixedValues && value.size() <= MAX_INLINE_BYTES) {
             return new EncodedPage(wrap(layout.setInlineValue(ByteString.copyFrom(value.asBuffer()))), List.of());
         }
-        // The number of Arrow buffers of a one-row vector, their sizes, and then the buffers.
+        // A constant is the number of Arrow buffers of a one-row vector, their sizes, and then the buffers.
         ByteBuilder scalar = new ByteBuilder();
         if (values instanceof VariableValues variable) {
             int width = variable.offsetBits() / Byte.SIZE;

@@ -65,7 +65,7 @@ public final class DictionaryPages implements Gatherer, PageEncoder {
 
     @Override
     public boolean holdsBack() {
-        return column.isNarrowDictionary() && dictionary.items().data().size() <= MAX_HELD_BYTES;
+        return column.field().isNarrowDictionary() && dictionary.items().data().size() <= MAX_HELD_BYTES;
     }
 
     @Override
@@ -86,6 +86,6 @@ public final class DictionaryPages implements Gatherer, PageEncoder {
 
     @Override
     public @Nullable Message allNull() {
-        return column.isNarrowDictionary() ? null : encoder.allNull();
+        return column.field().isNarrowDictionary() ? null : encoder.allNull();
     }
 }

@@ -21,7 +21,7 @@ public record ColumnSettings(
         Layout layout,
         Switch byteStreamSplit,
         double runLengthThreshold,
-        @Nullable Integer chunkBytes,
+        int chunkBytesOrZero,
         int dictionaryDivisor,
         double dictionarySizeRatio,
         long dictionaryMaxBytes,
@@ -42,7 +42,7 @@ public record ColumnSettings(
 
     public static ColumnSettings defaults(@Nullable Compression compression) {
         return new ColumnSettings(
-                compression, false, false, Layout.AUTO, Switch.AUTO, 0.5, null, 2, 0.8, 8 << 20, Compression.LZ4);
+                compression, false, false, Layout.AUTO, Switch.AUTO, 0.5, 0, 2, 0.8, 8 << 20, Compression.LZ4);
     }
 
     /** Applies a field's metadata. */
@@ -62,7 +62,7 @@ public record ColumnSettings(
                         Map.of("miniblock", Layout.MINI_BLOCK, "fullzip", Layout.FULL_ZIP)),
                 keys.choice("bss", byteStreamSplit, Map.of("auto", Switch.AUTO, "on", Switch.ON, "off", Switch.OFF)),
                 keys.read("rle-threshold", runLengthThreshold, Double::valueOf),
-                keys.has("minichunk-size") ? Integer.valueOf(keys.positive("minichunk-size", 1)) : chunkBytes,
+                keys.positive("minichunk-size", chunkBytesOrZero),
                 keys.positive("dict-divisor", dictionaryDivisor),
                 keys.read("dict-size-ratio", dictionarySizeRatio, Double::valueOf),
                 keys.read("dict-max-size", dictionaryMaxBytes, Long::valueOf),
@@ -70,9 +70,6 @@ public record ColumnSettings(
     }
 
     private record EncodingMetadata(Map<String, OpaqueBytes> metadata, String path) {
-        boolean has(String key) {
-            return metadata.containsKey(PREFIX + key);
-        }
 
         <T> T read(String key, T absent, Function<String, T> parser) {
             OpaqueBytes value = metadata.get(PREFIX + key);

@@ -154,16 +154,6 @@ public final class FixedValues extends ValueBuffer {
     }
 
     @Override
-    public long sizeBytes() {
-        return data.size();
-    }
-
-    @Override
-    public long capacityBytes() {
-        return data.capacity();
-    }
-
-    @Override
     public void clear() {
         super.clear();
         Arrays.fill(itemValidity, null);

@@ -18,7 +18,7 @@ public abstract sealed class ValueBuffer permits FixedValues, VariableValues {
     /** Returns where a value starts in the data, in bytes; the count gives the end of the last. */
     public abstract int start(int index);
 
-    /** The room that a null takes. */
+    /** Returns the room that a null takes. */
     public abstract int nullBytes();
 
     public abstract void appendNulls(int count);
@@ -34,9 +34,13 @@ public abstract sealed class ValueBuffer permits FixedValues, VariableValues {
 
     public abstract ValueBuffer slice(int from, int to);
 
-    public abstract long sizeBytes();
+    public long sizeBytes() {
+        return data.size();
+    }
 
-    public abstract long capacityBytes();
+    public long capacityBytes() {
+        return data.capacity();
+    }
 
     public void clear() {
         data.clear();

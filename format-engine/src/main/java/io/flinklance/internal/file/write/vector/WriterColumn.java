@@ -112,16 +112,6 @@ public record WriterColumn(
         return ((LanceType.Dictionary) field.type()).index();
     }
 
-    /** Whether the index type is one that real data can outgrow. */
-    public static boolean isNarrowDictionary(LanceField field) {
-        return field.type() instanceof LanceType.Dictionary dictionary
-                && dictionary.index().getBitWidth() < Integer.SIZE;
-    }
-
-    public boolean isNarrowDictionary() {
-        return isNarrowDictionary(field);
-    }
-
     public String describeFullDictionary() {
         return "Column '" + path + "' has more distinct values in one fragment than the " + maxKeys()
                 + " that its type " + field.logicalType() + " can number, which Lance cannot read";
