@@ -10,9 +10,9 @@ import io.flinklance.source.internal.LanceSourceOptions;
 import io.flinklance.source.internal.MetadataColumn;
 import io.flinklance.source.internal.Projection;
 import io.flinklance.source.internal.Query;
+import io.flinklance.source.internal.ReadRange;
 import io.flinklance.source.internal.ScanSettings;
 import io.flinklance.source.internal.Start;
-import io.flinklance.source.internal.Starts;
 import io.flinklance.source.internal.reader.RecordMaker;
 import io.flinklance.source.internal.runtime.ScanSource;
 import java.time.Duration;
@@ -248,13 +248,12 @@ public final class LanceSourceBuilder {
         }
         try (OpenTable table = settings.location().open()) {
             long latest = table.snapshots().latest().version();
-            long last = settings.start() instanceof Start.OneVersion one
-                    ? Starts.versionOf(table, one)
-                    : Math.min(settings.endVersion(), latest);
+            ReadRange range = settings.range();
+            long last = range.isOneVersion() ? range.onlyVersion(table) : Math.min(range.endVersion(), latest);
             LanceSchema schema = table.details(last).schema();
             // Earlier versions may lack a column that was added as NOT NULL.
-            boolean history = settings.consumerId() != null
-                    || !(settings.start() instanceof Start.OneVersion || settings.start() instanceof Start.Latest);
+            boolean history =
+                    settings.consumerId() != null || !(range.isOneVersion() || range.start() instanceof Start.Latest);
             return FlinkTypes.toFlink(schema.withFields((columns == null ? schema : schema.select(columns))
                     .fields().stream()
                             .map(field -> field.withNullable(field.nullable() || history))

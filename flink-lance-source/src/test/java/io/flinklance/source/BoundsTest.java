@@ -7,7 +7,7 @@ import io.flinklance.StorageException;
 import io.flinklance.common.internal.UnrecoverableException;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.source.internal.enumerator.PendingTasks;
-import io.flinklance.source.internal.split.StateSerializers;
+import io.flinklance.source.internal.split.StateSerializer;
 import io.flinklance.testing.FullSuite;
 import io.flinklance.testing.Tables;
 import java.time.Duration;
@@ -112,9 +112,7 @@ class BoundsTest extends StageTestBase {
         appendCopies(19);
         try (Stage stage = new Stage(ids(), 1)) {
             List<byte[]> held = stage.settle().checkpoint().readers().get(0);
-            assertThat(new StateSerializers.OfSplit()
-                            .deserialize(1, held.get(0))
-                            .tasks())
+            assertThat(StateSerializer.SPLIT.deserialize(1, held.get(0)).tasks())
                     .hasSize(20);
         }
     }

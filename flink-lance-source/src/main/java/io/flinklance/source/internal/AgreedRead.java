@@ -9,26 +9,27 @@ import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** Holds the settings of a read, with what the sinks of the job being built have asked of it. */
+/** Holds what the sinks of the job being built have asked of a read. */
 public final class AgreedRead implements TableRead {
     private static final long serialVersionUID = 1L;
     private static final long NOT_PINNED = 0;
 
-    private final ScanSettings declared;
+    private final ScanSettings settings;
     private final @Nullable List<String> columns;
-    private ScanSettings settings;
+    private ReadRange range;
     private long pinnedAt = NOT_PINNED;
     private boolean reportsReplacedRows;
 
     /** @param columns is null for whatever columns the table has */
-    public AgreedRead(ScanSettings declared, @Nullable List<String> columns) {
-        this.declared = declared;
+    public AgreedRead(ScanSettings settings, @Nullable List<String> columns) {
+        this.settings = settings;
         this.columns = columns;
-        this.settings = declared;
+        this.range = settings.range();
     }
 
-    public ScanSettings settings() {
-        return settings;
+    /** Returns the range of the settings, with the end that a sink may have pinned. */
+    public ReadRange range() {
+        return range;
     }
 
     public boolean reportsReplacedRows() {
@@ -37,7 +38,7 @@ public final class AgreedRead implements TableRead {
 
     @Override
     public TableLocation location() {
-        return declared.location();
+        return settings.location();
     }
 
     @Override
@@ -56,16 +57,16 @@ public final class AgreedRead implements TableRead {
     @Override
     public long pin(OpenTable table, long newest) {
         long last = lastVersion(table, newest);
-        settings = settings.endingAt(last);
+        range = range.endingAt(last);
         pinnedAt = newest;
         return last;
     }
 
     private long lastVersion(OpenTable table, long newest) {
-        if (settings.start() instanceof Start.OneVersion one) {
-            return one instanceof Start.AtLatest ? newest : Starts.versionOf(table, one);
+        if (range.isOneVersion()) {
+            return range.start() instanceof Start.AtLatest ? newest : range.onlyVersion(table);
         }
-        return settings.endVersion() == PlanPosition.NO_END ? newest : settings.endVersion();
+        return range.endVersion() == PlanPosition.NO_END ? newest : range.endVersion();
     }
 
     @Override
@@ -80,7 +81,7 @@ public final class AgreedRead implements TableRead {
 
     @Override
     public void reset() {
-        settings = declared;
+        range = settings.range();
         pinnedAt = NOT_PINNED;
         reportsReplacedRows = false;
     }

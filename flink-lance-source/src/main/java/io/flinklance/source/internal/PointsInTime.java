@@ -1,5 +1,8 @@
 package io.flinklance.source.internal;
 
+import io.flinklance.VersionNotFoundException;
+import io.flinklance.table.Snapshot;
+import io.flinklance.table.Snapshots;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -10,7 +13,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads points in time as people type them. */
+/** Reads points in time as people type them, and finds the versions that they mean. */
 public final class PointsInTime {
     private static final Pattern EPOCH_MILLIS = Pattern.compile("-?\\d{1,18}");
     private static final Pattern DATE_TIME = Pattern.compile(
@@ -42,11 +45,22 @@ public final class PointsInTime {
         }
     }
 
+    /** Finds the version that was current at a time. */
+    public static Snapshot snapshotAt(Snapshots snapshots, Instant time, String table) {
+        return snapshots.earlierThanTimestamp(justAfter(time), 1).stream()
+                .findFirst()
+                .orElseThrow(() -> {
+                    Snapshot oldest = snapshots.laterThan(0, 1).get(0);
+                    return new VersionNotFoundException(table + " has no version at or before " + time
+                            + ". The oldest kept is version " + oldest.version() + ", of " + oldest.timestamp() + ".");
+                });
+    }
+
     /**
      * Returns the exclusive bound for "at or before". Commit times are finer than the milliseconds in which they are
      * shown, so a time without finer digits covers its whole millisecond.
      */
-    public static Instant justAfter(Instant time) {
+    private static Instant justAfter(Instant time) {
         return time.equals(time.truncatedTo(ChronoUnit.MILLIS)) ? time.plusMillis(1) : time.plusNanos(1);
     }
 

@@ -37,17 +37,10 @@ import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.configuration.ReadableConfig;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Holds the options of a read, checked and resolved.
- *
- * @param endVersion is {@link PlanPosition#NO_END} if none is given
- * @param endsAtLatest the read stops at the version that is newest when it starts, and waits for none
- */
+/** Holds the options of a read, checked and resolved. */
 public record ScanSettings(
         TableLocation location,
-        Start start,
-        long endVersion,
-        boolean endsAtLatest,
+        ReadRange range,
         ChangeMode mode,
         @Nullable String consumerId,
         Duration pollInterval,
@@ -87,9 +80,7 @@ public record ScanSettings(
         Changelog changelog = options.getOptional(CHANGELOG).orElse(hasKey ? Changelog.FULL : Changelog.APPEND);
         return new ScanSettings(
                 location,
-                start,
-                end,
-                endsAtLatest || oneVersion,
+                new ReadRange(start, end, endsAtLatest || oneVersion),
                 oneVersion ? ChangeMode.APPEND : ChangeMode.valueOf(changelog.name()),
                 oneVersion ? null : consumerId,
                 options.get(POLL_INTERVAL),
@@ -158,27 +149,5 @@ public record ScanSettings(
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException("Option '" + option.key() + "': " + e.getMessage(), e);
         }
-    }
-
-    /** Returns the same read with its last version fixed, which it would otherwise find when it starts. */
-    public ScanSettings endingAt(long version) {
-        boolean oneVersion = start instanceof Start.OneVersion;
-        return new ScanSettings(
-                location,
-                oneVersion ? new Start.AtVersion(version) : start,
-                oneVersion ? endVersion : version,
-                endsAtLatest,
-                mode,
-                consumerId,
-                pollInterval,
-                pollRetries,
-                waitForTable,
-                eventTimeOrder,
-                splitBytes,
-                batchRows);
-    }
-
-    public boolean isBounded() {
-        return endsAtLatest || endVersion != PlanPosition.NO_END;
     }
 }

@@ -18,7 +18,7 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 public sealed interface RowPredicate extends Serializable {
     RowPredicate ALWAYS = new And(List.of());
 
-    /** The names of the columns that this tests, with repeats. */
+    /** Names the columns that this tests, with repeats. */
     Stream<String> columns();
 
     /**
@@ -119,7 +119,7 @@ public sealed interface RowPredicate extends Serializable {
             return new Relation(!less, !equal, !greater);
         }
 
-        /** The relation that holds when the operands change sides. */
+        /** Returns the relation that holds when the operands change sides. */
         public Relation mirrored() {
             return new Relation(/* less= */ greater, equal, /* greater= */ less);
         }

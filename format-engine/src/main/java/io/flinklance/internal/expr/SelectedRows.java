@@ -31,17 +31,17 @@ public class SelectedRows implements AutoCloseable {
         return columns;
     }
 
-    /** The number of selected rows. */
+    /** Counts the selected rows. */
     public final int size() {
         return selection == null ? columns.getRowCount() : selection.length;
     }
 
-    /** The row of the columns that is selected at this index. */
+    /** Returns the row of the columns that is selected at this index. */
     public final int row(int index) {
         return selection == null ? index : selection[index];
     }
 
-    /** The selected rows. The caller must not change the array. */
+    /** Returns the selected rows. The caller must not change the array. */
     public final int[] rows() {
         if (selection != null) {
             return selection;

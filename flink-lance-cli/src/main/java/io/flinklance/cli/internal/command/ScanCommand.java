@@ -3,7 +3,7 @@ package io.flinklance.cli.internal.command;
 import io.flinklance.cli.internal.output.BatchOutput;
 import io.flinklance.cli.internal.output.Destination;
 import io.flinklance.internal.connector.OpenTable;
-import io.flinklance.source.internal.Starts;
+import io.flinklance.source.internal.PointsInTime;
 import io.flinklance.table.RowBatches;
 import io.flinklance.table.TableVersion;
 import java.io.IOException;
@@ -88,7 +88,8 @@ final class ScanCommand extends TableCommand {
             return table.api().checkout(table.versionOfTag(tag));
         }
         if (timestamp != null) {
-            return Starts.atTime(table.snapshots(), timestamp, table.uri()).checkout();
+            return PointsInTime.snapshotAt(table.snapshots(), timestamp, table.uri())
+                    .checkout();
         }
         return version == null ? table.api().latest() : table.api().checkout(version);
     }

@@ -54,13 +54,14 @@ public final class LanceEnumerator
     /** @param restored is null for a job without state */
     public LanceEnumerator(
             SplitEnumeratorContext<LanceSplit> context,
+            ScanSettings settings,
             AgreedRead read,
             Query query,
             boolean parallelFirstScan,
             @Nullable EnumeratorState restored) {
         EnumeratorState state = restored != null ? restored : EnumeratorState.INITIAL;
         this.context = context;
-        this.settings = read.settings();
+        this.settings = settings;
         try {
             this.table = settings.location().open();
         } catch (LanceException e) {
@@ -69,11 +70,11 @@ public final class LanceEnumerator
         String id = settings.consumerId();
         boolean emitsAddresses = query.metadata().contains(MetadataColumn.ROW_ADDRESS);
         this.progress = id == null ? null : new ConsumerProgress(table, id, settings.pollRetries(), emitsAddresses);
-        Poller poller = new Poller(table, settings, query.request(settings, read.reportsReplacedRows()), progress);
+        Poller poller = new Poller(table, settings, read, query, progress);
         this.polling = new PollLoop(context, settings, query.limit(), poller, state, pending, this::advance);
         this.readers = new ReaderStates(context.currentParallelism(), restored != null);
         // In a read that may run in batch mode, the first reader may not be running when the others ask for work.
-        int firstOwner = settings.endsAtLatest() ? ReaderStates.NONE : 0;
+        int firstOwner = settings.range().endsAtLatest() ? ReaderStates.NONE : 0;
         boolean keepsOwner = state.owner() != ReaderStates.NONE && state.owner() < context.currentParallelism();
         this.order = new RowOrder(settings, parallelFirstScan, readers, keepsOwner ? state.owner() : firstOwner);
         this.assigner = new SplitAssigner(context, settings, pending, readers, order);

@@ -4,12 +4,12 @@ import io.flinklance.internal.connector.ChangeFollower;
 import io.flinklance.internal.connector.ChangeFollower.Poll;
 import io.flinklance.internal.connector.ConsumerProgress;
 import io.flinklance.internal.connector.OpenTable;
-import io.flinklance.internal.connector.model.ChangeRequest;
 import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.connector.model.ReadPosition;
+import io.flinklance.source.internal.AgreedRead;
+import io.flinklance.source.internal.Query;
+import io.flinklance.source.internal.ReadRange;
 import io.flinklance.source.internal.ScanSettings;
-import io.flinklance.source.internal.Start;
-import io.flinklance.source.internal.Starts;
 import io.flinklance.table.Snapshot;
 import java.util.List;
 import java.util.Optional;
@@ -23,15 +23,17 @@ final class Poller {
 
     private final OpenTable table;
     private final ScanSettings settings;
+    private final ReadRange range;
     private final ChangeFollower follower;
     private final @Nullable ConsumerProgress consumer;
     private boolean resumed;
     private long configSeenIn;
 
-    Poller(OpenTable table, ScanSettings settings, ChangeRequest request, @Nullable ConsumerProgress consumer) {
+    Poller(OpenTable table, ScanSettings settings, AgreedRead read, Query query, @Nullable ConsumerProgress consumer) {
         this.table = table;
         this.settings = settings;
-        this.follower = new ChangeFollower(table, request);
+        this.range = read.range();
+        this.follower = new ChangeFollower(table, query.request(settings, read.reportsReplacedRows()));
         this.consumer = consumer;
     }
 
@@ -68,24 +70,22 @@ final class Poller {
 
     private Optional<PlanPosition> start(boolean awaitedTable) {
         Optional<ReadPosition> stored = consumer == null ? Optional.empty() : consumer.find();
-        boolean oneVersion = settings.start() instanceof Start.OneVersion;
-        long end = oneVersion ? PlanPosition.NO_END : Starts.endOf(table, settings);
-        return stored.or(() -> Starts.firstOf(table, settings.start(), end, awaitedTable))
-                .map(first -> {
-                    PlanPosition start = follower.start(first, oneVersion ? first.version() : end);
-                    if (consumer != null) {
-                        consumer.claim(start.firstUnplanned());
-                    }
-                    String origin =
-                            stored.isPresent() ? ", where consumer '" + settings.consumerId() + "' stopped" : "";
-                    LOG.info("Reading {} starts with {}{}.", settings.location().describe(), first, origin);
-                    return start;
-                });
+        boolean oneVersion = range.isOneVersion();
+        long end = oneVersion ? PlanPosition.NO_END : range.findEnd(table);
+        return stored.or(() -> range.findFirst(table, end, awaitedTable)).map(first -> {
+            PlanPosition start = follower.start(first, oneVersion ? first.version() : end);
+            if (consumer != null) {
+                consumer.claim(start.firstUnplanned());
+            }
+            String origin = stored.isPresent() ? ", where consumer '" + settings.consumerId() + "' stopped" : "";
+            LOG.info("Reading {} starts with {}{}.", settings.location().describe(), first, origin);
+            return start;
+        });
     }
 
     /** A read that ends where the table stood at its start keeps that end; otherwise the options decide again. */
     private PlanPosition resume(PlanPosition restored) {
-        boolean keepsEnd = settings.endsAtLatest() && restored.end() != PlanPosition.NO_END;
-        return follower.resume(keepsEnd ? restored : restored.withEnd(Starts.endOf(table, settings)));
+        boolean keepsEnd = range.endsAtLatest() && restored.end() != PlanPosition.NO_END;
+        return follower.resume(keepsEnd ? restored : restored.withEnd(range.findEnd(table)));
     }
 }

@@ -41,7 +41,8 @@ final class RowOrder {
     /** @param owner is {@link ReaderStates#NONE} if the first reader to ask should become the owner */
     RowOrder(ScanSettings settings, boolean parallelFirstScan, ReaderStates readers, int owner) {
         this.settings = settings;
-        this.ordered = settings.mode() == ChangeMode.FULL || (settings.eventTimeOrder() && !settings.endsAtLatest());
+        this.ordered = settings.mode() == ChangeMode.FULL
+                || (settings.eventTimeOrder() && !settings.range().endsAtLatest());
         this.parallelFirstScan = parallelFirstScan;
         this.readers = readers;
         this.owner = owner;

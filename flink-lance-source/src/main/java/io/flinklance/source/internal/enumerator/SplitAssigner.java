@@ -42,7 +42,7 @@ record SplitAssigner(
             if (pending.isEmpty() && allPlanned) {
                 readers.leave(subtask);
                 context.signalNoMoreSplits(subtask);
-            } else if (nothing && !settings.endsAtLatest()) {
+            } else if (nothing && !settings.range().endsAtLatest()) {
                 // A read that waits for no version ends soon, and in batch mode a reader may have several attempts.
                 NothingForNow news = new NothingForNow(order.mayGoIdle(subtask));
                 if (readers.tell(subtask, news)) {

@@ -10,7 +10,7 @@ import io.flinklance.source.internal.reader.LanceReader;
 import io.flinklance.source.internal.reader.RecordMaker;
 import io.flinklance.source.internal.split.EnumeratorState;
 import io.flinklance.source.internal.split.LanceSplit;
-import io.flinklance.source.internal.split.StateSerializers;
+import io.flinklance.source.internal.split.StateSerializer;
 import java.io.Serializable;
 import java.util.List;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
@@ -22,6 +22,7 @@ import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.api.java.typeutils.ResultTypeQueryable;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.jspecify.annotations.Nullable;
 
 /** Implements the source for both the public builder and SQL. */
 public class ScanSource<T> implements Source<T, LanceSplit, EnumeratorState>, ResultTypeQueryable<T>, TableRead.Reader {
@@ -54,7 +55,7 @@ public class ScanSource<T> implements Source<T, LanceSplit, EnumeratorState>, Re
 
     @Override
     public Boundedness getBoundedness() {
-        return spec.settings().isBounded() ? Boundedness.BOUNDED : Boundedness.CONTINUOUS_UNBOUNDED;
+        return spec.settings().range().isBounded() ? Boundedness.BOUNDED : Boundedness.CONTINUOUS_UNBOUNDED;
     }
 
     @Override
@@ -64,23 +65,23 @@ public class ScanSource<T> implements Source<T, LanceSplit, EnumeratorState>, Re
 
     @Override
     public SplitEnumerator<LanceSplit, EnumeratorState> createEnumerator(SplitEnumeratorContext<LanceSplit> context) {
-        return new LanceEnumerator(context, read, spec.query(), spec.alignedCheckpoints(), null);
+        return restoreEnumerator(context, null);
     }
 
     @Override
     public SplitEnumerator<LanceSplit, EnumeratorState> restoreEnumerator(
-            SplitEnumeratorContext<LanceSplit> context, EnumeratorState state) {
-        return new LanceEnumerator(context, read, spec.query(), spec.alignedCheckpoints(), state);
+            SplitEnumeratorContext<LanceSplit> context, @Nullable EnumeratorState state) {
+        return new LanceEnumerator(context, spec.settings(), read, spec.query(), spec.alignedCheckpoints(), state);
     }
 
     @Override
     public SimpleVersionedSerializer<LanceSplit> getSplitSerializer() {
-        return new StateSerializers.OfSplit();
+        return StateSerializer.SPLIT;
     }
 
     @Override
     public SimpleVersionedSerializer<EnumeratorState> getEnumeratorCheckpointSerializer() {
-        return new StateSerializers.OfEnumerator();
+        return StateSerializer.ENUMERATOR;
     }
 
     @Override

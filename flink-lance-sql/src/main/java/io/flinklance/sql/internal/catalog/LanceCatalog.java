@@ -6,7 +6,7 @@ import io.flinklance.common.internal.TableLocation;
 import io.flinklance.common.internal.types.FlinkTypes;
 import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.connector.VersionDetails;
-import io.flinklance.source.internal.Starts;
+import io.flinklance.source.internal.PointsInTime;
 import io.flinklance.sql.internal.LanceTableFactory;
 import io.flinklance.sql.internal.SelfReplacement;
 import io.flinklance.sql.internal.metadata.MetadataTable;
@@ -144,8 +144,9 @@ final class LanceCatalog extends TablesOnlyCatalog {
         try (OpenTable table = location.open()) {
             VersionDetails version = asOfMillis == null
                     ? table.latestDetails()
-                    : table.details(Starts.atTime(table.snapshots(), Instant.ofEpochMilli(asOfMillis), table.uri())
-                            .version());
+                    : table.details(
+                            PointsInTime.snapshotAt(table.snapshots(), Instant.ofEpochMilli(asOfMillis), table.uri())
+                                    .version());
             CatalogTable.Builder result = CatalogTable.newBuilder().snapshot(asOfMillis);
             Map<String, String> options = new HashMap<>();
             Optional<MetadataTable> metadata = MetadataTable.namedBy(path.getObjectName());

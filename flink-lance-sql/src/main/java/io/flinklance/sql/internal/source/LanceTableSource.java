@@ -6,7 +6,6 @@ import io.flinklance.source.internal.MetadataColumn;
 import io.flinklance.source.internal.Projection;
 import io.flinklance.source.internal.Query;
 import io.flinklance.source.internal.ScanSettings;
-import io.flinklance.source.internal.Start;
 import io.flinklance.source.internal.reader.RecordMaker;
 import io.flinklance.source.internal.runtime.ScanSource;
 import java.util.ArrayList;
@@ -118,7 +117,7 @@ final class LanceTableSource
 
             @Override
             public boolean isBounded() {
-                return table.settings().isBounded();
+                return table.settings().range().isBounded();
             }
 
             @Override
@@ -247,7 +246,7 @@ final class LanceTableSource
 
     @Override
     public boolean applyAggregates(List<int[]> groupingSets, List<AggregateExpression> aggregates, DataType produced) {
-        countsRows = table.settings().start() instanceof Start.OneVersion
+        countsRows = table.settings().range().isOneVersion()
                 && filters.isEmpty()
                 && limit == Query.NO_LIMIT
                 && groupingSets.stream().allMatch(set -> set.length == 0)

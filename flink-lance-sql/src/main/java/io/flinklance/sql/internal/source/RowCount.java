@@ -6,8 +6,6 @@ import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.source.internal.AgreedRead;
 import io.flinklance.source.internal.ReadFailures;
 import io.flinklance.source.internal.ScanSettings;
-import io.flinklance.source.internal.Start;
-import io.flinklance.source.internal.Starts;
 import java.util.Collections;
 import java.util.List;
 import org.apache.flink.api.common.functions.MapFunction;
@@ -22,9 +20,8 @@ record RowCount(AgreedRead read, int copies) implements MapFunction<Long, RowDat
 
     @Override
     public RowData map(Long trigger) {
-        ScanSettings settings = read.settings();
-        try (OpenTable table = settings.location().open()) {
-            long version = Starts.versionOf(table, (Start.OneVersion) settings.start());
+        try (OpenTable table = read.location().open()) {
+            long version = read.range().onlyVersion(table);
             return GenericRowData.of(
                     Collections.nCopies(copies, table.details(version).countRows())
                             .toArray());

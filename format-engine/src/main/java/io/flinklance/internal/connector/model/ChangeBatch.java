@@ -19,7 +19,6 @@ public final class ChangeBatch extends SelectedRows {
             ChangeCommit commit, LanceSchema columns, long fragmentId, long @Nullable [] rowIds, long firstPosition) {}
 
     private final BatchOrigin origin;
-
     private final IntUnaryOperator offsetOf;
     private final IntFunction<ChangeKind> kindOf;
 
@@ -28,7 +27,6 @@ public final class ChangeBatch extends SelectedRows {
             BatchOrigin origin, SelectedRows rows, IntUnaryOperator offsetOf, IntFunction<ChangeKind> kindOf) {
         super(rows);
         this.origin = origin;
-
         this.offsetOf = offsetOf;
         this.kindOf = kindOf;
     }

@@ -69,10 +69,15 @@ public record ChangeReader(TableContext table, BufferAllocator allocator, int ma
         if (offsets.isEmpty()) {
             return ChangeBatches.NONE;
         }
-        FragmentReader before = reader(change.before().view(), offsets);
+        FragmentView older = change.before().view();
+        FragmentView newer = change.after().view();
+        List<String> compared = newer.columns().names().stream()
+                .filter(name -> !older.hasSameFiles(newer, List.of(name)))
+                .toList();
+        FragmentReader before = reader(older, offsets);
         try {
             return new RewrittenBatches(
-                    change, origin, before, reader(change.after().view(), offsets), maxBatchRows, allocator);
+                    change, compared, origin, before, reader(newer, offsets), maxBatchRows, allocator);
         } catch (RuntimeException e) {
             before.close();
             throw e;

@@ -14,36 +14,21 @@ import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.jspecify.annotations.Nullable;
 
-/** Compares a fragment's rows before and after its columns got new files, and gives those that differ. */
-final class RewrittenBatches implements ChangeBatches {
-    private final Change.Rewritten change;
-    private final ChangeBatch.BatchOrigin origin;
-    private final FragmentReader before;
-    private final FragmentReader after;
-    private final int maxRows;
-    private final BufferAllocator allocator;
-    private final List<String> compared;
-
-    /** Takes over the readers, in which the same rows are selected. */
-    RewrittenBatches(
-            Change.Rewritten change,
-            ChangeBatch.BatchOrigin origin,
-            FragmentReader before,
-            FragmentReader after,
-            int maxRows,
-            BufferAllocator allocator) {
-        this.change = change;
-        this.origin = origin;
-        this.before = before;
-        this.after = after;
-        this.maxRows = maxRows;
-        this.allocator = allocator;
-        this.compared = origin.columns().names().stream()
-                .filter(name ->
-                        !change.before().view().hasSameFiles(change.after().view(), List.of(name)))
-                .toList();
-    }
-
+/**
+ * Compares a fragment's rows before and after its columns got new files, and gives those that differ. It takes over
+ * the readers, in which the same rows are selected.
+ *
+ * @param compared names the columns that have new files
+ */
+record RewrittenBatches(
+        Change.Rewritten change,
+        List<String> compared,
+        ChangeBatch.BatchOrigin origin,
+        FragmentReader before,
+        FragmentReader after,
+        int maxRows,
+        BufferAllocator allocator)
+        implements ChangeBatches {
     @Override
     public @Nullable ChangeBatch next() {
         FragmentBatch batch = before.next(Math.min(maxRows, after.batchRows()));

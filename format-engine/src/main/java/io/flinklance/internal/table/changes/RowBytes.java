@@ -11,9 +11,8 @@ import org.apache.arrow.vector.BitVector;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.NullVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
-import org.apache.arrow.vector.complex.FixedSizeListVector;
+import org.apache.arrow.vector.complex.BaseListVector;
 import org.apache.arrow.vector.complex.LargeListVector;
-import org.apache.arrow.vector.complex.ListVector;
 import org.apache.arrow.vector.complex.StructVector;
 
 /** Encodes rows so that equal values give equal bytes: floats count by their bits, and nothing under a null counts. */
@@ -79,13 +78,10 @@ final class RowBytes {
         if (vector instanceof StructVector) {
             return row -> children.forEach(child -> child.append(row));
         }
-        if (vector instanceof ListVector list) {
+        if (vector instanceof BaseListVector list) {
             return row -> putItems(children.get(0), list.getElementStartIndex(row), list.getElementEndIndex(row));
         }
         if (vector instanceof LargeListVector list) {
-            return row -> putItems(children.get(0), list.getElementStartIndex(row), list.getElementEndIndex(row));
-        }
-        if (vector instanceof FixedSizeListVector list) {
             return row -> putItems(children.get(0), list.getElementStartIndex(row), list.getElementEndIndex(row));
         }
         throw new UnsupportedFeatureException(

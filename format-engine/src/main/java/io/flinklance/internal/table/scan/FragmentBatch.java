@@ -13,7 +13,7 @@ public final class FragmentBatch extends SelectedRows {
         this.firstOffset = firstOffset;
     }
 
-    /** The physical offset in the fragment of a row of the columns. */
+    /** Returns the physical offset in the fragment of a row of the columns. */
     public int offset(int row) {
         return firstOffset + row;
     }

@@ -23,7 +23,7 @@ import org.roaringbitmap.PeekableIntIterator;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * The one reader of a fragment's rows, across its files. Select a range or chosen rows and call {@link #next} until it
+ * Reads a fragment's rows across its files. Select a range or chosen rows and call {@link #next} until it
  * gives null, or read at any offset with {@link #readSome}. Offsets are physical, and the caller leaves deleted rows out.
  * A reader belongs to one thread at a time.
  */
@@ -97,7 +97,6 @@ public final class FragmentReader implements AutoCloseable {
                     "Data file " + stored.store().describe(stored.key()) + " has " + file.rowCount()
                             + " rows, but fragment " + fragment.id() + " has " + fragment.physicalRows() + ".");
         }
-
         bytesPerRow += entry.sizeBytes() / Math.max(1, file.rowCount());
         FileLayout layout = entry.layout();
         for (ProjectedColumn column : columns) {
@@ -107,7 +106,7 @@ public final class FragmentReader implements AutoCloseable {
         }
     }
 
-    /** Whether a file has a column for the field or for one below it. */
+    /** Tells whether a file has a column for the field or for one below it. */
     public static boolean holds(FileLayout layout, LanceField field) {
         return layout.columnOf(field.id()) >= 0 || field.children().stream().anyMatch(child -> holds(layout, child));
     }
@@ -149,7 +148,7 @@ public final class FragmentReader implements AutoCloseable {
         return next(Integer.MAX_VALUE);
     }
 
-    /** As {@link #next()}, for a batch that spans at most this many rows. */
+    /** Works as {@link #next()} does, for a batch that spans at most this many rows. */
     public @Nullable FragmentBatch next(int maxRows) {
         long first = position < end ? selected.nextValue((int) position) : -1;
         if (first < 0) {
@@ -170,7 +169,7 @@ public final class FragmentReader implements AutoCloseable {
         return batch;
     }
 
-    /** The selected rows of a span, counted from its first and up to the first larger gap. */
+    /** Returns the selected rows of a span, counted from its first and up to the first larger gap. */
     private int[] selectionFrom(int first, int span, int maxGap) {
         int[] rows = new int[span];
         int count = 0;
@@ -205,7 +204,7 @@ public final class FragmentReader implements AutoCloseable {
         }
     }
 
-    /** The number of rows that take a few megabytes, going by the files' sizes and then by the last batch. */
+    /** Returns the number of rows that take a few megabytes, going by the files' sizes and then by the last batch. */
     public int batchRows() {
         int limit = Math.min(memory.trustedRows(), MAX_BATCH_ROWS);
         return (int) Math.max(1, Math.min(limit, TARGET_BATCH_BYTES / Math.max(1, bytesPerRow)));
@@ -243,9 +242,7 @@ public final class FragmentReader implements AutoCloseable {
             vectors.forEach(FieldVector::close);
             throw e;
         }
-
         bytesPerRow = bytes / Math.max(1, rowCount);
-
         return new VectorSchemaRoot(vectors.stream().map(FieldVector::getField).toList(), vectors, rowCount);
     }
 

@@ -13,6 +13,7 @@ import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.roaringbitmap.RoaringBitmap;
@@ -89,13 +90,9 @@ public final class RowTake {
     private static int append(FragmentBatch batch, VectorSchemaRoot target, int at) {
         try (batch) {
             for (int column = 0; column < target.getFieldVectors().size(); column++) {
+                FieldVector from = batch.columns().getVector(column);
                 for (int index = 0; index < batch.size(); index++) {
-                    VectorCopy.copy(
-                            batch.columns().getVector(column),
-                            batch.row(index),
-                            target.getVector(column),
-                            at + index,
-                            1);
+                    VectorCopy.copy(from, batch.row(index), target.getVector(column), at + index, 1);
                 }
             }
             return batch.size();

@@ -27,7 +27,7 @@ public record ScanSpec(
         RowPredicate predicate,
         long limit,
         boolean blobContents) {
-    /** Every live row of the version. */
+    /** Selects every live row of the version. */
     public static ScanSpec of(Manifest version, LanceSchema projection) {
         return new ScanSpec(version, version.fragments(), projection, RowPredicate.ALWAYS, Long.MAX_VALUE, false);
     }
@@ -49,7 +49,7 @@ public record ScanSpec(
     }
 
     /**
-     * One task for each fragment, whose columns are the projection and then those that only the predicate needs. A group
+     * Gives one task for each fragment, whose columns are the projection and then those that only the predicate needs. A group
      * manifest is loaded when the first task that needs it is taken.
      */
     public Iterator<ScanTask> tasks(TableContext table) {

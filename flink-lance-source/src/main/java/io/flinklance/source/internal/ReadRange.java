@@ -1,40 +1,48 @@
 package io.flinklance.source.internal;
 
-import io.flinklance.VersionNotFoundException;
 import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.connector.model.ReadPosition;
 import io.flinklance.table.Snapshot;
 import io.flinklance.table.Snapshots;
+import java.io.Serializable;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
-/** Finds the version that a {@link Start} means. */
-public final class Starts {
-    private Starts() {}
+/**
+ * Says which versions a read covers, and finds them in the table.
+ *
+ * @param endVersion is {@link PlanPosition#NO_END} if none is given
+ * @param endsAtLatest the read stops at the version that is newest when it starts, and waits for none
+ */
+public record ReadRange(Start start, long endVersion, boolean endsAtLatest) implements Serializable {
+    public boolean isOneVersion() {
+        return start instanceof Start.OneVersion;
+    }
 
-    public static long versionOf(OpenTable table, Start.OneVersion start) {
-        Snapshots snapshots = table.snapshots();
+    public boolean isBounded() {
+        return endsAtLatest || endVersion != PlanPosition.NO_END;
+    }
+
+    /** Returns the same range with its last version fixed, which the read would otherwise find when it starts. */
+    ReadRange endingAt(long version) {
+        return isOneVersion()
+                ? new ReadRange(new Start.AtVersion(version), endVersion, endsAtLatest)
+                : new ReadRange(start, version, endsAtLatest);
+    }
+
+    /** Finds the version of a range that has just one. */
+    public long onlyVersion(OpenTable table) {
         if (start instanceof Start.AtVersion at) {
             return at.version();
         }
         if (start instanceof Start.AtTime at) {
-            return atTime(snapshots, at.time(), table.uri()).version();
+            return PointsInTime.snapshotAt(table.snapshots(), at.time(), table.uri())
+                    .version();
         }
-        long latest = snapshots.latest().version();
+        long latest = table.snapshots().latest().version();
         return start instanceof Start.AtTag at ? table.versionOfTag(at.tag()) : latest;
-    }
-
-    /** Finds the version that was current at a time. */
-    public static Snapshot atTime(Snapshots snapshots, Instant time, String table) {
-        return snapshots.earlierThanTimestamp(PointsInTime.justAfter(time), 1).stream()
-                .findFirst()
-                .orElseThrow(() -> {
-                    Snapshot oldest = snapshots.laterThan(0, 1).get(0);
-                    return new VersionNotFoundException(table + " has no version at or before " + time
-                            + ". The oldest kept is version " + oldest.version() + ", of " + oldest.timestamp() + ".");
-                });
     }
 
     /**
@@ -42,9 +50,9 @@ public final class Starts {
      *
      * @param awaited the table was made after the read began, so all of it is new
      */
-    public static Optional<ReadPosition> firstOf(OpenTable table, Start start, long end, boolean awaited) {
-        if (start instanceof Start.OneVersion one) {
-            return Optional.of(ReadPosition.fullScanOf(versionOf(table, one)));
+    public Optional<ReadPosition> findFirst(OpenTable table, long end, boolean awaited) {
+        if (isOneVersion()) {
+            return Optional.of(ReadPosition.fullScanOf(onlyVersion(table)));
         }
         Instant now = Instant.now();
         Snapshots snapshots = table.snapshots();
@@ -69,13 +77,14 @@ public final class Starts {
     }
 
     /** Finds the last version of a read that starts now. */
-    public static long endOf(OpenTable table, ScanSettings settings) {
-        long end = settings.endVersion();
-        if (!settings.endsAtLatest()) {
-            return end;
+    public long findEnd(OpenTable table) {
+        if (!endsAtLatest) {
+            return endVersion;
         }
         long latest = table.snapshots().latest().version();
         // Loading an end that lies in the future fails, with a message that lists the versions there are.
-        return end != PlanPosition.NO_END && end > latest ? table.details(end).version() : Math.min(end, latest);
+        return endVersion != PlanPosition.NO_END && endVersion > latest
+                ? table.details(endVersion).version()
+                : Math.min(endVersion, latest);
     }
 }

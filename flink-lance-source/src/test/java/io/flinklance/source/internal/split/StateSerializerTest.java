@@ -27,7 +27,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** The samples are what version 1 wrote. They must stay readable, so never make them again. */
-class StateSerializersTest {
+class StateSerializerTest {
     private static final LanceSchema COLUMNS = new LanceSchema(List.of(
             LanceField.of(0, "id", "int64", false),
             LanceField.of(3, "s", "struct", true, LanceField.of(5, "a", "string", true))));
@@ -75,14 +75,14 @@ class StateSerializersTest {
     }
 
     private static byte[] sample(String name) throws IOException {
-        try (InputStream in = StateSerializersTest.class.getResourceAsStream(name)) {
+        try (InputStream in = StateSerializerTest.class.getResourceAsStream(name)) {
             return in.readAllBytes();
         }
     }
 
     @Test
     void aSplitIsReadBackAndAsVersion1WroteIt() throws IOException {
-        StateSerializers.OfSplit serializer = new StateSerializers.OfSplit();
+        StateSerializer<LanceSplit> serializer = StateSerializer.SPLIT;
         assertThat(serializer.deserialize(serializer.getVersion(), serializer.serialize(SPLIT)))
                 .isEqualTo(SPLIT);
         assertThat(serializer.deserialize(1, sample("split-v1.bin"))).isEqualTo(SPLIT);
@@ -90,7 +90,7 @@ class StateSerializersTest {
 
     @Test
     void theEnumeratorsStateIsReadBackAndAsVersion1WroteIt() throws IOException {
-        StateSerializers.OfEnumerator serializer = new StateSerializers.OfEnumerator();
+        StateSerializer<EnumeratorState> serializer = StateSerializer.ENUMERATOR;
         for (EnumeratorState state : List.of(STATE, EnumeratorState.INITIAL)) {
             assertThat(serializer.deserialize(serializer.getVersion(), serializer.serialize(state)))
                     .isEqualTo(state);
@@ -101,7 +101,7 @@ class StateSerializersTest {
     @Test
     void stateOfANewerReleaseOrCutShortIsRefused() throws IOException {
         byte[] bytes = sample("enumerator-v1.bin");
-        StateSerializers.OfEnumerator serializer = new StateSerializers.OfEnumerator();
+        StateSerializer<EnumeratorState> serializer = StateSerializer.ENUMERATOR;
 
         assertThatThrownBy(() -> serializer.deserialize(2, bytes)).hasMessageContaining("has version 2");
         for (int length = 0; length < bytes.length; length++) {
