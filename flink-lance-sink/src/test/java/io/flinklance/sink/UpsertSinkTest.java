@@ -197,8 +197,9 @@ class UpsertSinkTest extends TableTestBase {
         for (int id = 0; id < 100; id++) {
             LanceRecord wide = Records.named(id);
             LanceRecord narrow = record("score INT, id INT", 0, id);
-            int channel = router.channel(wide.type(), wide.row(), 5);
-            assertThat(router.channel(narrow.type(), narrow.row(), 5)).isEqualTo(channel);
+            int channel = Math.floorMod(router.hashOf(wide.type()).applyAsLong(wide.row()), 5);
+            assertThat(Math.floorMod(router.hashOf(narrow.type()).applyAsLong(narrow.row()), 5))
+                    .isEqualTo(channel);
             used.add(channel);
         }
         assertThat(used).containsExactlyInAnyOrder(0, 1, 2, 3, 4);

@@ -138,7 +138,7 @@ public final class LanceSinkOptions {
             .stringType()
             .noDefaultValue()
             .withDescription(
-                    "A directory in which the job keeps a published view of the table, for stock Lance to" + " read.");
+                    "A directory in which the job keeps a published view of the table, for stock Lance to read.");
 
     public static final ConfigOption<Duration> PUBLISH_INTERVAL = key("sink.publish.interval")
             .durationType()
@@ -149,13 +149,13 @@ public final class LanceSinkOptions {
             .enumType(WriteMode.class)
             .defaultValue(WriteMode.APPEND)
             .withDescription(
-                    "`overwrite` replaces all rows of the table, like `INSERT OVERWRITE`. It needs batch" + " mode.");
+                    "`overwrite` replaces all rows of the table, like `INSERT OVERWRITE`. It needs batch mode.");
 
     public static final ConfigOption<Integer> BATCH_SIZE = key("write.batch-size")
             .intType()
             .defaultValue(8192)
             .withDescription(
-                    "The most rows that a writer gathers before it encodes them. It has no effect on" + " commits.");
+                    "The most rows that a writer gathers before it encodes them. It has no effect on commits.");
 
     public static final ConfigOption<Long> MAX_ROWS_PER_FILE = key("write.max-rows-per-file")
             .longType()

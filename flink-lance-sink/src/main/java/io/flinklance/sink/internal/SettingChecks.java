@@ -13,6 +13,7 @@ import static io.flinklance.sink.internal.LanceSinkOptions.PUBLISH_INTERVAL;
 import static io.flinklance.sink.internal.LanceSinkOptions.PUBLISH_PATH;
 import static io.flinklance.sink.internal.LanceSinkOptions.RETENTION_TIME;
 import static io.flinklance.sink.internal.LanceSinkOptions.RETENTION_VERSIONS;
+import static org.apache.flink.util.Preconditions.checkArgument;
 
 import io.flinklance.LanceException;
 import io.flinklance.common.internal.CommonOptions;
@@ -58,7 +59,7 @@ final class SettingChecks {
             OptionCheck.requireAtLeast(options, count, 1);
         }
         OptionCheck.requireAtLeast(options, MAX_ROWS_PER_FILE, 1L);
-        require(
+        checkArgument(
                 settings.get(MAX_ROWS_PER_FILE) <= Integer.MAX_VALUE,
                 quoted(MAX_ROWS_PER_FILE) + " must be at most " + Integer.MAX_VALUE + ".");
         OptionCheck.requireAtLeast(options, MAX_FILE_SIZE, new MemorySize(1));
@@ -68,11 +69,11 @@ final class SettingChecks {
         requireParses(FILE_VERSION, settings::fileVersionOfNewTable);
         requireParses(
                 COMPRESSION, () -> settings.writeOptions().fileOptions(settings.fileVersionOfNewTable(), MIN_MEMORY));
-        require(
+        checkArgument(
                 !settings.overwrites() || settings.mode() != Mode.FILL_COLUMNS,
                 "An overwrite would remove the rows that 'sink.mode' = 'fill-columns' is to fill. Use INSERT INTO.");
         for (ConfigOption<?> option : LanceSinkOptions.ALL) {
-            require(
+            checkArgument(
                     !option.key().startsWith("sink.fill.")
                             || settings.find(option).isEmpty()
                             || settings.mode() == Mode.FILL_COLUMNS,
@@ -88,8 +89,9 @@ final class SettingChecks {
                 .orElseThrow(() -> new IllegalArgumentException(
                         subject + " needs input of one row type. Build the sink with LanceSink.forRowData."));
         int position = type.getFieldIndex(column);
-        require(position >= 0, subject + " names no column of the input, which has " + type.getFieldNames() + ".");
-        require(
+        checkArgument(
+                position >= 0, subject + " names no column of the input, which has " + type.getFieldNames() + ".");
+        checkArgument(
                 type.getTypeAt(position) instanceof MapType map
                         && map.getKeyType().is(LogicalTypeFamily.CHARACTER_STRING),
                 subject + " needs a MAP<STRING, T>, but the column is " + type.getTypeAt(position) + ".");
@@ -97,7 +99,7 @@ final class SettingChecks {
 
     private static void requireKeyColumns(List<String> primaryKey, RowType type) {
         for (String key : primaryKey) {
-            require(
+            checkArgument(
                     type.getFieldIndex(key) >= 0,
                     "The primary key names '" + key + "', but the stored columns are " + type.getFieldNames() + ".");
         }
@@ -112,18 +114,12 @@ final class SettingChecks {
     }
 
     private static void requireWith(SinkSettings settings, ConfigOption<?> option, ConfigOption<?> needed) {
-        require(
+        checkArgument(
                 settings.find(option).isEmpty() || settings.find(needed).isPresent(),
                 quoted(option) + " has no effect without " + quoted(needed) + ". Set both, or neither.");
     }
 
     private static String quoted(ConfigOption<?> option) {
         return "'" + option.key() + "'";
-    }
-
-    private static void require(boolean condition, String message) {
-        if (!condition) {
-            throw new IllegalArgumentException(message);
-        }
     }
 }

@@ -59,7 +59,7 @@ public final class InputSchemas {
             version = TableChecks.load(follower.table(), settings);
             follower.table().follow(version);
             uncommitted.see(version);
-            columnCount = uncommitted.count()
+            columnCount = uncommitted.columns().size()
                     + (version == null ? 0 : version.schema().fields().size());
             loaded = true;
             settings.fixedColumns().ifPresent(this::requireFit);

@@ -22,7 +22,7 @@ public final class NamesState implements SimpleVersionedSerializer<byte[]> {
         return entry;
     }
 
-    /** An entry carries its own format number,  which the engine checks. */
+    /** An entry carries its own format number, which the engine checks. */
     @Override
     public byte[] deserialize(int version, byte[] bytes) {
         return bytes;

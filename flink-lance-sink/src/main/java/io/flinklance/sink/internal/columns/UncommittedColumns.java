@@ -56,8 +56,4 @@ final class UncommittedColumns {
     List<LanceField> columns() {
         return entries.values().stream().map(Entry::column).toList();
     }
-
-    int count() {
-        return entries.size();
-    }
 }

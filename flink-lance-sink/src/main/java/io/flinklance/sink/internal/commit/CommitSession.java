@@ -60,12 +60,11 @@ final class CommitSession {
             if (restored == null) {
                 ledger = committer.start(oneShotId);
             } else {
+                Marker last = restored.committed();
                 LOG.info(
                         "Restoring the sink of {} from version {}, with {} checkpoint(s) that may still need a commit",
                         settings.table(),
-                        restored.committed() == null
-                                ? restored.startVersion()
-                                : restored.committed().version(),
+                        last == null ? restored.startVersion() : last.version(),
                         restored.pending().size());
                 // A job that fails over after its own final commit only has to run to its end again.
                 Marker found = oneShotId == null ? null : oneShotMarker(oneShotId);

@@ -6,6 +6,6 @@ import org.apache.flink.table.types.logical.RowType;
 
 /** Chooses the writer of a row. Rows from one upstream subtask reach a writer in their order. */
 public interface Router extends Serializable {
-    /** Returns a number from 0 to {@code channels - 1}. */
-    int channel(RowType type, RowData row, int channels);
+    /** Returns what hashes the rows of a type. Rows with the same hash go to the same writer, whatever their types. */
+    ToLongFunction<RowData> hashOf(RowType type);
 }

@@ -7,7 +7,6 @@ import io.flinklance.internal.connector.model.FillSettings;
 import io.flinklance.sink.internal.AddressColumns;
 import io.flinklance.sink.internal.LanceSinkOptions;
 import io.flinklance.sink.internal.LanceSinkOptions.Mode;
-import io.flinklance.sink.internal.PerType;
 import io.flinklance.sink.internal.RejectedRecordException;
 import io.flinklance.sink.internal.SinkSettings;
 import java.nio.file.Path;
@@ -19,7 +18,6 @@ import org.apache.arrow.memory.BufferAllocator;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
-import org.jspecify.annotations.Nullable;
 
 /** What differs between append, upsert and fill. The topology, identity, markers and retries are the same for all. */
 public final class SinkModes {
@@ -48,7 +46,7 @@ public final class SinkModes {
         if (!settings.rowKey().isEmpty()) {
             return Optional.of(new KeyRouter(settings.rowKey()));
         }
-        return settings.mode() == Mode.FILL_COLUMNS ? Optional.of(new FragmentRouter()) : Optional.empty();
+        return settings.mode() == Mode.FILL_COLUMNS ? Optional.of(SinkModes::fragmentOf) : Optional.empty();
     }
 
     public static ModeWriter writer(WriterContext context) {
@@ -83,23 +81,9 @@ public final class SinkModes {
     }
 
     /** One writer sees all values for a fragment, and so can write a column file that needs no merge. */
-    private static final class FragmentRouter implements Router {
-        private static final long serialVersionUID = 1L;
-
-        private transient @Nullable PerType<Integer> positions;
-
-        @Override
-        public int channel(RowType type, RowData row, int channels) {
-            if (positions == null) {
-                positions = new PerType<>(FragmentRouter::addressPosition);
-            }
-            int position = positions.get(type);
-            return position < 0 || row.isNullAt(position) ? 0 : (int) ((row.getLong(position) >>> 32) % channels);
-        }
-
-        private static int addressPosition(RowType type) {
-            int position = type.getFieldIndex(AddressColumns.ADDRESS);
-            return position >= 0 && type.getTypeAt(position).is(LogicalTypeRoot.BIGINT) ? position : -1;
-        }
+    private static ToLongFunction<RowData> fragmentOf(RowType type) {
+        int position = type.getFieldIndex(AddressColumns.ADDRESS);
+        boolean usable = position >= 0 && type.getTypeAt(position).is(LogicalTypeRoot.BIGINT);
+        return row -> usable && !row.isNullAt(position) ? row.getLong(position) >>> 32 : 0;
     }
 }

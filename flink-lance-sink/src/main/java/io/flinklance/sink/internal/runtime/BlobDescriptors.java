@@ -13,7 +13,6 @@ import java.util.Set;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Refuses to store where another table keeps its blobs as if that were the blobs. A source gives a blob as a plain ROW,
@@ -54,29 +53,17 @@ record BlobDescriptors(List<TableRead> upstream) implements Serializable {
 
     /** Wraps the mapper of an input whose types are known only as its records come. */
     <T> RowMapper<T> checking(RowMapper<T> mapper) {
-        return upstream.isEmpty() ? mapper : new Checking<>(this, mapper);
+        PerType<RowType> checked = new PerType<>(type -> {
+            refuseIn(type);
+            return type;
+        });
+        return upstream.isEmpty() ? mapper : new Checking<>(mapper, checked);
     }
 
-    private static final class Checking<T> implements RowMapper<T> {
-        private static final long serialVersionUID = 1L;
-
-        private final BlobDescriptors descriptors;
-        private final RowMapper<T> mapper;
-        private transient @Nullable PerType<RowType> checked;
-
-        Checking(BlobDescriptors descriptors, RowMapper<T> mapper) {
-            this.descriptors = descriptors;
-            this.mapper = mapper;
-        }
-
+    /** A writer makes this for itself, so it is never serialized. */
+    private record Checking<T>(RowMapper<T> mapper, PerType<RowType> checked) implements RowMapper<T> {
         @Override
         public RowType type(T record) {
-            if (checked == null) {
-                checked = new PerType<>(type -> {
-                    descriptors.refuseIn(type);
-                    return type;
-                });
-            }
             RowType type = mapper.type(record);
             checked.get(type);
             return type;

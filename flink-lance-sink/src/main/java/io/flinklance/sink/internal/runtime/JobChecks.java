@@ -6,6 +6,7 @@ import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.core.execution.CheckpointingMode;
@@ -43,7 +44,11 @@ final class JobChecks {
                     sink + " can overwrite only in batch mode. Set 'execution.runtime-mode' to 'batch', or append.");
         }
         if (checkpoints.isCheckpointingEnabled()) {
-            requireFinalCheckpoint(config, sink);
+            ConfigOption<Boolean> finalCheckpoint = CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH;
+            if (!config.get(finalCheckpoint)) {
+                throw new IllegalStateException(sink + " would lose the rows after the last checkpoint, because '"
+                        + finalCheckpoint.key() + "' is off. Turn it on.");
+            }
             if (checkpoints.getCheckpointingConsistencyMode() == CheckpointingMode.AT_LEAST_ONCE) {
                 LOG.warn("{} may repeat rows after a failure, because checkpoints are at-least-once", sink);
             }
@@ -57,13 +62,6 @@ final class JobChecks {
                         + "' to 'false' if the job will be stopped with a savepoint.");
             }
             LOG.warn("{}.", problem);
-        }
-    }
-
-    private static void requireFinalCheckpoint(ReadableConfig config, String sink) {
-        if (!config.get(CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH)) {
-            throw new IllegalStateException(sink + " would lose the rows after the last checkpoint, because '"
-                    + CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH.key() + "' is off. Turn it on.");
         }
     }
 }

@@ -1,6 +1,7 @@
 package io.flinklance.sink.internal.runtime;
 
 import io.flinklance.sink.RowMapper;
+import io.flinklance.sink.internal.PerType;
 import io.flinklance.sink.internal.modes.Router;
 import org.apache.flink.runtime.io.network.api.writer.SubtaskStateMapper;
 import org.apache.flink.runtime.plugable.SerializationDelegate;
@@ -8,7 +9,9 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.transformations.PartitionTransformation;
 import org.apache.flink.streaming.runtime.partitioner.StreamPartitioner;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.InstantiationUtil;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sends each record to the writer that a {@link Router} chooses. Unlike {@code partitionCustom},
@@ -19,6 +22,7 @@ public final class RoutingPartitioner<T> extends StreamPartitioner<T> {
 
     private final RowMapper<T> mapper;
     private final Router router;
+    private transient @Nullable PerType<ToLongFunction<RowData>> hashes;
 
     private RoutingPartitioner(RowMapper<T> mapper, Router router) {
         this.mapper = mapper;
@@ -34,8 +38,11 @@ public final class RoutingPartitioner<T> extends StreamPartitioner<T> {
 
     @Override
     public int selectChannel(SerializationDelegate<StreamRecord<T>> delegate) {
+        if (hashes == null) {
+            hashes = new PerType<>(router::hashOf);
+        }
         T record = delegate.getInstance().getValue();
-        return router.channel(mapper.type(record), mapper.row(record), numberOfChannels);
+        return Math.floorMod(hashes.get(mapper.type(record)).applyAsLong(mapper.row(record)), numberOfChannels);
     }
 
     @Override

@@ -1,11 +1,11 @@
 package io.flinklance.sink.internal.write;
 
+import io.flinklance.internal.arrow.Utf8Codec;
 import io.flinklance.sink.internal.LanceSinkOptions;
 import io.flinklance.sink.internal.RejectedRecordException;
 import io.flinklance.sink.internal.SinkSettings;
 import io.flinklance.sink.internal.columns.InputSchemas;
 import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -142,7 +142,7 @@ final class ExpandedMap {
             }
             String name = name(keys.getString(i));
             if (!names.add(name)) {
-                throw repeated(name);
+                throw rejected("the key '" + name + "' twice");
             }
         }
         Map<String, String> keyByStoredName = new LinkedHashMap<>();
@@ -155,7 +155,7 @@ final class ExpandedMap {
                     .get(0);
             String other = keyByStoredName.put(stored.getName(), name);
             if (other != null) {
-                throw oneColumn(other, name);
+                throw rejected("the keys '" + other + "' and '" + name + "', which since a rename mean one column");
             }
             if (!columnByStoredName.containsKey(stored.getName())) {
                 if (storedDeclared.getFieldIndex(stored.getName()) >= 0) {
@@ -181,15 +181,10 @@ final class ExpandedMap {
         if (bytes.length > MAX_KEY_BYTES) {
             throw rejected("a key of " + bytes.length + " bytes, and the limit is " + MAX_KEY_BYTES);
         }
-        String name;
-        try {
-            name = StandardCharsets.UTF_8
-                    .newDecoder()
-                    .decode(ByteBuffer.wrap(bytes))
-                    .toString();
-        } catch (CharacterCodingException e) {
+        if (!Utf8Codec.isValid(ByteBuffer.wrap(bytes))) {
             throw rejected("a key that is not valid UTF-8, '" + key + "'");
         }
+        String name = new String(bytes, StandardCharsets.UTF_8);
         if (!name.equals(key.toString())) {
             throw rejected("a key that is not valid Unicode, '" + name + "'");
         }
@@ -206,14 +201,6 @@ final class ExpandedMap {
             throw rejected("the key '" + name + "', which is also a column of the input");
         }
         return name;
-    }
-
-    private RejectedRecordException repeated(String name) {
-        return rejected("the key '" + name + "' twice");
-    }
-
-    private RejectedRecordException oneColumn(String key, String other) {
-        return rejected("the keys '" + key + "' and '" + other + "', which since a rename mean one column");
     }
 
     private RejectedRecordException rejected(String what) {

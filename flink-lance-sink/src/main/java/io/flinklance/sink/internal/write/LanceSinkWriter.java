@@ -29,7 +29,10 @@ import org.apache.flink.util.IOUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One writer subtask. At each checkpoint all its rows are in files that parts name, and its state is what it knows of the table's columns. */
+/**
+ * One writer subtask. At each checkpoint all its rows are in files that parts name, and its state is what it knows of
+ * the table's columns.
+ */
 public final class LanceSinkWriter<T> implements CommittingSinkWriter<T, WriteResult>, StatefulSinkWriter<T, byte[]> {
     private static final Logger LOG = LoggerFactory.getLogger(LanceSinkWriter.class);
 

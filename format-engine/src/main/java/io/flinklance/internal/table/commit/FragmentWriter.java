@@ -136,11 +136,7 @@ public final class FragmentWriter implements AutoCloseable {
             open = null;
             WrittenFile written = file.finish();
             if (lastLayout == null) {
-                lastLayout = new FileLayout(
-                        written.fieldIds(),
-                        written.columnIndices(),
-                        written.version().major(),
-                        written.version().minor());
+                lastLayout = FileLayout.of(written);
             }
             finished.add(Fragment.unassigned(
                     written.rowCount(), new DataFile(openName, lastLayout, written.sizeBytes(), DataFile.NO_BASE)));

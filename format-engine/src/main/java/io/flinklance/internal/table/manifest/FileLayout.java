@@ -1,5 +1,6 @@
 package io.flinklance.internal.table.manifest;
 
+import io.flinklance.internal.file.write.WrittenFile;
 import io.flinklance.internal.schema.FileVersion;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -33,6 +34,11 @@ public final class FileLayout {
         this.major = major;
         this.minor = minor;
         this.hash = 31 * (31 * Arrays.hashCode(fieldIds) + Arrays.hashCode(columns)) + 8 * major + minor;
+    }
+
+    public static FileLayout of(WrittenFile file) {
+        FileVersion version = file.version();
+        return new FileLayout(file.fieldIds(), file.columnIndices(), version.major(), version.minor());
     }
 
     /** Sorts by field id, so that equal content gives equal layouts. */

@@ -41,12 +41,12 @@ public final class FillPartCodec {
     }
 
     private static MutationProto.Placement encode(Placement placement) {
-        FragmentMark anchor = placement.fragment();
+        FragmentMark mark = placement.fragment();
         return MutationProto.Placement.newBuilder()
-                .setVersion(anchor.version())
-                .setFragmentId(anchor.fragmentId())
-                .setPhysicalRows(anchor.physicalRows())
-                .setWitness(anchor.filePath())
+                .setVersion(mark.version())
+                .setFragmentId(mark.fragmentId())
+                .setPhysicalRows(mark.physicalRows())
+                .setWitness(mark.filePath())
                 .setRows(ByteString.copyFrom(Deletions.encode(placement.rows())))
                 .setOffsets(ByteString.copyFrom(Deletions.encode(placement.offsets())))
                 .build();

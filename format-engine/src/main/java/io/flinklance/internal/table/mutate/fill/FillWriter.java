@@ -40,7 +40,7 @@ public final class FillWriter implements PartWriter {
     /** A fragment's open file is finished before any other file gets its rows, which keeps later values last. */
     private final Map<Long, LeadingRows> open = new LinkedHashMap<>();
 
-    private record LeadingRows(FragmentMark anchor, WriteSchema schema, ValueWriter writer) {}
+    private record LeadingRows(FragmentMark mark, WriteSchema schema, ValueWriter writer) {}
 
     public FillWriter(ObjectStore store, FileWriteOptions options, BufferAllocator allocator) {
         this.store = store;
@@ -62,18 +62,16 @@ public final class FillWriter implements PartWriter {
     private void writeByAddress(InputRows.Selection selection) {
         InputRows.SchemaBatch batch = selection.batch();
         Map<Long, ScatteredRows> scatteredByVersion = new TreeMap<>();
-        byFragment(selection).forEach((anchor, unsorted) -> {
+        byFragment(selection).forEach((mark, unsorted) -> {
             long[] sorted = unsorted.build().sorted().toArray();
-            int[] offsets = Arrays.stream(sorted)
-                    .mapToInt(pair -> (int) (pair >>> ROW_BITS))
-                    .toArray();
-            int[] rows = Arrays.stream(sorted)
-                    .mapToInt(pair -> (int) pair & Integer.MAX_VALUE)
-                    .toArray();
-            if (!extendLeading(batch, anchor, rows, offsets)) {
+            int[] offsets = new int[sorted.length];
+            int[] rows = new int[sorted.length];
+            Arrays.setAll(offsets, i -> (int) (sorted[i] >>> ROW_BITS));
+            Arrays.setAll(rows, i -> (int) sorted[i] & Integer.MAX_VALUE);
+            if (!extendLeading(batch, mark, rows, offsets)) {
                 scatteredByVersion
-                        .computeIfAbsent(anchor.version(), version -> new ScatteredRows())
-                        .add(anchor, rows, offsets);
+                        .computeIfAbsent(mark.version(), version -> new ScatteredRows())
+                        .add(mark, rows, offsets);
             }
         });
         for (ScatteredRows scattered : scatteredByVersion.values()) {
@@ -91,30 +89,29 @@ public final class FillWriter implements PartWriter {
         for (int row : selection.rows()) {
             long address = targets.high(row);
             fragments
-                    .computeIfAbsent(
-                            FragmentMark.named(targets.low(row), address >>> 32), anchor -> LongStream.builder())
+                    .computeIfAbsent(FragmentMark.named(targets.low(row), address >>> 32), mark -> LongStream.builder())
                     .add(((address & 0xFFFFFFFFL) << ROW_BITS) | row);
         }
         return fragments;
     }
 
-    private boolean extendLeading(InputRows.SchemaBatch batch, FragmentMark anchor, int[] rows, int[] offsets) {
+    private boolean extendLeading(InputRows.SchemaBatch batch, FragmentMark mark, int[] rows, int[] offsets) {
         boolean gapless = offsets[offsets.length - 1] - offsets[0] == offsets.length - 1;
-        LeadingRows leading = open.get(anchor.fragmentId());
+        LeadingRows leading = open.get(mark.fragmentId());
         if (leading == null
                 || !(gapless
                         && offsets[0] == leading.writer().rowCount()
-                        && leading.anchor().equals(anchor)
+                        && leading.mark().equals(mark)
                         && leading.schema().equals(batch.schema()))) {
-            finishLeading(anchor.fragmentId());
+            finishLeading(mark.fragmentId());
             if (!gapless || offsets[0] != 0) {
                 return false;
             }
             if (open.size() == MAX_OPEN_FILES) {
                 finishLeading(open.keySet().iterator().next());
             }
-            leading = new LeadingRows(anchor, batch.schema(), newWriter(ColumnFileNames.complete(), batch.schema()));
-            open.put(anchor.fragmentId(), leading);
+            leading = new LeadingRows(mark, batch.schema(), newWriter(ColumnFileNames.complete(), batch.schema()));
+            open.put(mark.fragmentId(), leading);
         }
         leading.writer().write(batch.rows(), rows);
         return true;
@@ -124,7 +121,7 @@ public final class FillWriter implements PartWriter {
         LeadingRows leading = open.remove(fragmentId);
         if (leading != null) {
             try (ValueWriter writer = leading.writer()) {
-                Placement placement = Placement.empty(leading.anchor());
+                Placement placement = Placement.empty(leading.mark());
                 placement.rows().add(0L, writer.rowCount());
                 placement.offsets().add(0L, writer.rowCount());
                 finished.add(writer.finishStaged(leading.schema(), List.of(placement), null));
@@ -162,9 +159,9 @@ public final class FillWriter implements PartWriter {
         final List<Placement> placements = new ArrayList<>();
         long count;
 
-        void add(FragmentMark anchor, int[] batchRows, int[] offsets) {
+        void add(FragmentMark mark, int[] batchRows, int[] offsets) {
             Arrays.stream(batchRows).forEach(rows);
-            Placement placement = Placement.empty(anchor);
+            Placement placement = Placement.empty(mark);
             placement.rows().add(count, count + offsets.length);
             placement.offsets().add(offsets);
             placement.offsets().runOptimize();

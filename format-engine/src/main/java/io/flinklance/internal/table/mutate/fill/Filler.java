@@ -19,6 +19,7 @@ import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.lineage.Placement;
 import io.flinklance.internal.table.lineage.RowTracker;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.mutate.LooseFile;
 import io.flinklance.internal.table.mutate.Part;
 import io.flinklance.internal.table.mutate.PartEdits;
 import io.flinklance.internal.table.mutate.Staging;
@@ -176,7 +177,7 @@ public final class Filler implements PartEdits {
         private final List<StagedFile> incoming;
         private final long dueIfStagedBy;
         private final Relocation relocation = new Relocation(tracker, keyLookup, lostRows);
-        private final Publisher publisher = new Publisher(table, settings, allocator);
+        private final Map<Publisher.MergeInputs, LooseFile> mergedFiles = new HashMap<>();
         private final Set<String> sideFiles = new HashSet<>();
         private FillCounts counts = new FillCounts();
 
@@ -283,8 +284,8 @@ public final class Filler implements PartEdits {
                             .add(new StagedValues(file, placement));
                 }
             }
-            Publisher.Attempt attempt = publisher.attempt(draft);
-            layersByFragment.entrySet().removeIf(entry -> settle(draft, attempt, entry.getKey(), entry.getValue()));
+            Publisher publisher = new Publisher(draft, settings, allocator, mergedFiles);
+            layersByFragment.entrySet().removeIf(entry -> settle(draft, publisher, entry.getKey(), entry.getValue()));
             return files.stream()
                     .map(file -> file.withPlacements(file.placements().stream()
                             .filter(placement -> layersByFragment.containsKey(
@@ -295,13 +296,13 @@ public final class Filler implements PartEdits {
         }
 
         /** Publishes or drops one fragment's values, or returns false if they stay staged. */
-        private boolean settle(Draft draft, Publisher.Attempt attempt, long fragmentId, List<StagedValues> layers) {
+        private boolean settle(Draft draft, Publisher publisher, long fragmentId, List<StagedValues> layers) {
             Fragment fragment = Objects.requireNonNull(draft.base().fragment(fragmentId));
             RoaringBitmap deleted = relocation.deleted(draft, fragmentId);
             long rows = Publisher.liveOffsets(layers, deleted).getLongCardinality();
             boolean due = layers.stream().anyMatch(layer -> layer.staged().stagedAt() <= dueIfStagedBy);
             try {
-                if (rows > 0 && !attempt.offer(fragment, layers, deleted, due)) {
+                if (rows > 0 && !publisher.offer(fragment, layers, deleted, due)) {
                     counts.staged += rows;
                     return false;
                 }

@@ -13,9 +13,9 @@ record LostRows(String table, FillSettings settings) {
 
     /** Returns the number of rows. */
     long accept(RowTracker.Loss loss) {
-        FragmentMark anchor = loss.placement().fragment();
+        FragmentMark mark = loss.placement().fragment();
         long rows = loss.placement().rows().getLongCardinality();
-        accept(rows + " row(s) of fragment " + anchor.fragmentId() + " in version " + anchor.version()
+        accept(rows + " row(s) of fragment " + mark.fragmentId() + " in version " + mark.version()
                 + " can no longer be identified: " + loss.reason());
         return rows;
     }

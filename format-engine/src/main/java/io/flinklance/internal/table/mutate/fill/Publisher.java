@@ -7,6 +7,7 @@ import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.group.FileResolver;
+import io.flinklance.internal.table.lineage.Placement;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.mutate.LooseFile;
@@ -22,131 +23,115 @@ import java.util.stream.Collectors;
 import org.apache.arrow.memory.BufferAllocator;
 import org.roaringbitmap.RoaringBitmap;
 
-/**
- * Decides which fragments' staged values become visible in one commit, and writes their column files. A file is kept
- * across attempts for as long as what went into it is unchanged.
- */
+/** Decides which fragments' staged values become visible in one commit attempt, and writes their column files. */
 final class Publisher {
-    private final TableContext table;
+    private final Draft draft;
     private final FillSettings settings;
     private final BufferAllocator allocator;
-    private final Map<MergeInputs, LooseFile> written = new HashMap<>();
+    private final Map<MergeInputs, LooseFile> written;
+    private final Map<Set<Integer>, FilledColumns> columnsByIds = new HashMap<>();
 
     /** Identifies a merged file across attempts, so it leaves out versions and the ids of new columns, which differ. */
-    private record MergeInputs(
-            long physicalRows, LanceSchema columns, List<DataFile> presentFiles, List<MergedLayer> layers) {}
+    record MergeInputs(long physicalRows, LanceSchema columns, List<DataFile> presentFiles, List<MergedLayer> layers) {}
 
-    private record MergedLayer(String file, RoaringBitmap rows, RoaringBitmap offsets) {}
+    record MergedLayer(String file, RoaringBitmap rows, RoaringBitmap offsets) {}
 
-    Publisher(TableContext table, FillSettings settings, BufferAllocator allocator) {
-        this.table = table;
+    /** Top-level columns with the table's field ids, and the same numbered from 0 as they are in a file. */
+    private record FilledColumns(LanceSchema inTable, LanceSchema inFile, FileResolver resolver) {}
+
+    /** @param written the files of earlier attempts, which serve again if what went into them is unchanged */
+    Publisher(Draft draft, FillSettings settings, BufferAllocator allocator, Map<MergeInputs, LooseFile> written) {
+        this.draft = draft;
         this.settings = settings;
         this.allocator = allocator;
+        this.written = written;
     }
 
-    Attempt attempt(Draft draft) {
-        return new Attempt(draft);
+    /**
+     * Publishes all of a fragment's staged values or none.
+     *
+     * @param due whether to publish whatever it costs
+     */
+    boolean offer(Fragment fragment, List<StagedValues> layers, RoaringBitmap deleted, boolean due) {
+        List<Backlog> backlogs = new ArrayList<>();
+        layers.stream()
+                .collect(Collectors.groupingBy(layer -> columnsOf(List.of(layer))))
+                .forEach((filled, same) -> backlogs.add(new Backlog(
+                        fragment,
+                        same,
+                        liveOffsets(same, deleted),
+                        filled.resolver().filesOf(fragment))));
+        if (!due && backlogs.stream().noneMatch(Backlog::isWorthPublishing)) {
+            return false;
+        }
+        FilledColumns columns = columnsOf(layers);
+        LooseFile file = isColumnFile(fragment, layers, columns)
+                ? layers.get(0).staged().file()
+                : merged(fragment, layers, columns, backlogs);
+        draft.replaceColumns(fragment.id(), file.toDataFile(), liveOffsets(layers, deleted));
+        return true;
     }
 
-    final class Attempt {
-        private final Draft draft;
-        private final Map<Set<Integer>, FilledColumns> columnsByIds = new HashMap<>();
+    private FilledColumns columnsOf(List<StagedValues> layers) {
+        Set<Integer> ids = layers.stream()
+                .flatMap(layer -> layer.staged().schema().schema().fields().stream())
+                .map(LanceField::id)
+                .collect(Collectors.toSet());
+        return columnsByIds.computeIfAbsent(ids, wanted -> {
+            LanceSchema inTable = new LanceSchema(draft.schema().fields().stream()
+                    .filter(column -> wanted.contains(column.id()))
+                    .toList());
+            return new FilledColumns(
+                    inTable,
+                    WriteSchema.of(null, inTable).schema(),
+                    draft.table().resolver(draft.base(), inTable));
+        });
+    }
 
-        /** Top-level columns with the table's field ids, and the same numbered from 0 as they are in a file. */
-        private record FilledColumns(LanceSchema inTable, LanceSchema inFile, FileResolver resolver) {}
+    /** Whether a writer has already made the very file that a merge would. */
+    private boolean isColumnFile(Fragment fragment, List<StagedValues> layers, FilledColumns columns) {
+        StagedFile staged = layers.get(0).staged();
+        return layers.size() == 1
+                && staged.file().isInDataDirectory()
+                && staged.file().rows() == fragment.physicalRows()
+                && layers.get(0).placement().rows().getLongCardinality() == fragment.physicalRows()
+                && staged.file().layout().version() == draft.fileVersion()
+                && allIds(staged.schema().schema()).length == allIds(columns.inTable()).length;
+    }
 
-        private Attempt(Draft draft) {
-            this.draft = draft;
+    private LooseFile merged(
+            Fragment fragment, List<StagedValues> layers, FilledColumns columns, List<Backlog> backlogs) {
+        List<DataFile> present = columns.resolver().filesOf(fragment);
+        List<MergedLayer> merged = new ArrayList<>();
+        for (StagedValues layer : layers) {
+            Placement placement = layer.placement();
+            merged.add(new MergedLayer(layer.staged().file().key(), placement.rows(), placement.offsets()));
         }
+        LooseFile file = written.computeIfAbsent(
+                new MergeInputs(fragment.physicalRows(), columns.inFile(), present, merged),
+                inputs -> write(fragment, layers, columns, present, newName(backlogs)));
+        int[] tableIds = allIds(columns.inTable());
+        return file.withLayout(file.layout().relabel(id -> tableIds[id]));
+    }
 
-        /**
-         * Publishes all of a fragment's staged values or none.
-         *
-         * @param due whether to publish whatever it costs
-         */
-        boolean offer(Fragment fragment, List<StagedValues> layers, RoaringBitmap deleted, boolean due) {
-            List<Backlog> backlogs =
-                    layers.stream()
-                            .collect(Collectors.groupingBy(layer -> columnsOf(List.of(layer))))
-                            .entrySet()
-                            .stream()
-                            .map(same -> new Backlog(
-                                    fragment,
-                                    same.getValue(),
-                                    liveOffsets(same.getValue(), deleted),
-                                    same.getKey().resolver().filesOf(fragment)))
-                            .toList();
-            if (!due && backlogs.stream().noneMatch(Backlog::isWorthPublishing)) {
-                return false;
-            }
-            FilledColumns columns = columnsOf(layers);
-            LooseFile file = isColumnFile(fragment, layers, columns)
-                    ? layers.get(0).staged().file()
-                    : merged(fragment, layers, columns, backlogs);
-            draft.replaceColumns(fragment.id(), file.toDataFile(), liveOffsets(layers, deleted));
-            return true;
-        }
-
-        private FilledColumns columnsOf(List<StagedValues> layers) {
-            Set<Integer> ids = layers.stream()
-                    .flatMap(layer -> layer.staged().schema().schema().fields().stream())
-                    .map(LanceField::id)
-                    .collect(Collectors.toSet());
-            return columnsByIds.computeIfAbsent(ids, wanted -> {
-                LanceSchema inTable = new LanceSchema(draft.schema().fields().stream()
-                        .filter(column -> wanted.contains(column.id()))
-                        .toList());
-                return new FilledColumns(
-                        inTable, WriteSchema.of(null, inTable).schema(), table.resolver(draft.base(), inTable));
-            });
-        }
-
-        /** Whether a writer has already made the very file that a merge would. */
-        private boolean isColumnFile(Fragment fragment, List<StagedValues> layers, FilledColumns columns) {
-            StagedFile staged = layers.get(0).staged();
-            return layers.size() == 1
-                    && staged.file().isInDataDirectory()
-                    && staged.file().rows() == fragment.physicalRows()
-                    && layers.get(0).placement().rows().getLongCardinality() == fragment.physicalRows()
-                    && staged.file().layout().version() == draft.fileVersion()
-                    && allIds(staged.schema().schema()).length == allIds(columns.inTable()).length;
-        }
-
-        private LooseFile merged(
-                Fragment fragment, List<StagedValues> layers, FilledColumns columns, List<Backlog> backlogs) {
-            List<DataFile> present = columns.resolver().filesOf(fragment);
-            List<MergedLayer> merged = new ArrayList<>();
-            for (StagedValues layer : layers) {
-                merged.add(new MergedLayer(
-                        layer.staged().file().key(),
-                        layer.placement().rows(),
-                        layer.placement().offsets()));
-            }
-            LooseFile file = written.computeIfAbsent(
-                    new MergeInputs(fragment.physicalRows(), columns.inFile(), present, merged),
-                    inputs -> write(fragment, layers, columns, present, newName(backlogs)));
-            int[] tableIds = allIds(columns.inTable());
-            return file.withLayout(file.layout().relabel(id -> tableIds[id]));
-        }
-
-        private LooseFile write(
-                Fragment fragment,
-                List<StagedValues> layers,
-                FilledColumns columns,
-                List<DataFile> presentFiles,
-                String key) {
-            try (FragmentReader present = new FragmentReader(
-                            table, ScanTask.of(draft.base(), fragment, presentFiles, columns.inTable()), allocator);
-                    ColumnMerge merge = new ColumnMerge(table.store(), allocator, columns.inTable(), layers, present);
-                    ValueWriter out = new ValueWriter(
-                            table.store(),
-                            key,
-                            columns.inFile(),
-                            settings.fileOptions().apply(draft.fileVersion()),
-                            allocator)) {
-                merge.writeTo(out, Math.toIntExact(fragment.physicalRows()), draft.fileVersion());
-                return out.finish();
-            }
+    private LooseFile write(
+            Fragment fragment,
+            List<StagedValues> layers,
+            FilledColumns columns,
+            List<DataFile> presentFiles,
+            String key) {
+        TableContext table = draft.table();
+        try (FragmentReader present = new FragmentReader(
+                        table, ScanTask.of(draft.base(), fragment, presentFiles, columns.inTable()), allocator);
+                ColumnMerge merge = new ColumnMerge(table.store(), allocator, columns.inTable(), layers, present);
+                ValueWriter out = new ValueWriter(
+                        table.store(),
+                        key,
+                        columns.inFile(),
+                        settings.fileOptions().apply(draft.fileVersion()),
+                        allocator)) {
+            merge.writeTo(out, Math.toIntExact(fragment.physicalRows()), draft.fileVersion());
+            return out.finish();
         }
     }
 

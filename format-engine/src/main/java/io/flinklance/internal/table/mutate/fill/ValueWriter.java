@@ -51,12 +51,7 @@ final class ValueWriter implements AutoCloseable {
 
     LooseFile finish() {
         WrittenFile file = out.finish();
-        FileLayout layout = new FileLayout(
-                file.fieldIds(),
-                file.columnIndices(),
-                file.version().major(),
-                file.version().minor());
-        return new LooseFile(key, file.sizeBytes(), file.rowCount(), layout);
+        return new LooseFile(key, file.sizeBytes(), file.rowCount(), FileLayout.of(file));
     }
 
     StagedFile finishStaged(WriteSchema schema, List<Placement> placements, StagedFile.@Nullable RowKeys keys) {
