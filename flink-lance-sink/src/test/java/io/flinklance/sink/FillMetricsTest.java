@@ -37,6 +37,19 @@ class FillMetricsTest extends TableTestBase {
         job.cancel().get();
     }
 
+    @Test
+    void anUpsertReportsItsOwnMetricsAndNoneOfAFill() throws Exception {
+        table.stock().create("id int64", List.of(PlainRows.row(1L), PlainRows.row(2L)));
+        JobClient job = MutationJobTest.start(
+                new IdSource().allow(5), table.sink().primaryKey("id"), n -> Records.record("id BIGINT", n));
+
+        await(job, () -> count(job, "upsertRowsReplaced") == 2);
+
+        assertThat(METRICS.findMetrics(job.getJobID(), "keyIndexBytes")).hasSize(1);
+        assertThat(METRICS.findMetrics(job.getJobID(), "fillRows")).isEmpty();
+        job.cancel().get();
+    }
+
     private static long count(JobClient job, String counter) {
         return METRICS.findMetrics(job.getJobID(), counter).values().stream()
                 .mapToLong(metric -> ((Counter) metric).getCount())

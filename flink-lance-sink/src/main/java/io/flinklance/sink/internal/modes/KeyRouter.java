@@ -3,6 +3,7 @@ package io.flinklance.sink.internal.modes;
 import io.flinklance.internal.connector.model.RowTargets;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.ToLongFunction;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;

@@ -1,6 +1,7 @@
 package io.flinklance.sink.internal.modes;
 
 import java.io.Serializable;
+import java.util.function.ToLongFunction;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 

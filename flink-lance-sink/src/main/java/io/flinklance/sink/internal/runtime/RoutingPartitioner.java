@@ -3,6 +3,7 @@ package io.flinklance.sink.internal.runtime;
 import io.flinklance.sink.RowMapper;
 import io.flinklance.sink.internal.PerType;
 import io.flinklance.sink.internal.modes.Router;
+import java.util.function.ToLongFunction;
 import org.apache.flink.runtime.io.network.api.writer.SubtaskStateMapper;
 import org.apache.flink.runtime.plugable.SerializationDelegate;
 import org.apache.flink.streaming.api.datastream.DataStream;
