@@ -19,10 +19,15 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.lang.ArchCondition;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
@@ -148,6 +153,20 @@ class ArchitectureTest {
                         call -> call.getTarget().resolveMember().stream()
                                 .flatMap(target -> target.getAllInvolvedRawTypes().stream())
                                 .anyMatch(forbidden))));
+    }
+
+    /** A job's jar that does not merge service files would keep only one of them. */
+    @Test
+    void noTwoModulesShipAServiceFileOfOneName() throws IOException {
+        List<String> services = new ArrayList<>();
+        try (Stream<Path> modules = Files.list(ChildProcess.PROJECT)) {
+            modules.map(module -> module.resolve("src/main/resources/META-INF/services")
+                            .toFile()
+                            .list())
+                    .filter(Objects::nonNull)
+                    .forEach(names -> services.addAll(List.of(names)));
+        }
+        assertThat(services).hasSizeGreaterThan(1).doesNotHaveDuplicates();
     }
 
     @Test

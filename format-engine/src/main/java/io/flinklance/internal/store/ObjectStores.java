@@ -3,7 +3,6 @@ package io.flinklance.internal.store;
 import io.flinklance.LanceException;
 import io.flinklance.UnsupportedFeatureException;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -101,13 +100,12 @@ public final class ObjectStores {
     }
 
     private static Optional<StoreProvider> provider(String scheme) {
-        return providers()
-                .filter(provider -> provider.supports(scheme))
-                .min(Comparator.comparing(StoreProvider::isFallback));
+        return providers().filter(provider -> provider.supports(scheme)).findFirst();
     }
 
     private static Stream<StoreProvider> providers() {
-        return ServiceLoader.load(StoreProvider.class, StoreProvider.class.getClassLoader()).stream()
+        return Stream.of(StoreProvider.class, FallbackStoreProvider.class)
+                .flatMap(service -> ServiceLoader.load(service, service.getClassLoader()).stream())
                 .map(ServiceLoader.Provider::get);
     }
 }

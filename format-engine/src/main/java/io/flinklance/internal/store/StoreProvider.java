@@ -7,11 +7,6 @@ public interface StoreProvider {
     /** Whether this provider serves a scheme, given in lower case. */
     boolean supports(String scheme);
 
-    /** Whether every other provider of a scheme goes first. */
-    default boolean isFallback() {
-        return false;
-    }
-
     /** Whether other stores ignore this option, since one command or catalog may give it to tables in several places. */
     default boolean sharesOption(String name) {
         return false;

@@ -2,9 +2,9 @@ package io.flinklance.common.internal.fs;
 
 import io.flinklance.LanceException;
 import io.flinklance.common.internal.PathPasswords;
+import io.flinklance.internal.store.FallbackStoreProvider;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectStores;
-import io.flinklance.internal.store.StoreProvider;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
@@ -13,16 +13,11 @@ import java.util.Set;
  * Hands every scheme that nothing else serves to Flink. Opening any remote store loads this class, also in a process
  * without Flink, so it must name none of Flink's types.
  */
-public final class FlinkStoreProvider implements StoreProvider {
+public final class FlinkStoreProvider implements FallbackStoreProvider {
     private static final Set<String> ATOMIC_RENAME = Set.of("hdfs", "viewfs", "webhdfs", "swebhdfs");
 
     @Override
     public boolean supports(String scheme) {
-        return true;
-    }
-
-    @Override
-    public boolean isFallback() {
         return true;
     }
 
