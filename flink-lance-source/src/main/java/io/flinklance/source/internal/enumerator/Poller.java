@@ -64,7 +64,9 @@ final class Poller {
         if (from.isFinished()) {
             return new Poll(List.of(), from, true, from.version());
         }
-        List<Snapshot> snapshots = table.snapshots().laterThan(from.version(), ChangeFollower.SNAPSHOTS_PER_POLL);
+        // The answer includes the last version itself, unless that has expired.
+        long lastVersion = from.version();
+        List<Snapshot> snapshots = table.snapshots().laterThan(lastVersion, ChangeFollower.SNAPSHOTS_PER_POLL);
         return follower.plan(from, snapshots, maxTasks);
     }
 

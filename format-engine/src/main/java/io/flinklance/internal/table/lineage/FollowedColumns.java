@@ -94,9 +94,8 @@ public final class FollowedColumns {
             return field;
         }
         Optional<LanceField> namesake = SchemaTransition.named(stored.name(), otherParent, to);
-        // Across an edit, only the id identifies a field. Where the history cannot tell, a reader goes by the name, as
-        // it
-        // does across an overwrite.
+        // Across an edit, only the id identifies a field. Where the history cannot tell, a reader goes by the name,
+        // as it does across an overwrite.
         Optional<LanceField> found = transition.fateOf(stored, parent, otherParent, backward) instanceof Fate.Kept kept
                 ? to.fieldById(kept.fieldId())
                         .filter(same -> same.id() == stored.id()
