@@ -3,7 +3,7 @@ package io.flinklance.internal.connector.model;
 import io.flinklance.internal.schema.FileVersion;
 import org.jspecify.annotations.Nullable;
 
-/** Says how a data file is written.  */
+/** Says how a data file is written. */
 public record FileWriteOptions(
         FileVersion version, long memoryBudget, @Nullable Compression compression) {
     private static final long DEFAULT_MEMORY_BUDGET = 64 << 20;

@@ -21,7 +21,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 
-/** A small JSON object beside a table's versions, such as a tag.  */
+/** A small JSON object beside a table's versions, such as a tag. */
 final class SideFile {
     static final String SUFFIX = ".json";
     private static final String REVISION_FIELD = "revision";

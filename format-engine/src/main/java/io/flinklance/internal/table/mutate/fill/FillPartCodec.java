@@ -46,7 +46,7 @@ public final class FillPartCodec {
                 .setVersion(mark.version())
                 .setFragmentId(mark.fragmentId())
                 .setPhysicalRows(mark.physicalRows())
-                .setWitness(mark.filePath())
+                .setFilePath(mark.filePath())
                 .setRows(ByteString.copyFrom(Deletions.encode(placement.rows())))
                 .setOffsets(ByteString.copyFrom(Deletions.encode(placement.offsets())))
                 .build();
@@ -83,7 +83,7 @@ public final class FillPartCodec {
 
     private static Placement decode(MutationProto.Placement message) throws IOException {
         Placement placement = Placement.empty(new FragmentMark(
-                message.getVersion(), message.getFragmentId(), message.getPhysicalRows(), message.getWitness()));
+                message.getVersion(), message.getFragmentId(), message.getPhysicalRows(), message.getFilePath()));
         placement.rows().deserialize(message.getRows().asReadOnlyByteBuffer());
         placement.offsets().deserialize(message.getOffsets().asReadOnlyByteBuffer());
         return placement;
