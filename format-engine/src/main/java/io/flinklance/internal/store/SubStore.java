@@ -17,6 +17,11 @@ public record SubStore(ObjectStore parent, String directory) implements ObjectSt
     }
 
     @Override
+    public String describe(String key) {
+        return parent.describe(Keys.join(directory, key));
+    }
+
+    @Override
     public byte[] get(String key) {
         return parent.get(inParent(key));
     }
