@@ -69,7 +69,7 @@ final class Expiry {
                     ExpiryResult result = result(plan, manifestBytes);
                     if (!dryRun && !result.files().isEmpty()) {
                         LOG.info(
-                                "Expired {} versions of {}: {} files were removed, and {} versions remain.",
+                                "Expired {} version(s) of {}: {} file(s) removed, {} version(s) left",
                                 result.versions().size(),
                                 table.uri(),
                                 result.files().size(),

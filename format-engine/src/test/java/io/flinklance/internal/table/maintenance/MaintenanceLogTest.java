@@ -23,7 +23,7 @@ class MaintenanceLogTest {
             assertThat(log.messages(Level.INFO, Compactor.class))
                     .containsExactly(
                             "Compacted " + table.store.uri()
-                                    + " in version 5: 3 fragments became 1, with 28 rows rewritten and 2 deleted rows dropped.");
+                                    + " in version 5: 3 fragment(s) became 1, with 28 row(s) rewritten and 2 deleted row(s) dropped");
         }
     }
 
@@ -36,8 +36,8 @@ class MaintenanceLogTest {
             table.expire(2);
 
             assertThat(log.messages(Level.INFO, Expiry.class))
-                    .containsExactly("Expired 3 versions of " + table.store.uri()
-                            + ": 6 files were removed, and 2 versions remain.");
+                    .containsExactly(
+                            "Expired 3 version(s) of " + table.store.uri() + ": 6 file(s) removed, 2 version(s) left");
         }
     }
 }

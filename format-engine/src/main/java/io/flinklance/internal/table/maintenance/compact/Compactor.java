@@ -84,7 +84,7 @@ public final class Compactor {
         }
         if (removed > 0) {
             LOG.info(
-                    "Compacted {} in version {}: {} fragments became {}, with {} rows rewritten and {} deleted rows dropped.",
+                    "Compacted {} in version {}: {} fragment(s) became {}, with {} row(s) rewritten and {} deleted row(s) dropped",
                     table.uri(),
                     version,
                     removed,
