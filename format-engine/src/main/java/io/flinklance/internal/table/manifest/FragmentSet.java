@@ -12,7 +12,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BiPredicate;
-import java.util.function.IntPredicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -120,12 +119,14 @@ public final class FragmentSet implements Iterable<Fragment> {
         BitSet matched = new BitSet(newer.size());
         for (int i = 0; i < size(); i++) {
             Fragment before = fragments.get(i);
-            IntPredicate matches = at -> !matched.get(at)
-                    && newer.fragments.get(at).id() == before.id()
-                    && isSame.test(before, newer.fragments.get(at));
-            int position = i < newer.size() && matches.test(i)
+            // Most fragments keep their position, and a follower compares all of them at every version.
+            Fragment inItsPlace = i < newer.size() && !matched.get(i) ? newer.fragments.get(i) : null;
+            int position = inItsPlace != null && inItsPlace.id() == before.id() && isSame.test(before, inItsPlace)
                     ? i
-                    : newer.positionsOf(before.id()).filter(matches).findFirst().orElse(-1);
+                    : newer.positionsOf(before.id())
+                            .filter(at -> !matched.get(at) && isSame.test(before, newer.fragments.get(at)))
+                            .findFirst()
+                            .orElse(-1);
             if (position < 0) {
                 listener.removed(i, before);
             } else {
