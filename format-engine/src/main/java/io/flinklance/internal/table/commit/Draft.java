@@ -20,6 +20,7 @@ import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.ManifestHeader;
+import io.flinklance.internal.table.manifest.Overlay;
 import io.flinklance.internal.table.manifest.RowIdCodec;
 import io.flinklance.internal.table.manifest.RowLineage;
 import java.time.Instant;
@@ -297,25 +298,19 @@ public final class Draft {
         }
     }
 
+    /** Returns whether {@link #replaceColumns} takes overlays. */
+    public boolean takesOverlays() {
+        return layout.takesOverlays();
+    }
+
     /**
-     * Makes a file, with a row for every physical row, the holder of all values of the columns that it lists.
+     * Makes a file the holder of the columns that it lists: of all their values, or of the rows that it covers if it is an
+     * overlay. An overlay must cover all rows of those at its level and above, whose place it takes.
      *
      * @param changedRows the offsets whose last-updated version advances; null for all
      */
     public void replaceColumns(long fragmentId, DataFile file, @Nullable RoaringBitmap changedRows) {
-        Fragment fragment = require(fragmentId);
-        requireFileVersion(file);
-        List<DataFile> files = new ArrayList<>();
-        for (DataFile old : fragment.rootFiles()) {
-            FileLayout left = afterReplacing.computeIfAbsent(
-                    List.of(old.layout(), file.layout()),
-                    pair -> old.layout().relabel(id -> file.layout().columnOf(id) >= 0 ? FileLayout.UNUSED : id));
-            if (left.holdsAny(id -> true)) {
-                files.add(old.withLayout(left));
-            }
-        }
-        files.add(file);
-        fragment = fragment.withRootFiles(files);
+        Fragment fragment = withFile(require(fragmentId), file);
         fragments.replace(
                 hasStableRowIds()
                         ? fragment.withLineage(RowIdCodec.updated(fragment, changedRows, version()))
@@ -325,6 +320,38 @@ public final class Draft {
         transaction.replacedIds.addAll(replaced);
         layout.filled(file.layout());
         edited = true;
+    }
+
+    /**
+     * Gives columns a whole file with the very values that they have with their overlays. No row counts as changed, so
+     * followers read nothing and indices stay as they are.
+     */
+    public void foldOverlays(long fragmentId, DataFile file) {
+        fragments.replace(withFile(require(fragmentId), file));
+        layout.rewritten(file.layout());
+        transaction.layoutOperation = "Fold";
+        edited = true;
+    }
+
+    private Fragment withFile(Fragment fragment, DataFile file) {
+        requireFileVersion(file);
+        if (file.level() > (takesOverlays() ? Overlay.MAX_LEVEL : 0)) {
+            throw new IllegalArgumentException(table.uri() + " takes no overlay of level " + file.level());
+        }
+        List<DataFile> files = new ArrayList<>();
+        for (DataFile old : fragment.rootFiles()) {
+            FileLayout left = old.level() < file.level()
+                    ? old.layout()
+                    : afterReplacing.computeIfAbsent(
+                            List.of(old.layout(), file.layout()),
+                            pair -> old.layout()
+                                    .relabel(id -> file.layout().columnOf(id) >= 0 ? FileLayout.UNUSED : id));
+            if (left.holdsAny(id -> true)) {
+                files.add(old.withLayout(left));
+            }
+        }
+        files.add(file);
+        return fragment.withRootFiles(files);
     }
 
     /** From file version 2.1 a file lists only leaves, while an index on a list names the list. */

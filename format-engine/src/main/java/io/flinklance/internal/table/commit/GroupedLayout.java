@@ -119,6 +119,14 @@ final class GroupedLayout {
         fills.add(layout);
     }
 
+    void rewritten(FileLayout layout) {
+        fills.add(layout);
+    }
+
+    boolean takesOverlays() {
+        return plan != null;
+    }
+
     void foldAll() {
         foldAll = true;
     }

@@ -23,8 +23,9 @@ import org.jspecify.annotations.Nullable;
  * when a fragment needs it. One thread at a time may use it.
  */
 public final class FileResolver {
-    private static final Comparator<DataFile> BY_FIRST_FIELD =
-            Comparator.comparingInt((DataFile file) -> file.layout().fieldId(0)).thenComparing(DataFile::path);
+    private static final Comparator<DataFile> LOWEST_FIRST = Comparator.comparingInt(DataFile::level)
+            .thenComparingInt(file -> file.layout().fieldId(0))
+            .thenComparing(DataFile::path);
 
     private final GroupManifests manifests;
     private final List<ColumnsOfGroup> byGroup = new ArrayList<>();
@@ -51,7 +52,7 @@ public final class FileResolver {
     }
 
     /**
-     * Returns one entry per file, listing only the projected fields that it supplies. A field in no entry is null in
+     * Returns one entry per file, listing only the projected fields that it supplies, with overlays last and the lowest of them first. A field in no entry is null in
      * every row. The form does not depend on the layout: equal results mean equal values.
      */
     public List<DataFile> filesOf(Fragment fragment) {
@@ -105,7 +106,7 @@ public final class FileResolver {
                                 unions.computeIfAbsent(pair, p -> p.get(0).union(p.get(1)))));
             }
         }
-        merged.sort(BY_FIRST_FIELD);
+        merged.sort(LOWEST_FIRST);
         return merged;
     }
 

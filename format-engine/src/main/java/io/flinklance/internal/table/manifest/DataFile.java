@@ -5,18 +5,29 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.IntPredicate;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One entry of a fragment's file list.
  *
  * @param path relative to the data directory of the table or base
  * @param sizeBytes 0 when unknown
+ * @param overlay null for a file with a row for every physical row of its fragment
  */
-public record DataFile(String path, FileLayout layout, long sizeBytes, int baseId) {
+public record DataFile(
+        String path,
+        FileLayout layout,
+        long sizeBytes,
+        int baseId,
+        @Nullable Overlay overlay) {
     /** The base id of a file that lives in the table's own directory. */
     public static final int NO_BASE = -1;
 
     public static final String DIRECTORY = "data";
+
+    public DataFile(String path, FileLayout layout, long sizeBytes, int baseId) {
+        this(path, layout, sizeBytes, baseId, null);
+    }
 
     /** Narrows entries to some fields and drops those left empty, working each layout out once. */
     public static UnaryOperator<List<DataFile>> narrowing(IntPredicate fieldId) {
@@ -32,7 +43,16 @@ public record DataFile(String path, FileLayout layout, long sizeBytes, int baseI
     }
 
     public DataFile withLayout(FileLayout newLayout) {
-        return new DataFile(path, newLayout, sizeBytes, baseId);
+        return new DataFile(path, newLayout, sizeBytes, baseId, overlay);
+    }
+
+    public DataFile asOverlay(Overlay covering) {
+        return new DataFile(path, layout, sizeBytes, baseId, covering);
+    }
+
+    /** Returns the overlay's level, or 0 for a whole file. */
+    public int level() {
+        return overlay == null ? 0 : overlay.level();
     }
 
     public boolean isSameFileAs(DataFile other) {

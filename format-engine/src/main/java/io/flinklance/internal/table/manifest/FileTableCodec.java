@@ -1,6 +1,8 @@
 package io.flinklance.internal.table.manifest;
 
+import com.google.protobuf.ByteString;
 import io.flinklance.internal.proto.GroupProto;
+import io.flinklance.internal.schema.OpaqueBytes;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -68,10 +70,10 @@ public final class FileTableCodec {
     private static long fragmentId(WireCodec in) throws IOException {
         long id = 0;
         while (in.next()) {
-            switch (in.field()) {
-                case 1 -> id = in.number();
-                case 3 -> throw FeatureFlags.overlaysRefused();
-                default -> in.skip();
+            if (in.field() == 1) {
+                id = in.number();
+            } else {
+                in.skip();
             }
         }
         return id;
@@ -103,13 +105,25 @@ public final class FileTableCodec {
                 GroupProto.ColumnFragmentData.parser().parseFrom(bytes, start, length);
         List<DataFile> files = new ArrayList<>(entry.getFilesCount());
         for (GroupProto.ColumnFile file : entry.getFilesList()) {
-            if (file.getLayout() < 0 || file.getLayout() >= layouts.size()) {
-                throw new IOException("file " + file.getPath() + " names a layout that is not there");
+            files.add(decode(file, layouts));
+        }
+        for (GroupProto.OverlayFile overlay : entry.getOverlaysList()) {
+            if (overlay.getLevel() < 1 || overlay.getLevel() > Overlay.MAX_LEVEL) {
+                throw new IOException(
+                        "overlay " + overlay.getFile().getPath() + " has the level " + overlay.getLevel());
             }
-            int baseId = file.hasBaseId() ? file.getBaseId() : DataFile.NO_BASE;
-            files.add(new DataFile(file.getPath(), layouts.get(file.getLayout()), file.getSize(), baseId));
+            OpaqueBytes coverage = OpaqueBytes.wrap(overlay.getCoverage().toByteArray());
+            files.add(decode(overlay.getFile(), layouts).asOverlay(new Overlay(overlay.getLevel(), coverage)));
         }
         return files;
+    }
+
+    private static DataFile decode(GroupProto.ColumnFile file, List<FileLayout> layouts) throws IOException {
+        if (file.getLayout() < 0 || file.getLayout() >= layouts.size()) {
+            throw new IOException("file " + file.getPath() + " names a layout that is not there");
+        }
+        int baseId = file.hasBaseId() ? file.getBaseId() : DataFile.NO_BASE;
+        return new DataFile(file.getPath(), layouts.get(file.getLayout()), file.getSize(), baseId);
     }
 
     public void add(long fragmentId, List<DataFile> files) {
@@ -126,7 +140,15 @@ public final class FileTableCodec {
             if (file.baseId() != DataFile.NO_BASE) {
                 listed.setBaseId(file.baseId());
             }
-            entry.addFiles(listed);
+            Overlay overlay = file.overlay();
+            if (overlay == null) {
+                entry.addFiles(listed);
+            } else {
+                entry.addOverlaysBuilder()
+                        .setFile(listed)
+                        .setLevel(overlay.level())
+                        .setCoverage(ByteString.copyFrom(overlay.coverage().asBuffer()));
+            }
         }
         message.addFragments(entry);
     }
