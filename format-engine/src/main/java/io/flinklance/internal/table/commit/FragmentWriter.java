@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Supplier;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +43,7 @@ public final class FragmentWriter implements AutoCloseable {
     private final BufferAllocator allocator;
     private final long maxRows;
     private final long maxBytes;
+    private Supplier<String> names = () -> UUID.randomUUID().toString().replace("-", "") + ".lance";
     private final List<Fragment> finished = new ArrayList<>();
     private @Nullable DataFileWriter open;
     /** This is null for a writer that never starts a second file, whose file refuses what it cannot hold. */
@@ -70,6 +72,12 @@ public final class FragmentWriter implements AutoCloseable {
     public static FragmentWriter ofOneFile(
             ObjectStore store, LanceSchema schema, FileWriteOptions options, BufferAllocator allocator) {
         return new FragmentWriter(store, schema, options, allocator, NEVER_ROLLS, Long.MAX_VALUE);
+    }
+
+    /** Takes the files' names, which are relative to the data directory, from here instead of making random ones. */
+    public FragmentWriter namedBy(Supplier<String> newNames) {
+        names = newNames;
+        return this;
     }
 
     /** Matches vectors by position, and keeps no reference to the batch. */
@@ -121,7 +129,7 @@ public final class FragmentWriter implements AutoCloseable {
 
     private DataFileWriter file() {
         if (open == null) {
-            openName = UUID.randomUUID().toString().replace("-", "") + ".lance";
+            openName = names.get();
             open = DataFileWriter.create(store, DataFile.DIRECTORY + "/" + openName, schema, options, allocator);
             room = maxRows == NEVER_ROLLS ? null : DictionaryRoom.ofNewFile(schema, options.version());
         }
