@@ -13,7 +13,6 @@ import io.flinklance.internal.table.manifest.FeatureFlags;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.manifest.ManifestCodec;
 import io.flinklance.internal.table.manifest.ManifestMessages;
 import io.flinklance.internal.table.manifest.RowLineage;
 import io.flinklance.testing.ArrowAssert;
@@ -106,7 +105,11 @@ class UnusualTablesTest {
         Files.createDirectories(view.resolve(ManifestNaming.DIRECTORY));
         Manifest manifest = new Manifest(
                 ManifestMessages.toValue(header), schema, FragmentSet.of(fragments), List.of(), null, null);
-        Files.write(view.resolve(ManifestNaming.V2.key(1)), new ManifestCodec().encode(manifest));
+        try (TableContext context = TableContext.open(view.toString(), Map.of())) {
+            Files.write(
+                    view.resolve(ManifestNaming.V2.key(1)),
+                    context.history().codec().encode(manifest));
+        }
         return view;
     }
 

@@ -9,11 +9,13 @@ import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.group.GroupCache;
 import io.flinklance.internal.table.group.GroupManifests;
+import io.flinklance.internal.table.group.Pages;
 import io.flinklance.internal.table.log.History;
 import io.flinklance.internal.table.log.VersionLog;
 import io.flinklance.internal.table.manifest.BasePath;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
+import io.flinklance.internal.table.manifest.LayoutLimits;
 import io.flinklance.internal.table.manifest.Manifest;
 import java.util.List;
 import java.util.Map;
@@ -28,6 +30,8 @@ public final class TableContext implements AutoCloseable {
     private final Map<String, String> storageOptions;
     private final History history;
     private final GroupManifests groupManifests;
+    private final Pages pages;
+    private final LayoutLimits limits;
     private final Map<String, ObjectStore> baseStores = new ConcurrentHashMap<>();
 
     /** An object in this table's store or in one of its bases. */
@@ -35,9 +39,15 @@ public final class TableContext implements AutoCloseable {
 
     /** Takes over the store and the lease on the cache. The options serve for base paths. */
     public TableContext(ObjectStore store, Map<String, String> storageOptions, GroupCache cache) {
+        this(store, storageOptions, cache, LayoutLimits.DEFAULT);
+    }
+
+    public TableContext(ObjectStore store, Map<String, String> storageOptions, GroupCache cache, LayoutLimits limits) {
+        this.limits = limits;
+        this.pages = new Pages(store, cache);
         this.store = store;
         this.storageOptions = Map.copyOf(storageOptions);
-        this.history = new History(store);
+        this.history = new History(store, pages);
         this.groupManifests = new GroupManifests(store, cache);
     }
 
@@ -69,6 +79,14 @@ public final class TableContext implements AutoCloseable {
 
     public VersionLog log() {
         return history.log();
+    }
+
+    public LayoutLimits limits() {
+        return limits;
+    }
+
+    public Pages pages() {
+        return pages;
     }
 
     public GroupManifests groupManifests() {

@@ -9,7 +9,7 @@ import io.flinklance.internal.connector.model.ColumnChoice;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.group.FileResolver;
+import io.flinklance.internal.table.group.ChangedFiles;
 import io.flinklance.internal.table.lineage.CommitEffect;
 import io.flinklance.internal.table.lineage.FollowedColumns;
 import io.flinklance.internal.table.lineage.FragmentDiff;
@@ -17,16 +17,21 @@ import io.flinklance.internal.table.lineage.FragmentDiff.FragmentRows;
 import io.flinklance.internal.table.lineage.FragmentDiff.KeptFragment;
 import io.flinklance.internal.table.lineage.Transition;
 import io.flinklance.internal.table.manifest.ColumnGroups;
+import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.RowIdCodec;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.IdentityHashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lists the changes of one version in order, and makes each on demand. An offset into this list packs a phase, a
@@ -54,6 +59,8 @@ final class VersionPlan {
     private final ChangeCommit commit;
     private final List<FragmentChange> changes = new ArrayList<>();
     private boolean matchesMoves;
+    /** A full scan lists nothing ahead, and takes the fragments of this version page by page. */
+    private @Nullable FragmentViews fullScan;
 
     private VersionPlan(ChangeRequest request, long base, Manifest manifest) {
         this.request = request;
@@ -63,8 +70,7 @@ final class VersionPlan {
 
     static VersionPlan ofFullScan(TableContext table, ChangeRequest request, Manifest manifest, LanceSchema columns) {
         VersionPlan plan = new VersionPlan(request, 0, manifest);
-        plan.addRows(
-                Phase.ADDED, FragmentDiff.ofFullScan(manifest).added, new FragmentViews(table, manifest, columns), 0);
+        plan.fullScan = new FragmentViews(table, manifest, columns);
         return plan;
     }
 
@@ -84,7 +90,7 @@ final class VersionPlan {
             plan.addRows(Phase.ADDED, diff.added, after, plan.firstNewRowId(transition, diff));
             return plan;
         }
-        List<KeptFragment> rewritten = plan.rewritten(table, transition, diff, was, is);
+        List<KeptFragment> rewritten = plan.rewritten(table, transition, was, is);
         List<String> key = is.names().containsAll(request.key()) ? request.key() : List.of();
         plan.addRewritten(Phase.OLD_KEYS, rewritten, before, after, key);
         boolean identified = request.matchesMovedRows() && (!key.isEmpty() || keepsRowIds(transition));
@@ -161,11 +167,10 @@ final class VersionPlan {
     }
 
     /** Finds the kept fragments in which a projected column has another file. */
-    private List<KeptFragment> rewritten(
-            TableContext table, Transition transition, FragmentDiff diff, LanceSchema was, LanceSchema is) {
+    private List<KeptFragment> rewritten(TableContext table, Transition transition, LanceSchema was, LanceSchema is) {
         boolean newColumnsCount = request.mode() == ChangeMode.FULL || request.columns() instanceof ColumnChoice.Named;
         Set<LanceField> inChangedGroup = Collections.newSetFromMap(new IdentityHashMap<>());
-        inChangedGroup.addAll(FileResolver.columnsThatMayDiffer(transition.before(), transition.after(), is));
+        inChangedGroup.addAll(ChangedFiles.columns(transition.before(), transition.after(), is));
         List<String> suspects = is.fields().stream()
                 .filter(column -> {
                     LanceField older = was.requireField(column.name());
@@ -186,11 +191,11 @@ final class VersionPlan {
         FragmentViews after = new FragmentViews(table, transition.after(), newer);
         boolean rootTells = sameIds
                 && Stream.of(transition.before(), transition.after()).noneMatch(side -> anyGrouped(side, newer));
-        return diff.kept.stream()
-                .filter(pair -> !rootTells
-                        || !pair.before().rootFiles().equals(pair.after().rootFiles()))
-                .filter(pair -> !before.of(pair.before(), false).hasSameFiles(after.of(pair.after(), false), suspects))
-                .toList();
+        return FragmentDiff.kept(
+                transition,
+                newer.fields(),
+                (then, now) -> (!rootTells || !then.rootFiles().equals(now.rootFiles()))
+                        && !before.of(then, false).hasSameFiles(after.of(now, false), suspects));
     }
 
     private static boolean anyGrouped(Manifest manifest, LanceSchema columns) {
@@ -202,15 +207,15 @@ final class VersionPlan {
     }
 
     private void addRows(Phase phase, List<FragmentRows> listed, FragmentViews views, long minRowId) {
+        listed.forEach(rows -> changes.add(changeOf(phase, rows, views, minRowId)));
+    }
+
+    private FragmentChange changeOf(Phase phase, FragmentRows rows, FragmentViews views, long minRowId) {
         boolean rowIds = request.rowIds() || minRowId > 0;
-        for (FragmentRows rows : listed) {
-            Supplier<Change> change =
-                    () -> new Change.Rows(commit, phase == Phase.ADDED, range(views, rows, rowIds), minRowId);
-            if (rows.maxRows() > 0) {
-                changes.add(new FragmentChange(
-                        offsetOf(phase, rows.position()), rows.fragment().physicalRows(), change));
-            }
-        }
+        return new FragmentChange(
+                offsetOf(phase, rows.position()),
+                rows.maxRows() > 0 ? rows.fragment().physicalRows() : 0,
+                () -> new Change.Rows(commit, phase == Phase.ADDED, range(views, rows, rowIds), minRowId));
     }
 
     private void addRewritten(
@@ -270,7 +275,8 @@ final class VersionPlan {
      */
     long addTo(List<Change> planned, long offset, int maxSize) {
         long next = offset;
-        for (FragmentChange listed : changes.subList(firstEndingAfter(offset), changes.size())) {
+        for (Iterator<FragmentChange> rest = changesFrom(offset); rest.hasNext(); ) {
+            FragmentChange listed = rest.next();
             for (long from = Math.max(0, offset - listed.offset());
                     from < listed.rows();
                     from = next - listed.offset()) {
@@ -294,6 +300,19 @@ final class VersionPlan {
         long to = from + Math.max(1, (rows - from) / pieces);
         planned.add(change.withRanges(range -> range.cut(from, to)));
         return to;
+    }
+
+    private Iterator<FragmentChange> changesFrom(long offset) {
+        FragmentViews views = fullScan;
+        if (views == null) {
+            return changes.listIterator(firstEndingAfter(offset));
+        }
+        int first = (int) (Math.max(0, offset - offsetOf(Phase.ADDED, 0)) >>> INDEX_SHIFT);
+        FragmentSet all = views.manifest().fragments();
+        Iterator<Fragment> fragments = all.from(first);
+        return IntStream.range(first, all.size())
+                .mapToObj(position -> changeOf(Phase.ADDED, FragmentRows.allLive(position, fragments.next()), views, 0))
+                .iterator();
     }
 
     private int firstEndingAfter(long offset) {

@@ -47,22 +47,22 @@ public final class Committer {
 
     /**
      * Makes at most one version for the operation. One with its new columns may come {@linkplain Draft#needsSchemaFirst
-     * before}, and one that folds a grouped table's tail after.
+     * before}, and one that folds a grouped table's root after.
      *
      * @throws CommitOutcomeUnknownException if it may have landed; after any other failure it has not
      */
     public CommitResult commit(Operation operation) {
         CommitResult result = commitOnce(operation);
         Manifest made = result.manifest();
-        if (result.committed() && made != null && GroupedLayout.needsFold(made)) {
+        if (result.committed() && made != null && RootSize.needsFold(table, made)) {
             try {
                 commitOnce(draft -> {
-                    if (GroupedLayout.needsFold(draft.base())) {
+                    if (RootSize.needsFold(table, draft.base())) {
                         draft.fold();
                     }
                 });
             } catch (LanceException e) {
-                LOG.warn("Could not fold the tail of {}; the next commit will try again", table.uri(), e);
+                LOG.warn("Could not fold the root of {}; the next commit will try again", table.uri(), e);
             }
         }
         return result;

@@ -6,6 +6,7 @@ import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.group.ChangedFiles;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.manifest.DataFile;
@@ -14,11 +15,15 @@ import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.scan.FragmentReader;
 import io.flinklance.internal.table.scan.ScanTask;
 import io.flinklance.table.ColumnFunction;
+import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 
@@ -35,7 +40,8 @@ public final class ComputedColumns implements Operation {
     private final Map<Long, Computed> computed = new LinkedHashMap<>();
     private Manifest upToDateWith;
 
-    private record Computed(long rows, List<DataFile> inputFiles, DataFile file) {}
+    /** @param inputs a digest of the input files, which takes far less heap than their entries */
+    private record Computed(long rows, UUID inputs, DataFile file) {}
 
     private ComputedColumns(
             TableContext table,
@@ -68,9 +74,10 @@ public final class ComputedColumns implements Operation {
         catchUp(draft.base());
         computed.values().stream().findFirst().ifPresent(oldest -> draft.requireWritten(oldest.file()));
         SchemaBinding binding = outputs.bind(draft, true);
-        for (Fragment fragment : draft.base().fragments()) {
-            DataFile file = Objects.requireNonNull(computed.get(fragment.id())).file();
-            draft.replaceColumns(fragment.id(), binding.apply(file), null);
+        if (!draft.base().fragments().isEmpty()) {
+            Function<Fragment, DataFile> files = fragment -> binding.apply(
+                    Objects.requireNonNull(computed.get(fragment.id())).file());
+            draft.fillNewColumns(files.apply(draft.base().fragments().first()).layout(), files);
         }
     }
 
@@ -87,8 +94,7 @@ public final class ComputedColumns implements Operation {
             }
         }
         boolean inputsMayDiffer = manifest.version() != upToDateWith.version()
-                && !FileResolver.columnsThatMayDiffer(upToDateWith, manifest, inputs)
-                        .isEmpty();
+                && !ChangedFiles.columns(upToDateWith, manifest, inputs).isEmpty();
         FileResolver resolver = table.resolver(manifest, inputs);
         FileWriteOptions options = FileWriteOptions.defaults(table.requireReadable(manifest));
         try (FragmentWriter writer = FragmentWriter.ofOneFile(table.store(), outputs.schema(), options, allocator);
@@ -98,14 +104,23 @@ public final class ComputedColumns implements Operation {
                 Computed known = computed.get(fragment.id());
                 if (known == null
                         || known.rows() != fragment.physicalRows()
-                        || (inputsMayDiffer && !known.inputFiles().equals(resolver.filesOf(fragment)))) {
+                        || (inputsMayDiffer && !known.inputs().equals(digest(resolver.filesOf(fragment))))) {
                     List<DataFile> files = resolver.filesOf(fragment);
                     compute(ScanTask.of(manifest, fragment, files, inputs), fragment.physicalRows(), writer, output);
-                    computed.put(fragment.id(), new Computed(fragment.physicalRows(), files, writer.finishOneFile()));
+                    computed.put(
+                            fragment.id(),
+                            new Computed(fragment.physicalRows(), digest(files), writer.finishOneFile()));
                 }
             }
         }
         upToDateWith = manifest;
+    }
+
+    private static UUID digest(List<DataFile> files) {
+        String entries = files.stream()
+                .map(file -> file.baseId() + file.path() + file.layout())
+                .collect(Collectors.joining("\n"));
+        return UUID.nameUUIDFromBytes(entries.getBytes(StandardCharsets.UTF_8));
     }
 
     private void compute(ScanTask task, long rows, FragmentWriter writer, VectorSchemaRoot output) {

@@ -12,6 +12,7 @@ import io.flinklance.internal.table.group.GroupSpec;
 import io.flinklance.internal.table.index.IndexUpkeep;
 import io.flinklance.internal.table.lineage.FollowedNames;
 import io.flinklance.internal.table.lineage.TableMark;
+import io.flinklance.internal.table.manifest.CommitScope;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.FeatureFlags;
@@ -35,6 +36,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -73,6 +75,8 @@ public final class Draft {
     private long maxFragmentId;
     private int maxFieldId = -1;
     private boolean edited;
+    private boolean rowsChanged;
+    private boolean allRowsUpdated;
     private boolean mayBeAnotherTable;
     private FollowedNames names = FollowedNames.NO_TABLE;
 
@@ -263,6 +267,7 @@ public final class Draft {
             lineage = RowIdCodec.fresh(takeRowIds(written.physicalRows()), written.physicalRows(), version());
         }
         fragments.add(new Fragment(++maxFragmentId, written.physicalRows(), written.rootFiles(), null, lineage));
+        rowsChanged = true;
         edited = true;
         return maxFragmentId;
     }
@@ -275,6 +280,7 @@ public final class Draft {
 
     public void removeFragment(long id) {
         fragments.remove(require(id).id());
+        rowsChanged = true;
         edited = true;
     }
 
@@ -294,13 +300,14 @@ public final class Draft {
             DeletionFile file = new DeletionFile(true, version() - 1, id, count, DataFile.NO_BASE);
             staged.put(file.key(fragmentId), Deletions.encode(deleted));
             fragments.replace(fragment.withDeletion(file));
+            rowsChanged = true;
             edited = true;
         }
     }
 
     /** Returns whether {@link #replaceColumns} takes overlays. */
     public boolean takesOverlays() {
-        return layout.takesOverlays();
+        return layout.isPaged();
     }
 
     /**
@@ -320,6 +327,22 @@ public final class Draft {
         transaction.replacedIds.addAll(replaced);
         layout.filled(file.layout());
         edited = true;
+    }
+
+    /**
+     * Gives every fragment a whole file for columns that this draft has added, and must be its last edit.
+     *
+     * @param files all have that layout, and may be asked for a fragment more than once
+     */
+    void fillNewColumns(FileLayout listed, Function<Fragment, DataFile> files) {
+        if (!layout.isPaged()) {
+            base().fragments().forEach(fragment -> replaceColumns(fragment.id(), files.apply(fragment), null));
+            return;
+        }
+        requireFileVersion(files.apply(base().fragments().first()));
+        transaction.replacedIds.addAll(allFieldsOfColumnsIn(listed));
+        layout.filledEverywhere(listed, files);
+        allRowsUpdated = hasStableRowIds();
     }
 
     /**
@@ -411,7 +434,18 @@ public final class Draft {
         }
     }
 
-    /** Moves the root's entries for grouped columns into their groups. */
+    /** Moves a grouped table to the newest revision. Its group manifests stay as they are, and no data is touched. */
+    public void upgrade() {
+        if (!exists()) {
+            throw table.log().notFound();
+        }
+        if (layout.upgrade()) {
+            transaction.layoutOperation = "Upgrade";
+            edited = true;
+        }
+    }
+
+    /** Moves what has gathered in the root out of it: entries to their groups, fragments to pages, and a wide schema. */
     public void fold() {
         layout.foldAll();
         transaction.layoutOperation = "Fold";
@@ -465,8 +499,9 @@ public final class Draft {
             throw new SchemaMismatchException(
                     "A table needs at least one column, and " + table.uri() + " would have none.");
         }
+        FragmentSet result = allRowsUpdated ? fragments.result().allUpdatedIn(version()) : fragments.result();
         GroupedLayout.ArrangedFiles arranged =
-                layout.finish(schema, fragments.result(), fragments.added().size(), maxFieldId, staged);
+                layout.finish(schema, result, fragments.added().size(), maxFieldId, scope(), staged);
         Instant now = Instant.now();
         Instant time = base != null && base.timestamp().isAfter(now) ? base.timestamp() : now;
         ManifestHeader header = new ManifestHeader(
@@ -486,6 +521,19 @@ public final class Draft {
         Manifest next =
                 new Manifest(header, schema, arranged.fragments(), indices.finish(schema), arranged.groups(), null);
         return transaction.attach(base, next, fragments, staged);
+    }
+
+    private @Nullable CommitScope scope() {
+        if (startsAfresh() || transaction.restoredVersion > 0) {
+            return null;
+        }
+        Set<Integer> columnIds = transaction.replacedIds.isEmpty()
+                ? Set.of()
+                : schema.fields().stream()
+                        .map(LanceField::id)
+                        .filter(transaction.replacedIds::contains)
+                        .collect(Collectors.toSet());
+        return new CommitScope(rowsChanged, columnIds);
     }
 
     private Fragment require(long id) {

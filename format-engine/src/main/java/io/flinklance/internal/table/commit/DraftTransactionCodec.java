@@ -16,6 +16,7 @@ import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.internal.table.manifest.GroupedRootCodec;
 import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.manifest.RowLineage;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +36,8 @@ import org.jspecify.annotations.Nullable;
 final class DraftTransactionCodec {
     /** A larger transaction would only slow down every reader of the manifest. */
     private static final int MAX_INLINE_BYTES = 64 << 10;
+
+    private static final int MAX_PAGED_INLINE_BYTES = 4 << 10;
 
     record RewrittenFragments(List<Fragment> before, List<Long> afterIds) {}
 
@@ -64,7 +67,10 @@ final class DraftTransactionCodec {
         }
         byte[] bytes = record.build().toByteArray();
         staged.put(next.transactionKey().orElseThrow(), bytes);
-        OpaqueBytes inline = bytes.length <= MAX_INLINE_BYTES ? OpaqueBytes.wrap(bytes) : null;
+        OpaqueBytes inline =
+                bytes.length <= (groups != null && groups.isPaged() ? MAX_PAGED_INLINE_BYTES : MAX_INLINE_BYTES)
+                        ? OpaqueBytes.wrap(bytes)
+                        : null;
         return new Manifest(next.header(), next.schema(), next.fragments(), next.indices(), next.groups(), inline);
     }
 
@@ -131,7 +137,8 @@ final class DraftTransactionCodec {
 
     private static List<ByteString> listed(Iterable<Fragment> fragments, boolean withFiles) {
         List<ByteString> encoded = new ArrayList<>();
-        fragments.forEach(each -> encoded.add(UnsafeByteOperations.unsafeWrap(FragmentCodec.encode(each, withFiles))));
+        fragments.forEach(each -> encoded.add(UnsafeByteOperations.unsafeWrap(
+                FragmentCodec.encode(withFiles ? each : each.withLineage(RowLineage.NONE), withFiles))));
         return encoded;
     }
 

@@ -1,6 +1,7 @@
 package io.flinklance.internal.table.commit;
 
 import io.flinklance.SchemaMismatchException;
+import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
@@ -9,12 +10,16 @@ import io.flinklance.internal.table.group.GroupPlan;
 import io.flinklance.internal.table.group.GroupSpec;
 import io.flinklance.internal.table.group.GroupWriter;
 import io.flinklance.internal.table.manifest.ColumnGroups;
+import io.flinklance.internal.table.manifest.CommitScope;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.manifest.PageTreeWriter;
+import io.flinklance.internal.table.manifest.SchemaBase;
+import io.flinklance.internal.table.manifest.SchemaSectionCodec;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -25,37 +30,40 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.function.ToDoubleFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Turns a draft's flat edits into the grouped layout. Edits always land in the root, whose entries
  * win over a group's; finishing moves the entries of some groups out of it. A fill moves its own
- * group, bulk work and folds move all, and an append moves none.
+ * group, bulk work and folds move all, and an append moves none. In revision 2, fragments then move on to the pages if the root has many.
  */
 final class GroupedLayout {
-    /** The root entries of grouped columns, called the tail, may add this much to every commit and poll. */
-    private static final long MAX_TAIL_BYTES = 128 << 10;
-    /** The encoded size of an entry besides its path. */
-    private static final int ENTRY_OVERHEAD = 16;
-    /** Each field of a distinct layout counts far more than it stores, which bounds its decoded size too. */
-    private static final double LAYOUT_BYTES_PER_FIELD = 0.25;
-
     private static final int BULK_FRAGMENTS = 1000;
+    /** Deletions that would make the root this many times its limit go to the pages at once. */
+    private static final int BULK_ROOTS = 4;
+    /** A fold leaves fragments in the root while they take under one part in this many of its limit. */
+    private static final int SMALL_ROOT_PARTS = 4;
 
     private final TableContext table;
     private final @Nullable Manifest origin;
     private final long version;
     private final Set<FileLayout> fills = new HashSet<>();
+    private final Set<FileLayout> rewrites = new HashSet<>();
     private final Set<Integer> movedColumns = new HashSet<>();
     private @Nullable GroupPlan plan;
     private @Nullable GroupSpec preferred;
     private long stableIdsSince;
     private int usedFieldIds = -1;
     private boolean foldAll;
+    private int revision;
+    private @Nullable SchemaBase schemaBase;
+    /** This gives each fragment's file for new columns, so that a million of them need not be held as edits. */
+    private @Nullable Function<Fragment, DataFile> newColumnFiles;
 
     GroupedLayout(TableContext table, @Nullable Manifest origin, long version) {
         this.table = table;
@@ -63,7 +71,9 @@ final class GroupedLayout {
         this.version = version;
         this.stableIdsSince = version;
         ColumnGroups groups = origin == null ? null : origin.groups();
+        this.revision = groups == null ? table.limits().revision() : groups.revision();
         if (groups != null) {
+            schemaBase = groups.schemaBase();
             plan = new GroupPlan(groups.refs(), groups.nextGroupId(), version);
             stableIdsSince = groups.stableIdsSince();
         }
@@ -74,30 +84,6 @@ final class GroupedLayout {
         layout.stableIdsSince = layout.version;
         layout.usedFieldIds = newest.maxFieldId();
         return layout;
-    }
-
-    static boolean needsFold(Manifest manifest) {
-        ColumnGroups groups = manifest.groups();
-        if (groups == null) {
-            return false;
-        }
-        Map<FileLayout, Long> entryBytes = new HashMap<>();
-        for (Fragment fragment : manifest.fragments()) {
-            for (DataFile file : fragment.rootFiles()) {
-                entryBytes.merge(file.layout(), (long) file.path().length() + ENTRY_OVERHEAD, Long::sum);
-            }
-        }
-        ToDoubleFunction<FileLayout> bytes =
-                layout -> entryBytes.getOrDefault(layout, 0L) + layout.size() * LAYOUT_BYTES_PER_FIELD;
-        if (entryBytes.keySet().stream().mapToDouble(bytes).sum() <= MAX_TAIL_BYTES) {
-            return false;
-        }
-        Set<Integer> grouped = fieldIds(groups.refs(), manifest.schema());
-        return entryBytes.keySet().stream()
-                        .filter(layout -> layout.holdsAny(grouped::contains))
-                        .mapToDouble(bytes)
-                        .sum()
-                > MAX_TAIL_BYTES;
     }
 
     void prefer(GroupSpec spec) {
@@ -112,19 +98,38 @@ final class GroupedLayout {
     void startAfresh() {
         foldAll = true;
         GroupPlan groups = planOrEmpty();
-        groups.refs().forEach(group -> groups.update(group.withManifest("", 0).withContentRevision(version)));
+        groups.refs()
+                .forEach(group -> groups.update(group.withManifest("", 0, 0).withContentRevision(version)));
     }
 
     void filled(FileLayout layout) {
         fills.add(layout);
     }
 
+    /** Notes a file that changes no value. */
     void rewritten(FileLayout layout) {
-        fills.add(layout);
+        rewrites.add(layout);
     }
 
-    boolean takesOverlays() {
-        return plan != null;
+    void filledEverywhere(FileLayout layout, Function<Fragment, DataFile> files) {
+        fills.add(layout);
+        newColumnFiles = files;
+    }
+
+    boolean isPaged() {
+        return plan != null && revision > 1;
+    }
+
+    /** Returns false if the table has the newest revision already. */
+    boolean upgrade() {
+        if (plan == null) {
+            throw new UnsupportedFeatureException(
+                    table.uri()
+                            + " is a flat table, which is stock Lance and has no revision to upgrade. Use group to give it column groups.");
+        }
+        boolean older = revision < ColumnGroups.NEWEST_REVISION;
+        revision = ColumnGroups.NEWEST_REVISION;
+        return older;
     }
 
     void foldAll() {
@@ -142,6 +147,7 @@ final class GroupedLayout {
                     .map(LanceField::id)
                     .filter(id -> !grouped.contains(id))
                     .toList();
+            moveToRoot(groups, new HashSet<>(free), schema, fragments);
             groups.addToAutomatic(free);
             movedColumns.addAll(free);
         }
@@ -200,40 +206,118 @@ final class GroupedLayout {
     /** The fragments with the entries that stay in the root, and the groups, which are null for a flat table. */
     record ArrangedFiles(FragmentSet fragments, @Nullable ColumnGroups groups) {}
 
-    /** Writes the group manifests that this version changes. */
-    ArrangedFiles finish(LanceSchema schema, FragmentSet edited, int added, int maxFieldId, StagedObjects staged) {
+    /**
+     * Writes the group manifests and pages that this version changes.
+     *
+     * @param scope null if anything may have changed
+     */
+    ArrangedFiles finish(
+            LanceSchema schema,
+            FragmentSet edited,
+            int added,
+            int maxFieldId,
+            @Nullable CommitScope scope,
+            StagedObjects staged) {
         GroupPlan groups = plan;
         boolean sameSchema = origin != null && origin.schema().equals(schema);
         if (groups == null) {
-            return new ArrangedFiles(sameSchema ? edited : dropUnusedEntries(schema, edited, true), null);
+            FragmentSet all = origin != null && origin.groups() != null ? edited.unpaged() : edited;
+            return new ArrangedFiles(sameSchema ? all : all.map(droppingUnusedEntries(schema, true)), null);
         }
-        FragmentSet fragments = edited;
-        Set<Integer> filledIds =
-                fills.stream().flatMap(fill -> fill.fieldIds().boxed()).collect(Collectors.toSet());
-        if (!sameSchema) {
-            groups.remove(id -> schema.fieldById(id).isEmpty());
-            placeNewColumns(groups, schema, filledIds);
-            if (origin != null
-                    && origin.schema().fields().stream()
-                            .anyMatch(c -> schema.fieldById(c.id()).isEmpty())) {
-                fragments = dropUnusedEntries(schema, fragments, false);
-            }
-        }
+        Set<Integer> filledIds = listedIds(fills);
+        FragmentSet fragments = sameSchema ? edited : followSchema(groups, schema, filledIds, edited);
+        boolean foldsAll = foldAll || added > BULK_FRAGMENTS;
+        Set<Integer> movingIds = listedIds(rewrites);
+        movingIds.addAll(filledIds);
         List<GroupRef> folded = new ArrayList<>();
         for (GroupRef group : groups.refs()) {
-            boolean touched = !Collections.disjoint(movedColumns, group.columnIds())
-                    || (!filledIds.isEmpty() && !Collections.disjoint(filledIds, group.fieldIds(schema)));
-            if (touched || foldAll || added > BULK_FRAGMENTS) {
-                folded.add(touched ? group.withContentRevision(version) : group);
+            Set<Integer> ids = movingIds.isEmpty() ? Set.of() : group.fieldIds(schema);
+            if (!Collections.disjoint(movedColumns, group.columnIds()) || !Collections.disjoint(filledIds, ids)) {
+                folded.add(group.withContentRevision(version));
+            } else if (foldsAll || !Collections.disjoint(movingIds, ids)) {
+                folded.add(group);
             }
         }
         if (!folded.isEmpty()) {
             fragments = fold(groups, folded, schema, fragments, staged);
         }
+        if (isPaged()) {
+            fragments = page(groups, schema, fragments, maxListedBytes(foldsAll, scope), staged);
+            renewSchemaBase(schema, sameSchema, staged);
+        }
         int used = origin == null ? usedFieldIds : Math.max(usedFieldIds, origin.maxFieldId());
         int highest = Math.max(used, Math.max(maxFieldId, schema.maxFieldId()));
         return new ArrangedFiles(
-                fragments, new ColumnGroups(groups.refs(), highest, groups.nextGroupId(), stableIdsSince));
+                fragments,
+                new ColumnGroups(
+                        revision,
+                        groups.refs(),
+                        highest,
+                        groups.nextGroupId(),
+                        stableIdsSince,
+                        schemaBase,
+                        isPaged() ? scope : null));
+    }
+
+    private static Set<Integer> listedIds(Set<FileLayout> layouts) {
+        return layouts.stream()
+                .flatMap(layout -> layout.fieldIds().boxed())
+                .collect(Collectors.toCollection(HashSet::new));
+    }
+
+    private FragmentSet followSchema(
+            GroupPlan groups, LanceSchema schema, Set<Integer> filledIds, FragmentSet fragments) {
+        List<Integer> dropped = origin == null
+                ? List.of()
+                : origin.schema().fields().stream()
+                        .map(LanceField::id)
+                        .filter(id -> schema.fieldById(id).isEmpty())
+                        .toList();
+        // Pages hold entries only for the columns that are in no group.
+        boolean onlyListed = dropped.isEmpty() || groups.groupedColumns().containsAll(dropped);
+        groups.remove(id -> schema.fieldById(id).isEmpty());
+        placeNewColumns(groups, schema, filledIds);
+        if (dropped.isEmpty()) {
+            return fragments;
+        }
+        UnaryOperator<Fragment> dropping = droppingUnusedEntries(schema, false);
+        return onlyListed ? fragments.mapListed(dropping) : fragments.map(dropping);
+    }
+
+    /** A commit that changes no rows stays within the limit, since it concerns few of the readers who load its root. */
+    private long maxListedBytes(boolean foldsAll, @Nullable CommitScope scope) {
+        long limit = table.limits().rootBytes();
+        if (foldsAll) {
+            return limit / SMALL_ROOT_PARTS;
+        }
+        return scope != null && !scope.rows() ? limit : limit * BULK_ROOTS;
+    }
+
+    private FragmentSet page(
+            GroupPlan groups, LanceSchema schema, FragmentSet edited, long maxListedBytes, StagedObjects staged) {
+        PageTreeWriter writer = new PageTreeWriter(table.pages(), table.limits(), staged::put);
+        FragmentSet fragments = edited.mapListed(writer::storeSequences);
+        if (fragments.listedBytes() <= maxListedBytes) {
+            return fragments;
+        }
+        Set<Integer> grouped = GroupRef.fieldIds(groups.refs(), schema);
+        Map<FileLayout, Boolean> inTail = new HashMap<>();
+        return fragments.paged(
+                writer,
+                fragment -> fragment.rootFiles().stream()
+                        .anyMatch(file ->
+                                inTail.computeIfAbsent(file.layout(), layout -> layout.holdsAny(grouped::contains))));
+    }
+
+    private void renewSchemaBase(LanceSchema schema, boolean sameSchema, StagedObjects staged) {
+        long small = table.limits().schemaBytes() / 2;
+        boolean wasPaged =
+                origin != null && origin.groups() != null && origin.groups().isPaged();
+        if ((schemaBase != null && !sameSchema && !SchemaSectionCodec.follows(schemaBase, schema))
+                || ((foldAll || !wasPaged)
+                        && table.history().codec().schemas().rootBytes(schema, schemaBase) > small)) {
+            schemaBase = SchemaSectionCodec.store(schema, small, staged::put);
+        }
     }
 
     private void placeNewColumns(GroupPlan groups, LanceSchema schema, Set<Integer> filledIds) {
@@ -273,31 +357,34 @@ final class GroupedLayout {
     private FragmentSet fold(
             GroupPlan groups, List<GroupRef> folded, LanceSchema schema, FragmentSet fragments, StagedObjects staged) {
 
-        GroupWriter writer = new GroupWriter(table.groupManifests(), staged::put);
-        folded.forEach(group -> groups.update(writer.write(group, schema, fragments)));
-
-        Set<Integer> moved = fieldIds(folded, schema);
+        Function<Fragment, DataFile> files = newColumnFiles;
+        Iterable<Fragment> withEntries = files == null
+                ? fragments.listed()
+                : () -> fragments.stream()
+                        .map(f -> f.withRootFiles(Stream.concat(f.rootFiles().stream(), Stream.of(files.apply(f)))
+                                .toList()))
+                        .iterator();
+        new GroupWriter(table.groupManifests(), revision, table.limits(), staged::put)
+                .write(folded, schema, withEntries, fragments)
+                .forEach(groups::update);
+        Set<Integer> moved = GroupRef.fieldIds(folded, schema);
         UnaryOperator<List<DataFile>> rest = DataFile.narrowing(
                 id -> !moved.contains(id) && schema.fieldById(id).isPresent());
-        return fragments.map(f -> f.rootFiles().isEmpty() ? f : f.withRootFiles(rest.apply(f.rootFiles())));
+        return fragments.mapListed(f -> f.rootFiles().isEmpty() ? f : f.withRootFiles(rest.apply(f.rootFiles())));
     }
 
     /** Lets cleanup remove the files of dropped columns. Lance cannot scan a flat fragment with no entry at all. */
-    private static FragmentSet dropUnusedEntries(LanceSchema schema, FragmentSet fragments, boolean flat) {
+    private static UnaryOperator<Fragment> droppingUnusedEntries(LanceSchema schema, boolean flat) {
         Map<FileLayout, Boolean> used = new HashMap<>();
         Predicate<DataFile> isUsed = file -> used.computeIfAbsent(
                 file.layout(),
                 layout -> layout.holdsAny(id -> schema.fieldById(id).isPresent()));
-        return fragments.map(fragment -> {
+        return fragment -> {
             List<DataFile> kept = fragment.rootFiles().stream().filter(isUsed).toList();
             return (flat && kept.isEmpty())
                             || kept.size() == fragment.rootFiles().size()
                     ? fragment
                     : fragment.withRootFiles(kept);
-        });
-    }
-
-    private static Set<Integer> fieldIds(List<GroupRef> groups, LanceSchema schema) {
-        return groups.stream().flatMap(group -> group.fieldIds(schema).stream()).collect(Collectors.toSet());
+        };
     }
 }

@@ -5,15 +5,12 @@ import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.manifest.ColumnGroups;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileLayout;
-import io.flinklance.internal.table.manifest.FileTable;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.GroupRef;
-import io.flinklance.internal.table.manifest.GroupSegment;
 import io.flinklance.internal.table.manifest.Manifest;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -29,26 +26,24 @@ public final class FileResolver {
 
     private final GroupManifests manifests;
     private final List<ColumnsOfGroup> byGroup = new ArrayList<>();
-    /** These are held here so that a projection wider than the cache does not load a segment twice. */
-    private final Map<String, FileTable> loaded = new HashMap<>();
-
+    private final Map<String, List<SegmentReader>> segmentsByHead = new HashMap<>();
     private final Map<List<FileLayout>, FileLayout> unions = new HashMap<>();
 
-    /** The projected columns of one group, or with a null group those kept in the root. */
+    /** The projected columns of the groups that share a manifest, or with a null group those that have none. */
     private record ColumnsOfGroup(@Nullable GroupRef group, MissingFields fields) {}
 
     public FileResolver(GroupManifests manifests, Manifest manifest, LanceSchema projection) {
         this.manifests = manifests;
         ColumnGroups groups = manifest.groups();
         Map<Integer, GroupRef> byColumn = groups == null ? Map.of() : groups.byColumn();
-        IdentityHashMap<GroupRef, List<LanceField>> grouped = new IdentityHashMap<>();
-        List<LanceField> inRoot = new ArrayList<>();
+        Map<String, List<LanceField>> byPath = new HashMap<>();
         for (LanceField column : projection.fields()) {
             GroupRef group = byColumn.get(column.id());
-            (group == null ? inRoot : grouped.computeIfAbsent(group, g -> new ArrayList<>())).add(column);
+            byPath.computeIfAbsent(group == null ? "" : group.path(), path -> new ArrayList<>())
+                    .add(column);
         }
-        byGroup.add(new ColumnsOfGroup(null, MissingFields.of(inRoot)));
-        grouped.forEach((group, columns) -> byGroup.add(new ColumnsOfGroup(group, MissingFields.of(columns))));
+        byPath.forEach((path, columns) -> byGroup.add(new ColumnsOfGroup(
+                path.isEmpty() ? null : byColumn.get(columns.get(0).id()), MissingFields.of(columns))));
     }
 
     /**
@@ -60,30 +55,16 @@ public final class FileResolver {
         for (ColumnsOfGroup columns : byGroup) {
             MissingFields left = columns.fields().take(fragment.rootFiles(), found);
             GroupRef group = columns.group();
-            if (!left.isEmpty() && group != null && !group.path().isEmpty() && fragment.id() <= group.maxFragmentId()) {
-                takeFromGroup(group.path(), fragment.id(), left, found);
+            if (!left.isEmpty() && group != null && fragment.id() <= group.maxFragmentId()) {
+                SegmentReader.take(segmentsOf(group), fragment.id(), left, found);
             }
         }
         return canonical(found);
     }
 
-    private void takeFromGroup(String headKey, long fragmentId, MissingFields missing, List<DataFile> found) {
-        MissingFields left = missing.take(filesIn(headKey, fragmentId), found);
-        List<GroupSegment> segments = table(headKey).segments();
-        for (int i = segments.size() - 1; i >= 0 && !left.isEmpty(); i--) {
-            GroupSegment segment = segments.get(i);
-            if (fragmentId >= segment.minFragmentId() && fragmentId <= segment.maxFragmentId()) {
-                left = left.take(filesIn(segment.path(), fragmentId), found);
-            }
-        }
-    }
-
-    private List<DataFile> filesIn(String key, long fragmentId) {
-        return manifests.filesOf(table(key), key, fragmentId);
-    }
-
-    private FileTable table(String key) {
-        return loaded.computeIfAbsent(key, manifests::load);
+    /** Returns the newest first. */
+    private List<SegmentReader> segmentsOf(GroupRef group) {
+        return segmentsByHead.computeIfAbsent(group.path(), head -> manifests.readersOf(group));
     }
 
     private List<DataFile> canonical(List<DataFile> found) {
@@ -108,26 +89,5 @@ public final class FileResolver {
         }
         merged.sort(LOWEST_FIRST);
         return merged;
-    }
-
-    /**
-     * Returns the projected columns whose values may differ between two versions, in fragments that both have. The
-     * roots alone decide: columns of a group whose content revision is the same are left out.
-     */
-    public static List<LanceField> columnsThatMayDiffer(Manifest before, Manifest after, LanceSchema projection) {
-        ColumnGroups older = before.groups();
-        ColumnGroups newer = after.groups();
-        if (older == null || newer == null) {
-            return projection.fields();
-        }
-        Map<Integer, GroupRef> was = older.byColumn();
-        Map<Integer, GroupRef> is = newer.byColumn();
-        return projection.fields().stream()
-                .filter(column -> !sameContent(was.get(column.id()), is.get(column.id())))
-                .toList();
-    }
-
-    private static boolean sameContent(@Nullable GroupRef was, @Nullable GroupRef is) {
-        return was != null && is != null && was.id() == is.id() && was.contentRevision() == is.contentRevision();
     }
 }

@@ -2,13 +2,13 @@ package io.flinklance.internal.table.group;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.flinklance.internal.table.manifest.FileTable;
+import io.flinklance.internal.table.manifest.Cacheable;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A lease on decoded group manifests, keyed by path and bounded in bytes. The JVM's shared cache
+ * A lease on decoded group manifests and pages, keyed by path and bounded in bytes. The JVM's shared cache
  * lasts from its first lease to the close of its last, and has no thread.
  */
 public final class GroupCache implements AutoCloseable {
@@ -17,13 +17,13 @@ public final class GroupCache implements AutoCloseable {
 
     private static final long MAX_DEFAULT_BYTES = 256L << 20;
 
-    private static @Nullable Cache<String, FileTable> sharedEntries;
+    private static @Nullable Cache<String, Cacheable> sharedEntries;
     private static int sharedLeases;
 
-    private final Cache<String, FileTable> entries;
+    private final Cache<String, Cacheable> entries;
     private final AtomicBoolean holdsSharedLease;
 
-    private GroupCache(Cache<String, FileTable> entries, boolean shared) {
+    private GroupCache(Cache<String, Cacheable> entries, boolean shared) {
         this.entries = entries;
         this.holdsSharedLease = new AtomicBoolean(shared);
     }
@@ -55,17 +55,19 @@ public final class GroupCache implements AutoCloseable {
         return Long.parseLong(configured);
     }
 
-    private static Cache<String, FileTable> bounded(long maxBytes) {
+    private static Cache<String, Cacheable> bounded(long maxBytes) {
         return Caffeine.newBuilder()
                 .maximumWeight(maxBytes)
-                .weigher((String path, FileTable table) -> (int) Math.min(Integer.MAX_VALUE, table.heapBytes()))
+                .weigher((String path, Cacheable part) -> (int) Math.min(Integer.MAX_VALUE, part.heapBytes()))
                 .executor(Runnable::run)
                 .build();
     }
 
     /** Loads once, however many threads ask. */
-    FileTable get(String path, Supplier<FileTable> load) {
-        return entries.get(path, absent -> load.get());
+    <T extends Cacheable> T get(String path, Class<T> type, Supplier<T> load) {
+        Cacheable found = entries.get(path, absent -> load.get());
+        // A damaged reference can name an object of another kind, which must then fail to decode.
+        return type.isInstance(found) ? type.cast(found) : load.get();
     }
 
     long bytes() {

@@ -3,95 +3,153 @@ package io.flinklance.internal.table.group;
 import io.flinklance.CorruptDataException;
 import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.store.ObjectStore;
+import io.flinklance.internal.store.RandomAccessObject;
+import io.flinklance.internal.table.manifest.Cacheable;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileTable;
-import io.flinklance.internal.table.manifest.FileTableCodec;
+import io.flinklance.internal.table.manifest.GroupManifest;
+import io.flinklance.internal.table.manifest.GroupManifest.EntryBlock;
+import io.flinklance.internal.table.manifest.GroupManifestCodec;
 import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.internal.table.manifest.GroupSegment;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.stream.Stream;
-import java.util.zip.CRC32C;
+import org.roaringbitmap.RoaringBitmap;
 
-/**
- * Reads and writes one table's group manifests. A file is a {@code ColumnManifest} message, its
- * CRC-32C, the format revision and a magic number.
- */
+/** Reads one table's group manifests through the cache: a small one whole, and a large one block by block. */
 public final class GroupManifests implements AutoCloseable {
-    private static final int FOOTER_BYTES = 12;
-    private static final int REVISION = 1;
-    /** The bytes spell "LCGM". */
-    private static final int MAGIC = 0x4D47434C;
+    /** The first request takes a manifest of up to this size whole, and otherwise this much of its end. */
+    private static final int FIRST_READ_BYTES = 32 << 10;
 
     private final ObjectStore store;
     private final GroupCache cache;
     private final LongAdder hits = new LongAdder();
     private final LongAdder misses = new LongAdder();
 
+    private interface Decoding<T> {
+        T run() throws IOException;
+    }
+
     public GroupManifests(ObjectStore store, GroupCache cache) {
         this.store = store;
         this.cache = cache;
     }
 
-    public FileTable load(String key) {
+    /** The group must have files. */
+    public GroupManifest load(GroupRef group) {
+        return load(group.path(), group.sizeBytes());
+    }
+
+    /** @param sizeBytes 0 if it is not known, as in a root of revision 1 */
+    GroupManifest load(String key, long sizeBytes) {
+        return cached(key, "", GroupManifest.class, () -> {
+            if (sizeBytes <= FIRST_READ_BYTES) {
+                byte[] whole = store.get(key);
+                return GroupManifestCodec.decode(whole, whole.length);
+            }
+            byte[] tail = read(key, sizeBytes, sizeBytes - FIRST_READ_BYTES, FIRST_READ_BYTES);
+            long needed = GroupManifestCodec.tailLength(tail, sizeBytes);
+            if (needed > tail.length) {
+                tail = read(key, sizeBytes, sizeBytes - needed, Math.toIntExact(needed));
+            }
+            return GroupManifestCodec.decode(tail, sizeBytes);
+        });
+    }
+
+    FileTable load(String key, GroupManifest manifest, EntryBlock block) {
+        FileTable only = manifest.onlyBlock();
+        return only != null
+                ? only
+                : cached(
+                        key,
+                        "#" + block.offset(),
+                        FileTable.class,
+                        () -> GroupManifestCodec.decode(
+                                block, read(key, manifest.sizeBytes(), block.offset(), block.length())));
+    }
+
+    private byte[] read(String key, long sizeBytes, long position, int length) {
+        try (RandomAccessObject object = store.open(key, sizeBytes)) {
+            ByteBuffer bytes = ByteBuffer.allocate(length);
+            object.read(position, bytes);
+            return bytes.array();
+        }
+    }
+
+    private <T extends Cacheable> T cached(String key, String part, Class<T> type, Decoding<T> decoding) {
         String file = store.describe(key);
         AtomicBoolean loaded = new AtomicBoolean();
-        FileTable table = cache.get(file, () -> {
+        T value = cache.get(file + part, type, () -> {
             loaded.set(true);
-            return decode(store.get(key), file);
+            return naming(file, decoding);
         });
         (loaded.get() ? misses : hits).increment();
-        return table;
+        return value;
+    }
+
+    /** Returns every object that makes up the group, oldest first, with its current manifest as the last. */
+    List<GroupSegment> segmentsOf(GroupRef group) {
+        return group.path().isEmpty() ? new ArrayList<>() : segmentsOf(group, load(group));
+    }
+
+    private static List<GroupSegment> segmentsOf(GroupRef group, GroupManifest head) {
+        List<EntryBlock> blocks = head.blocks();
+        List<GroupSegment> segments = new ArrayList<>(head.segments());
+        segments.add(new GroupSegment(
+                group.path(),
+                head.sizeBytes(),
+                blocks.isEmpty() ? 1 : blocks.get(0).firstId(),
+                blocks.isEmpty() ? 0 : blocks.get(blocks.size() - 1).lastId()));
+        return segments;
+    }
+
+    /** Returns a reader of each object of a group that has files, newest first. */
+    List<SegmentReader> readersOf(GroupRef group) {
+        GroupManifest head = load(group);
+        List<SegmentReader> readers = new ArrayList<>();
+        for (GroupSegment segment : segmentsOf(group, head)) {
+            readers.add(new SegmentReader(this, segment, segment.path().equals(group.path()) ? head : null));
+        }
+        Collections.reverse(readers);
+        return readers;
     }
 
     /** Returns the keys of every object that makes up the group, oldest first. */
     public List<String> keysOf(GroupRef group) {
-        if (group.path().isEmpty()) {
-            return List.of();
-        }
-        Stream<String> earlier = load(group.path()).segments().stream().map(GroupSegment::path);
-        return Stream.concat(earlier, Stream.of(group.path())).toList();
+        return segmentsOf(group).stream().map(GroupSegment::path).toList();
     }
 
-    /** Names {@code file} in every failure. */
-    public static FileTable decode(byte[] bytes, String file) {
-        try {
-            ByteBuffer buffer = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
-            int length = bytes.length - FOOTER_BYTES;
-            if (length < 0 || buffer.getInt(length + 8) != MAGIC) {
-                throw new IOException("it does not end with a group manifest's footer");
-            }
-            if (buffer.getInt(length + 4) != REVISION) {
-                throw new UnsupportedFeatureException(
-                        "it has format revision " + buffer.getInt(length + 4) + "; upgrade flink-lance");
-            }
-            if (buffer.getInt(length) != checksum(bytes, length)) {
-                throw new IOException("its checksum does not match");
-            }
-            return FileTableCodec.decode(bytes, length);
-        } catch (IOException e) {
-            throw damaged(file, e);
-        } catch (UnsupportedFeatureException e) {
-            throw new UnsupportedFeatureException("Cannot read " + file + ": " + e.getMessage() + ".", e);
+    /** Adds the ids of the fragments that have entries in the segment itself. */
+    void addFragmentIds(GroupSegment segment, RoaringBitmap ids) {
+        GroupManifest manifest = load(segment.path(), segment.sizeBytes());
+        for (EntryBlock block : manifest.blocks()) {
+            Arrays.stream(load(segment.path(), manifest, block).fragmentIds()).forEach(id -> ids.add((int) id));
         }
     }
 
-    static byte[] withFooter(byte[] message) {
-        int length = message.length;
-        byte[] bytes = Arrays.copyOf(message, length + FOOTER_BYTES);
-        ByteBuffer.wrap(bytes, length, FOOTER_BYTES)
-                .order(ByteOrder.LITTLE_ENDIAN)
-                .putInt(checksum(bytes, length))
-                .putInt(REVISION)
-                .putInt(MAGIC);
-        return bytes;
+    /** Decodes every entry of a whole object, and names {@code file} in every failure. */
+    public static GroupManifest decode(byte[] bytes, String file) {
+        return naming(file, () -> {
+            GroupManifest manifest = GroupManifestCodec.decode(bytes, bytes.length);
+            for (EntryBlock block : manifest.blocks()) {
+                int start = (int) block.offset();
+                FileTable entries = manifest.onlyBlock() != null
+                        ? manifest.onlyBlock()
+                        : GroupManifestCodec.decode(block, Arrays.copyOfRange(bytes, start, start + block.length()));
+                for (int i = 0; i < entries.fragmentCount(); i++) {
+                    entries.filesAt(i);
+                }
+            }
+            return manifest;
+        });
     }
 
     static String newKey(int groupId) {
@@ -121,10 +179,14 @@ public final class GroupManifests implements AutoCloseable {
         return cache.bytes();
     }
 
-    private static int checksum(byte[] bytes, int length) {
-        CRC32C checksum = new CRC32C();
-        checksum.update(bytes, 0, length);
-        return (int) checksum.getValue();
+    private static <T> T naming(String file, Decoding<T> decoding) {
+        try {
+            return decoding.run();
+        } catch (IOException e) {
+            throw damaged(file, e);
+        } catch (UnsupportedFeatureException e) {
+            throw new UnsupportedFeatureException("Cannot read " + file + ": " + e.getMessage() + ".", e);
+        }
     }
 
     private static CorruptDataException damaged(String file, IOException cause) {

@@ -101,7 +101,7 @@ public final class GroupPlan {
     }
 
     private GroupRef create(String name, GroupKind kind) {
-        return new GroupRef(nextGroupId++, name, kind, List.of(), "", version, 0);
+        return new GroupRef(nextGroupId++, name, kind, List.of(), "", 0, version, 0);
     }
 
     private void join(GroupRef group, List<Integer> columnIds) {

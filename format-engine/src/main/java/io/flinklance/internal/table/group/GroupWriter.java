@@ -2,90 +2,129 @@ package io.flinklance.internal.table.group;
 
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.manifest.DataFile;
-import io.flinklance.internal.table.manifest.FileTable;
-import io.flinklance.internal.table.manifest.FileTableCodec;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.FragmentSet;
+import io.flinklance.internal.table.manifest.GroupManifestCodec;
 import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.internal.table.manifest.GroupSegment;
+import io.flinklance.internal.table.manifest.LayoutLimits;
 import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import org.roaringbitmap.PeekableIntIterator;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Writes a group's next manifest: the new entries, merged with the newest segments while those are
- * of a like size, and references to the rest. So an entry is rewritten only a logarithmic number of
+ * Writes a group's next manifest: the new entries, merged with the newest segments while those are of
+ * a like size, and references to the rest. So an entry is rewritten only a logarithmic number of
  * times, and readers keep the large segments that they have.
  */
 public final class GroupWriter {
     /** A segment is merged in unless it is more than this many times what is being written. */
     private static final int MERGE_RATIO = 2;
+    /** A segment's size includes its own list of segments, which must not keep small ones from being merged. */
+    private static final int SEGMENT_REF_BYTES = 100;
+    /** Groups that get their first files together share this many manifests, which would all name the same files. */
+    private static final int MAX_FIRST_MANIFESTS = 8;
 
     private final GroupManifests manifests;
+    private final int revision;
+    private final LayoutLimits limits;
     private final BiConsumer<String, byte[]> put;
 
     /** @param put stores a new object under a key */
-    public GroupWriter(GroupManifests manifests, BiConsumer<String, byte[]> put) {
+    public GroupWriter(GroupManifests manifests, int revision, LayoutLimits limits, BiConsumer<String, byte[]> put) {
         this.manifests = manifests;
+        this.revision = revision;
+        this.limits = limits;
         this.put = put;
     }
 
-    /** The root entries of the fragments win over the group's older ones. Merging drops the entries of other fragments. */
-    public GroupRef write(GroupRef group, LanceSchema schema, FragmentSet fragments) {
-        MissingFields fields = MissingFields.of(group.columnIds().stream()
+    /**
+     * Returns the groups with their new manifests. Groups that share a manifest share the next one.
+     *
+     * @param withEntries by rising id; their root entries win over the groups' older ones
+     * @param live merging drops the entries of other fragments
+     */
+    public List<GroupRef> write(
+            List<GroupRef> groups, LanceSchema schema, Iterable<Fragment> withEntries, FragmentSet live) {
+        List<GroupRef> empty =
+                groups.stream().filter(group -> group.path().isEmpty()).toList();
+        int sharing = revision == 1 ? 1 : (empty.size() + MAX_FIRST_MANIFESTS - 1) / MAX_FIRST_MANIFESTS;
+        List<List<GroupRef>> together = new ArrayList<>();
+        for (int from = 0; from < empty.size(); from += sharing) {
+            together.add(empty.subList(from, Math.min(empty.size(), from + sharing)));
+        }
+        together.addAll(groups.stream()
+                .filter(group -> !group.path().isEmpty())
+                .collect(Collectors.groupingBy(GroupRef::path, LinkedHashMap::new, Collectors.toList()))
+                .values());
+        List<GroupRef> written = new ArrayList<>();
+        together.forEach(some -> written.addAll(writeOne(some, schema, withEntries, live)));
+        return written;
+    }
+
+    private List<GroupRef> writeOne(
+            List<GroupRef> groups, LanceSchema schema, Iterable<Fragment> withEntries, FragmentSet live) {
+        MissingFields fields = MissingFields.of(groups.stream()
+                .flatMap(group -> group.columnIds().stream())
                 .flatMap(id -> schema.fieldById(id).stream())
                 .toList());
-        FileTableCodec content = merge(fields, fragments, List.of());
+        GroupManifestCodec content = merge(fields, withEntries, live, List.of());
         if (content.lastFragmentId() < 0) {
-            return group;
+            return groups;
         }
-        List<GroupSegment> kept = segmentsOf(group);
-        kept.removeIf(segment -> !fragments.hasIdWithin(segment.minFragmentId(), segment.maxFragmentId()));
+        GroupRef first = groups.get(0);
+        List<GroupSegment> kept = manifests.segmentsOf(first);
+        kept.removeIf(segment -> !live.hasIdWithin(segment.minFragmentId(), segment.maxFragmentId()));
         List<GroupSegment> merged = new ArrayList<>();
-        long size = content.sizeWithoutSegments();
+        long size = content.sizeWithoutSegments() + (long) SEGMENT_REF_BYTES * kept.size();
         while (!kept.isEmpty() && kept.get(kept.size() - 1).sizeBytes() <= MERGE_RATIO * size) {
             GroupSegment newest = kept.remove(kept.size() - 1);
             merged.add(newest);
             size += newest.sizeBytes();
         }
         if (!merged.isEmpty()) {
-            content = merge(fields, fragments, merged);
+            content = merge(fields, withEntries, live, merged);
         }
-
-        String key = GroupManifests.newKey(group.id());
-        put.accept(key, GroupManifests.withFooter(content.encode(kept)));
-        return group.withManifest(key, Math.max(group.maxFragmentId(), content.lastFragmentId()));
+        String key = GroupManifests.newKey(first.id());
+        byte[] bytes = content.encode(kept);
+        put.accept(key, bytes);
+        long maxFragmentId = Math.max(first.maxFragmentId(), content.lastFragmentId());
+        return groups.stream()
+                .map(group -> group.withManifest(key, revision == 1 ? 0 : bytes.length, maxFragmentId))
+                .toList();
     }
 
-    private FileTableCodec merge(MissingFields fields, FragmentSet fragments, List<GroupSegment> newestFirst) {
-        List<FileTable> tables = newestFirst.stream()
-                .map(segment -> manifests.load(segment.path()))
+    private GroupManifestCodec merge(
+            MissingFields fields, Iterable<Fragment> withEntries, FragmentSet live, List<GroupSegment> newestFirst) {
+        RoaringBitmap ids = new RoaringBitmap();
+        newestFirst.forEach(segment -> manifests.addFragmentIds(segment, ids));
+        List<SegmentReader> segments = newestFirst.stream()
+                .map(segment -> new SegmentReader(manifests, segment, null))
                 .toList();
-        FileTableCodec content = new FileTableCodec();
-        for (Fragment fragment : fragments) {
-            long fragmentId = fragment.id();
-            List<DataFile> files = new ArrayList<>(0);
-            MissingFields left = fields.take(fragment.rootFiles(), files);
-            for (int i = 0; i < tables.size() && !left.isEmpty(); i++) {
-                left = left.take(
-                        manifests.filesOf(tables.get(i), newestFirst.get(i).path(), fragmentId), files);
+        GroupManifestCodec content = new GroupManifestCodec(revision, limits);
+        PeekableIntIterator older = ids.getIntIterator();
+        Iterator<Fragment> fragments = withEntries.iterator();
+        Fragment fragment = fragments.hasNext() ? fragments.next() : null;
+        while (fragment != null || older.hasNext()) {
+            long olderId = older.hasNext() ? Integer.toUnsignedLong(older.peekNext()) : Long.MAX_VALUE;
+            long id = fragment == null ? olderId : Math.min(olderId, fragment.id());
+            if (id == olderId) {
+                older.next();
             }
-            content.add(fragmentId, files);
+            List<DataFile> files = new ArrayList<>(0);
+            if (fragment != null && id == fragment.id()) {
+                SegmentReader.take(segments, id, fields.take(fragment.rootFiles(), files), files);
+                fragment = fragments.hasNext() ? fragments.next() : null;
+            } else if (live.contains(id)) {
+                SegmentReader.take(segments, id, fields, files);
+            }
+            content.add(id, files);
         }
         return content;
-    }
-
-    /** Returns the segments oldest first, with the group's current manifest as the last. */
-    private List<GroupSegment> segmentsOf(GroupRef group) {
-        List<GroupSegment> segments = new ArrayList<>();
-        if (!group.path().isEmpty()) {
-            FileTable head = manifests.load(group.path());
-            segments.addAll(head.segments());
-            if (head.fragmentCount() > 0) {
-                long lastId = head.fragmentIdAt(head.fragmentCount() - 1);
-                segments.add(new GroupSegment(group.path(), head.bytes().length, head.fragmentIdAt(0), lastId));
-            }
-        }
-        return segments;
     }
 }

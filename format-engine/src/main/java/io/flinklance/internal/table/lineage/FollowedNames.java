@@ -10,7 +10,7 @@ import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.log.TimeSearch;
 import io.flinklance.internal.table.manifest.DataFile;
-import io.flinklance.internal.table.manifest.FragmentSet;
+import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import java.time.Instant;
 import java.util.HashMap;
@@ -66,10 +66,10 @@ public record FollowedNames(
     }
 
     public static FollowedNames at(Manifest manifest, Map<FieldName, Fate> former) {
-        FragmentSet fragments = manifest.fragments();
+        List<Fragment> fragments = manifest.fragments().listed();
         List<String> files = fragments.isEmpty()
                 ? List.of()
-                : Stream.of(fragments.first(), fragments.last())
+                : Stream.of(fragments.get(0), fragments.get(fragments.size() - 1))
                         .flatMap(fragment -> fragment.rootFiles().stream().limit(1))
                         .map(DataFile::path)
                         .toList();

@@ -1,9 +1,10 @@
 package io.flinklance.internal.table.lineage;
 
+import io.flinklance.internal.schema.LanceField;
+import io.flinklance.internal.table.manifest.CommitScope;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.FragmentSet;
-import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.Transaction.RewriteGroup;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -12,10 +13,11 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows that a transition removed, added and kept, by fragment. The manifests decide. Only compaction is taken from
+ * The rows that a transition removed and added, by fragment. The manifests decide. Only compaction is taken from
  * the transaction, since its other operation types mislead.
  */
 public final class FragmentDiff {
@@ -27,7 +29,7 @@ public final class FragmentDiff {
      */
     public record FragmentRows(
             int position, Fragment fragment, @Nullable DeletionFile listedIn, long maxRows) {
-        static FragmentRows allLive(int position, Fragment fragment) {
+        public static FragmentRows allLive(int position, Fragment fragment) {
             return new FragmentRows(position, fragment, null, fragment.liveRows());
         }
     }
@@ -37,17 +39,26 @@ public final class FragmentDiff {
 
     public final List<FragmentRows> removed = new ArrayList<>();
     public final List<FragmentRows> added = new ArrayList<>();
-    public final List<KeptFragment> kept = new ArrayList<>();
 
-    /** Compares a version with an empty table. */
-    public static FragmentDiff ofFullScan(Manifest manifest) {
-        FragmentDiff diff = new FragmentDiff();
-        manifest.fragments().forEach(fragment -> diff.added.add(FragmentRows.allLive(diff.added.size(), fragment)));
-        return diff;
+    /** Returns, in scan order, the kept fragments that pass a test for other files of these columns of the newer version. */
+    public static List<KeptFragment> kept(
+            Transition transition, List<LanceField> columns, BiPredicate<Fragment, Fragment> differ) {
+        List<KeptFragment> kept = new ArrayList<>();
+        transition.diffFragments(columns, (olderPosition, before, newerPosition, after) -> {
+            if (differ.test(before, after)) {
+                kept.add(new KeptFragment(newerPosition, before, after));
+            }
+        });
+        kept.sort(Comparator.comparingInt(KeptFragment::position));
+        return kept;
     }
 
     public static FragmentDiff of(Transition transition) {
         FragmentDiff diff = new FragmentDiff();
+        CommitScope scope = transition.after().scopeSince(transition.before());
+        if (scope != null && !scope.rows()) {
+            return diff;
+        }
         FragmentSet.DiffListener listener = new FragmentSet.DiffListener() {
             @Override
             public void removed(int olderPosition, Fragment fragment) {
@@ -56,7 +67,6 @@ public final class FragmentDiff {
 
             @Override
             public void kept(int olderPosition, Fragment before, int newerPosition, Fragment after) {
-                diff.kept.add(new KeptFragment(newerPosition, before, after));
                 if (Objects.equals(before.deletion(), after.deletion())) {
                     return;
                 }
@@ -75,7 +85,7 @@ public final class FragmentDiff {
                 diff.added.add(FragmentRows.allLive(newerPosition, fragment));
             }
         };
-        transition.before().fragments().diff(transition.after().fragments(), transition::isSameFragment, listener);
+        transition.diffFragments(List.of(), listener);
         Set<Fragment> compacted = Collections.newSetFromMap(new IdentityHashMap<>());
         if (!diff.removed.isEmpty()) {
             for (RewriteGroup compaction : transition.compactions()) {
@@ -86,7 +96,6 @@ public final class FragmentDiff {
         diff.removed.removeIf(rows -> rows.maxRows() == 0 || compacted.contains(rows.fragment()));
         diff.added.removeIf(rows -> rows.maxRows() == 0 || compacted.contains(rows.fragment()));
         diff.added.sort(Comparator.comparingInt(FragmentRows::position));
-        diff.kept.sort(Comparator.comparingInt(KeptFragment::position));
         return diff;
     }
 

@@ -2,9 +2,11 @@ package io.flinklance.internal.table.lineage;
 
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.group.ChangedFiles;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.Transaction;
 import io.flinklance.internal.table.manifest.Transaction.RewriteGroup;
@@ -15,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /** Two versions with no kept version between them, and what is known of the commit that made the newer one. */
 public final class Transition {
@@ -71,6 +74,19 @@ public final class Transition {
                         || shareAGroupedFile(older, newer));
     }
 
+    /**
+     * Tells a listener of the fragments that came or went, and of at least those kept ones that changed or have other
+     * files for these columns of the newer version.
+     */
+    void diffFragments(List<LanceField> columns, FragmentSet.DiffListener listener) {
+        RoaringBitmap ids = ChangedFiles.fragments(table.groupManifests(), before, after, columns);
+        if (ids == null) {
+            before.fragments().diff(after.fragments(), this::isSameFragment, listener);
+        } else {
+            before.fragments().diff(after.fragments(), ids, this::isSameFragment, listener);
+        }
+    }
+
     private boolean restoresWithStableIds() {
         return effect() == CommitEffect.RESTORE
                 && before.hasStableIdsSince(schemas.transaction().orElseThrow().restoredVersion());
@@ -104,7 +120,7 @@ public final class Transition {
         }
         // Some writers list a new fragment with 0 for the id that the commit assigned, so only its file names it.
         Map<String, Fragment> byFirstFile = new HashMap<>();
-        for (Fragment fragment : after.fragments()) {
+        for (Fragment fragment : after.fragments().listed()) {
             if (!fragment.rootFiles().isEmpty()) {
                 byFirstFile.put(fragment.rootFiles().get(0).path(), fragment);
             }
@@ -123,15 +139,11 @@ public final class Transition {
                     .toList();
             if (sources.size() == group.before().size()
                     && results.size() == group.after().size()
-                    && liveRows(sources) == liveRows(results)) {
+                    && FragmentSet.liveRows(sources) == FragmentSet.liveRows(results)) {
                 compactions.add(new RewriteGroup(sources, results));
             }
         }
         return compactions;
-    }
-
-    private static long liveRows(List<Fragment> fragments) {
-        return fragments.stream().mapToLong(Fragment::liveRows).sum();
     }
 
     /** Names the commit as the subject of a sentence. */

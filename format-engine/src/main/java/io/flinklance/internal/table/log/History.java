@@ -3,9 +3,11 @@ package io.flinklance.internal.table.log;
 import io.flinklance.CorruptDataException;
 import io.flinklance.VersionNotFoundException;
 import io.flinklance.internal.schema.OpaqueBytes;
+import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.ManifestCodec;
+import io.flinklance.internal.table.manifest.PageSource;
 import io.flinklance.internal.table.manifest.Transaction;
 import io.flinklance.internal.table.manifest.TransactionCodec;
 import java.time.Instant;
@@ -24,7 +26,7 @@ public final class History {
 
     private final ObjectStore store;
     private final VersionLog log;
-    private final ManifestCodec codec = new ManifestCodec();
+    private final ManifestCodec codec;
     private final Map<Long, Manifest> recent = new LinkedHashMap<>(16, 0.75f, true);
     private final Map<Long, Long> commitTimes = new LinkedHashMap<>(16, 0.75f, true);
     private final SeenSchemas schemas = new SeenSchemas();
@@ -32,7 +34,8 @@ public final class History {
     /** It rises whenever all that is kept is forgotten, so that a manifest read before is not kept afterwards. */
     private long generation;
 
-    public History(ObjectStore store) {
+    public History(ObjectStore store, PageSource pages) {
+        this.codec = new ManifestCodec(pages);
         this.store = store;
         this.log = new VersionLog(store, this::forget);
     }
@@ -82,7 +85,14 @@ public final class History {
 
     /** Returns nothing if the manifest is gone. This bypasses the cache, which would outlive the file and is needed by commits. */
     public Optional<Manifest> read(String key) {
-        return store.find(key).map(bytes -> codec.decode(bytes, store.describe(key)));
+        try {
+            return store.find(key).map(bytes -> codec.decode(bytes, store.describe(key)));
+        } catch (ObjectNotFoundException schemaBaseIsGone) {
+            if (store.head(key).isPresent()) {
+                throw schemaBaseIsGone;
+            }
+            return Optional.empty();
+        }
     }
 
     /** It is empty if there is no table. */

@@ -9,6 +9,7 @@ import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.internal.table.manifest.IndexEntry;
+import io.flinklance.internal.table.manifest.PageSource;
 import io.flinklance.internal.table.manifest.Transaction;
 import io.flinklance.internal.table.mutate.Staging;
 import java.time.Duration;
@@ -31,6 +32,7 @@ final class Inventory {
             DeletionFile.DIRECTORY,
             Transaction.DIRECTORY,
             GroupRef.DIRECTORY,
+            PageSource.DIRECTORY,
             IndexEntry.DIRECTORY,
             Staging.DIRECTORY,
             Pins.DIRECTORY);
@@ -41,9 +43,9 @@ final class Inventory {
             Consumers.DIRECTORY,
             PublishedView.DIRECTORY,
             ExpiryJournal.DIRECTORY);
-    private static final Pattern FILE = Pattern.compile(
-            "data/[^/]+\\.lance|_deletions/[^/]+\\.(arrow|bin)"
-                    + "|_transactions/[^/]+\\.txn|_column_manifests/group_\\d+/[^/]+\\.manifest|_staging/.+|_pins/[^/]+\\.json");
+    private static final Pattern FILE = Pattern.compile("data/[^/]+\\.lance|_deletions/[^/]+\\.(arrow|bin)"
+            + "|_transactions/[^/]+\\.txn|_column_manifests/group_\\d+/[^/]+\\.manifest"
+            + "|_pages/[^/]+\\.(page|schema|rows)|_staging/.+|_pins/[^/]+\\.json");
     private static final Pattern INDEX_PART = Pattern.compile("(_indices/[^/]+)/.+");
     private static final Pattern BLOB = Pattern.compile("(data/[^/]+)/[^/]+\\.blob");
 

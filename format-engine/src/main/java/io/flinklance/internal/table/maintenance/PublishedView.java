@@ -181,8 +181,9 @@ final class PublishedView implements AutoCloseable {
                 own.tableMetadata(),
                 null);
         FileResolver resolver = table.resolver(manifest, manifest.schema());
-        FragmentSet fragments =
-                manifest.fragments().map(fragment -> flatten(manifest, fragment, resolver.filesOf(fragment), base));
+        FragmentSet fragments = manifest.fragments()
+                .unpaged()
+                .map(fragment -> flatten(manifest, fragment, resolver.filesOf(fragment), base));
         List<IndexEntry> indices = manifest.indices().stream()
                 .map(index -> index.with(index.fragmentBitmap(), or(index.baseId(), base)))
                 .toList();

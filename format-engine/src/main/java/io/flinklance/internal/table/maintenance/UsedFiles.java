@@ -56,12 +56,20 @@ final class UsedFiles {
         manifest.transactionKey().ifPresent(key -> listener.used(key, true));
         manifest.indices().forEach(index -> listener.used(index.directory(), index.baseId() == DataFile.NO_BASE));
         ColumnGroups groups = manifest.groups();
+        if (groups != null && groups.schemaBase() != null) {
+            listener.used(groups.schemaBase().key(), true);
+        }
+        manifest.fragments().visitPages(key -> {
+            listener.used(key, true);
+            return true;
+        });
         FileResolver allColumns = groups == null ? null : table.resolver(manifest, manifest.schema());
         FileResolver changedColumns = groups == null ? null : visitGroups(manifest, groups);
         for (Fragment fragment : manifest.fragments()) {
             boolean known = previous != null && fragment.equals(previous.fragment(fragment.id()));
             if (!known) {
                 use(fragment.rootFiles());
+                fragment.lineage().storedKeys().forEach(key -> listener.used(key, true));
                 DeletionFile deletion = fragment.deletion();
                 if (deletion != null) {
                     listener.used(deletion.key(fragment.id()), deletion.baseId() == DataFile.NO_BASE);

@@ -17,7 +17,8 @@ public record FileTable(
         List<FileLayout> layouts,
         long[] fragmentIds,
         int[] starts,
-        int[] lengths) {
+        int[] lengths)
+        implements Cacheable {
     public int fragmentCount() {
         return fragmentIds.length;
     }
@@ -35,6 +36,7 @@ public record FileTable(
         return FileTableCodec.decodeFiles(bytes, starts[position], lengths[position], layouts);
     }
 
+    @Override
     public long heapBytes() {
         return bytes.length
                 + 16L * fragmentIds.length

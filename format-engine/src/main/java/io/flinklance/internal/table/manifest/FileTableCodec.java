@@ -16,11 +16,15 @@ public final class FileTableCodec {
     /** This bounds what the runs of all layouts may expand to. */
     private static final long MAX_LISTED_FIELDS = 16 << 20;
 
+    private static final int ENTRY_OVERHEAD = 16;
+    private static final int RUN_BYTES = 5;
+    private static final int FIELDS_PER_BYTE = 16;
+
     private final GroupProto.ColumnManifest.Builder message = GroupProto.ColumnManifest.newBuilder();
     private final Map<FileLayout, Integer> layoutNumbers = new HashMap<>();
 
     /** Indexes the first {@code length} bytes and keeps the array. */
-    public static FileTable decode(byte[] bytes, int length) throws IOException {
+    public static FileTable decode(byte[] bytes, int length, int revision) throws IOException {
         List<GroupSegment> segments = new ArrayList<>();
         List<FileLayout> layouts = new ArrayList<>();
         long listedFields = 0;
@@ -41,7 +45,7 @@ public final class FileTableCodec {
                 case 3 -> {
                     int outer = in.enter();
                     int start = in.position();
-                    long id = fragmentId(in);
+                    long id = fragmentId(in, revision);
                     in.leave(outer);
                     if (id <= previous) {
                         throw new IOException("fragment " + id + " is listed out of order");
@@ -63,15 +67,17 @@ public final class FileTableCodec {
                 entryLengths.build().toArray());
     }
 
-    private static GroupSegment decode(GroupProto.SegmentRef ref) {
+    static GroupSegment decode(GroupProto.SegmentRef ref) {
         return new GroupSegment(ref.getPath(), ref.getSize(), ref.getMinFragmentId(), ref.getMaxFragmentId());
     }
 
-    private static long fragmentId(WireCodec in) throws IOException {
+    private static long fragmentId(WireCodec in, int revision) throws IOException {
         long id = 0;
         while (in.next()) {
             if (in.field() == 1) {
                 id = in.number();
+            } else if (in.field() == 3 && revision == 1) {
+                throw FeatureFlags.overlaysRefused();
             } else {
                 in.skip();
             }
@@ -153,26 +159,40 @@ public final class FileTableCodec {
         message.addFragments(entry);
     }
 
-    /** Returns the id of the last fragment that was added with files, or -1. */
-    public long lastFragmentId() {
-        int count = message.getFragmentsCount();
-        return count == 0 ? -1 : message.getFragments(count - 1).getFragmentId();
+    /** Estimates the encoded size of an entry. */
+    static long size(DataFile file) {
+        Overlay overlay = file.overlay();
+        return ENTRY_OVERHEAD
+                + file.path().length()
+                + (overlay == null ? 0 : overlay.coverage().size());
     }
 
-    public int sizeWithoutSegments() {
-        return message.build().getSerializedSize();
+    /** Estimates the encoded size of a layout. Its fields count too, which bounds the time that decoding takes. */
+    static long size(FileLayout layout) {
+        long runs = IntStream.range(0, layout.size())
+                .filter(i -> i == 0 || startsRun(layout, i))
+                .count();
+        return RUN_BYTES * runs + layout.size() / FIELDS_PER_BYTE;
+    }
+
+    private static boolean startsRun(FileLayout layout, int position) {
+        return layout.fieldId(position) != layout.fieldId(position - 1) + 1
+                || layout.column(position) != layout.column(position - 1) + 1;
     }
 
     public byte[] encode(List<GroupSegment> oldestFirst) {
         GroupProto.ColumnManifest.Builder complete = message.build().toBuilder();
-        for (GroupSegment segment : oldestFirst) {
-            complete.addSegmentsBuilder()
-                    .setPath(segment.path())
-                    .setSize(segment.sizeBytes())
-                    .setMinFragmentId(segment.minFragmentId())
-                    .setMaxFragmentId(segment.maxFragmentId());
-        }
+        oldestFirst.forEach(segment -> complete.addSegments(encode(segment)));
         return complete.build().toByteArray();
+    }
+
+    static GroupProto.SegmentRef encode(GroupSegment segment) {
+        return GroupProto.SegmentRef.newBuilder()
+                .setPath(segment.path())
+                .setSize(segment.sizeBytes())
+                .setMinFragmentId(segment.minFragmentId())
+                .setMaxFragmentId(segment.maxFragmentId())
+                .build();
     }
 
     private int addLayout(FileLayout listed) {
@@ -181,9 +201,7 @@ public final class FileTableCodec {
                 GroupProto.ColumnLayout.newBuilder().setMajor(layout.major()).setMinor(layout.minor());
         int start = 0;
         for (int i = 1; i <= layout.size(); i++) {
-            if (i == layout.size()
-                    || layout.fieldId(i) != layout.fieldId(i - 1) + 1
-                    || layout.column(i) != layout.column(i - 1) + 1) {
+            if (i == layout.size() || startsRun(layout, i)) {
                 runs.addRuns(layout.fieldId(start))
                         .addRuns(layout.column(start))
                         .addRuns(i - start);

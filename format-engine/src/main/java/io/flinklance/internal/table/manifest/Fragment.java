@@ -44,4 +44,12 @@ public record Fragment(
     public Fragment withLineage(RowLineage newLineage) {
         return new Fragment(id, physicalRows, rootFiles, deletion, newLineage);
     }
+
+    Fragment readBy(PageSource pages) {
+        return lineage.isInline() ? this : withLineage(lineage.map(sequence -> sequence.readBy(pages)));
+    }
+
+    Fragment withInlineLineage() {
+        return lineage.isInline() ? this : withLineage(lineage.map(sequence -> RowSequence.of(sequence.bytes())));
+    }
 }

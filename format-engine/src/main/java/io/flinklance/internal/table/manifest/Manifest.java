@@ -65,6 +65,11 @@ public record Manifest(
         return groups != null && groups.stableIdsSince() <= earlierVersion;
     }
 
+    /** Returns what this version changed of an earlier one, if that is the one just before and the root tells. */
+    public @Nullable CommitScope scopeSince(Manifest earlier) {
+        return groups != null && version() == earlier.version() + 1 ? groups.scope() : null;
+    }
+
     public Map<String, String> config() {
         return header.config();
     }
@@ -124,9 +129,9 @@ public record Manifest(
         }
     }
 
-    /** Returns the entries that the manifest itself holds. A grouped table has more in its groups. */
+    /** Returns the entries that the manifest itself holds. A grouped table has more in its groups and pages. */
     public Stream<DataFile> rootFiles() {
-        return fragments.stream().flatMap(fragment -> fragment.rootFiles().stream());
+        return fragments.listed().stream().flatMap(fragment -> fragment.rootFiles().stream());
     }
 
     private Stream<FileLayout> layouts() {

@@ -6,6 +6,7 @@ import com.google.protobuf.DiscardUnknownFieldsParser;
 import com.google.protobuf.WireFormat;
 import io.flinklance.CorruptDataException;
 import io.flinklance.UnsupportedFeatureException;
+import io.flinklance.internal.proto.GroupProto;
 import io.flinklance.internal.proto.TableProto;
 import io.flinklance.internal.schema.OpaqueBytes;
 import java.io.ByteArrayOutputStream;
@@ -27,7 +28,18 @@ public final class ManifestCodec {
 
     private static final int MAX_FILE_BYTES = Integer.MAX_VALUE - 64;
 
-    private final SchemaSectionCodec schemas = new SchemaSectionCodec();
+    private final SchemaSectionCodec schemas;
+    private final PageSource pages;
+
+    /** A decoded manifest goes on using the reader. */
+    public ManifestCodec(PageSource pages) {
+        this.pages = pages;
+        this.schemas = new SchemaSectionCodec(pages);
+    }
+
+    public SchemaSectionCodec schemas() {
+        return schemas;
+    }
 
     /** Names {@code file} in every failure. */
     public Manifest decode(byte[] bytes, String file) {
@@ -75,17 +87,24 @@ public final class ManifestCodec {
                 DiscardUnknownFieldsParser.wrap(TableProto.Header.parser()).parseFrom(headerBytes.toByteArray());
         FeatureFlags.requireKnown(header.getReaderFlags(), "reader");
         boolean grouped = (header.getReaderFlags() & FeatureFlags.COLUMN_GROUPS) != 0;
-        ColumnGroups groups = grouped ? GroupedRootCodec.decode(extension, fragments) : null;
+        ByteString schema = ByteString.copyFrom(schemaBytes.toByteArray());
+        GroupedRootCodec.RootContent content = grouped
+                ? GroupedRootCodec.decode(extension, schema, fragments, schemas, pages)
+                : new GroupedRootCodec.RootContent(
+                        schemas.decode(schema, GroupProto.SchemaBaseRef.getDefaultInstance())
+                                .schema(),
+                        FragmentSet.of(fragments),
+                        null);
 
         TableProto.IndexList indices = header.hasIndexOffset()
                 ? TableProto.IndexList.parseFrom(section(buffer, header.getIndexOffset()))
                 : TableProto.IndexList.getDefaultInstance();
         return new Manifest(
                 HeaderCodec.decode(header),
-                schemas.decode(ByteString.copyFrom(schemaBytes.toByteArray())),
-                FragmentSet.of(fragments),
+                content.schema(),
+                content.fragments(),
                 indices.getIndicesList().stream().map(HeaderCodec::decode).toList(),
-                groups,
+                content.groups(),
                 inlineTransaction(buffer, header));
     }
 
@@ -139,13 +158,18 @@ public final class ManifestCodec {
         }
         ColumnGroups groups = manifest.groups();
         boolean flat = groups == null;
-        ByteString schema = schemas.encode(manifest.schema());
+        SchemaSectionCodec.CodedSchema coded =
+                schemas.encode(manifest.schema(), groups == null ? null : groups.schemaBase());
+        ByteString schema = coded.section();
+        List<Fragment> fragments = groups != null && groups.isPaged() ? List.of() : everyFragment(manifest);
         ByteString rest = header.build()
                 .toByteString()
-                .concat(groups == null ? ByteString.EMPTY : GroupedRootCodec.encode(groups, manifest.fragments()));
-        int[] sizes = manifest.fragments().stream()
-                .mapToInt(f -> FragmentCodec.size(f, flat))
-                .toArray();
+                .concat(
+                        groups == null
+                                ? ByteString.EMPTY
+                                : GroupedRootCodec.encode(groups, manifest.fragments(), coded));
+        int[] sizes =
+                fragments.stream().mapToInt(f -> FragmentCodec.size(f, flat)).toArray();
         long messageSize =
                 Arrays.stream(sizes).mapToLong(FragmentCodec::framedSize).sum() + schema.size() + rest.size();
         long fileSize = front.size() + Integer.BYTES + messageSize + FOOTER_BYTES;
@@ -160,7 +184,7 @@ public final class ManifestCodec {
         out.writeFixed32NoTag((int) messageSize);
         out.writeRawBytes(schema);
         int position = 0;
-        for (Fragment fragment : manifest.fragments()) {
+        for (Fragment fragment : fragments) {
             out.writeTag(2, WireFormat.WIRETYPE_LENGTH_DELIMITED);
             out.writeUInt32NoTag(sizes[position++]);
             FragmentCodec.write(out, fragment, flat);
@@ -173,11 +197,21 @@ public final class ManifestCodec {
         return bytes;
     }
 
+    /** The other layouts have no place for an overlay, and would take its file for a whole one. */
+    private static List<Fragment> everyFragment(Manifest manifest) {
+        if (!manifest.fragments().pages.isEmpty() || manifest.rootFiles().anyMatch(file -> file.overlay() != null)) {
+            throw new IllegalStateException(
+                    "Version " + manifest.version() + " has pages or overlays, and its layout has neither");
+        }
+        return manifest.fragments().listed();
+    }
+
     private static TableProto.Header.Builder withFlags(Manifest manifest) {
-        long both =
-                (manifest.fragments().stream().anyMatch(f -> f.deletion() != null) ? FeatureFlags.DELETION_FILES : 0)
-                        | (manifest.basePaths().isEmpty() ? 0 : FeatureFlags.BASE_PATHS)
-                        | (manifest.groups() == null ? 0 : FeatureFlags.COLUMN_GROUPS);
+        long both = (manifest.fragments().listed().stream().anyMatch(f -> f.deletion() != null)
+                        ? FeatureFlags.DELETION_FILES
+                        : 0)
+                | (manifest.basePaths().isEmpty() ? 0 : FeatureFlags.BASE_PATHS)
+                | (manifest.groups() == null ? 0 : FeatureFlags.COLUMN_GROUPS);
         // Stock Lance reads a table with a writer flag that it does not know, but does not write to it.
         long writerOnly = (manifest.config().isEmpty() ? 0 : FeatureFlags.CONFIG)
                 | (manifest.config().containsKey(Manifest.VIEW_OF_KEY) ? FeatureFlags.COLUMN_GROUPS : 0);

@@ -61,12 +61,12 @@ public final class RowIdCodec {
     public static RowLineage updated(Fragment fragment, @Nullable RoaringBitmap offsets, long version) {
         RowLineage lineage = fragment.lineage();
         if (offsets == null) {
-            OpaqueBytes all = fresh(0, fragment.physicalRows(), version).updatedAt();
-            return new RowLineage(lineage.rowIds(), lineage.createdAt(), all);
+            return lineage.withUpdatedAt(
+                    fresh(0, fragment.physicalRows(), version).updatedAt());
         }
         long[] versions = updatedAt(fragment);
         offsets.stream().forEach(offset -> versions[offset] = version);
-        return new RowLineage(lineage.rowIds(), lineage.createdAt(), encodeVersions(versions));
+        return lineage.withUpdatedAt(encodeVersions(versions));
     }
 
     private static long[] versions(Fragment fragment, OpaqueBytes encoded) {

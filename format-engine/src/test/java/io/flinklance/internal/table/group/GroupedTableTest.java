@@ -104,7 +104,7 @@ class GroupedTableTest {
         assertThat(reads.requests(Kind.GET, GROUPS)).isEqualTo(1);
         GroupManifests cache = reader.context().groupManifests();
         assertThat(List.of(cache.misses(), cache.hits())).containsExactly(1L, 1L);
-        assertThat(FileResolver.columnsThatMayDiffer(
+        assertThat(ChangedFiles.columns(
                         before, reader.context().latest(), before.schema().select(List.of("id", "c2"))))
                 .isEmpty();
     }
@@ -157,7 +157,7 @@ class GroupedTableTest {
         FileResolver resolver = reader.context().resolver(newest, newest.schema());
         assertThat(newest.fragments().stream().skip(1).map(resolver::filesOf).distinct())
                 .containsExactly(fragment.rootFiles());
-        assertThat(FileResolver.columnsThatMayDiffer(
+        assertThat(ChangedFiles.columns(
                         reader.context().manifest(2), newest, newest.schema().select(List.of("id"))))
                 .isEmpty();
     }
@@ -250,10 +250,10 @@ class GroupedTableTest {
 
     @Test
     void theSharedCacheLoadsOnceAndEndsWithItsLastUser() {
-        String key = writer.context().latest().groups().refs().get(0).path();
+        GroupRef group = writer.context().latest().groups().refs().get(0);
         try (GroupManifests first = new GroupManifests(reads, GroupCache.shared());
                 GroupManifests second = new GroupManifests(reads, GroupCache.shared())) {
-            IntStream.range(0, 64).parallel().forEach(i -> (i % 2 == 0 ? first : second).load(key));
+            IntStream.range(0, 64).parallel().forEach(i -> (i % 2 == 0 ? first : second).load(group));
             assertThat(reads.requests(Kind.GET, GROUPS)).isEqualTo(1);
             assertThat(first.cachedBytes()).isPositive();
         }
@@ -265,7 +265,7 @@ class GroupedTableTest {
     @Test
     void theCacheKeepsToItsBound() {
         try (GroupManifests small = new GroupManifests(reads, GroupCache.isolated(150))) {
-            writer.context().latest().groups().refs().forEach(group -> small.load(group.path()));
+            writer.context().latest().groups().refs().forEach(small::load);
             assertThat(small.cachedBytes()).isBetween(1L, 150L);
         }
     }

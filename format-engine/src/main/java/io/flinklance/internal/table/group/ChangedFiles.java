@@ -1,0 +1,95 @@
+package io.flinklance.internal.table.group;
+
+import io.flinklance.internal.schema.LanceField;
+import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.table.manifest.ColumnGroups;
+import io.flinklance.internal.table.manifest.CommitScope;
+import io.flinklance.internal.table.manifest.GroupRef;
+import io.flinklance.internal.table.manifest.GroupSegment;
+import io.flinklance.internal.table.manifest.Manifest;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Narrows down where two versions of a table may have other values, without looking at all their fragments. */
+public final class ChangedFiles {
+    private ChangedFiles() {}
+
+    /**
+     * Returns the projected columns whose values may differ, in fragments that both versions have. The roots alone
+     * decide: by the scope of the newer one if it follows directly, and else by the content revisions of the groups.
+     */
+    public static List<LanceField> columns(Manifest before, Manifest after, LanceSchema projection) {
+        CommitScope scope = after.scopeSince(before);
+        if (scope != null) {
+            return projection.fields().stream()
+                    .filter(column -> scope.columnIds().contains(column.id()))
+                    .toList();
+        }
+        ColumnGroups older = before.groups();
+        ColumnGroups newer = after.groups();
+        if (older == null || newer == null) {
+            return projection.fields();
+        }
+        Map<Integer, GroupRef> was = older.byColumn();
+        Map<Integer, GroupRef> is = newer.byColumn();
+        return projection.fields().stream()
+                .filter(column -> !sameContent(was.get(column.id()), is.get(column.id())))
+                .toList();
+    }
+
+    private static boolean sameContent(@Nullable GroupRef was, @Nullable GroupRef is) {
+        return was != null && is != null && was.id() == is.id() && was.contentRevision() == is.contentRevision();
+    }
+
+    /**
+     * Returns at least the ids of the fragments that came, went or changed, or that have other files for these columns of
+     * the later version. It returns null if that may be any.
+     */
+    public static @Nullable RoaringBitmap fragments(
+            GroupManifests manifests, Manifest before, Manifest after, List<LanceField> columns) {
+        ColumnGroups older = before.groups();
+        ColumnGroups newer = after.groups();
+        if (older == null
+                || newer == null
+                || before.version() > after.version()
+                || !after.hasStableIdsSince(before.version())) {
+            return null;
+        }
+        Map<Integer, GroupRef> was = columns.isEmpty() ? Map.of() : older.byColumn();
+        Map<Integer, GroupRef> is = columns.isEmpty() ? Map.of() : newer.byColumn();
+        Map<Integer, GroupRef> groups = new HashMap<>();
+        for (LanceField column : columns) {
+            GroupRef then = was.get(column.id());
+            GroupRef now = is.get(column.id());
+            boolean stayed = then == null ? now == null : now != null && now.id() == then.id();
+            if (!stayed && before.schema().fieldById(column.id()).isPresent()) {
+                return null;
+            }
+            if (now != null) {
+                groups.put(now.id(), now);
+            }
+        }
+        // A group's entries only ever change by a new manifest that lists the fragment.
+        Set<GroupSegment> added = new HashSet<>();
+        for (GroupRef now : groups.values()) {
+            GroupRef then = older.refs().stream()
+                    .filter(ref -> ref.id() == now.id())
+                    .findFirst()
+                    .orElse(null);
+            if (then == null || !then.path().equals(now.path())) {
+                List<String> known = then == null ? List.of() : manifests.keysOf(then);
+                manifests.segmentsOf(now).stream()
+                        .filter(segment -> !known.contains(segment.path()))
+                        .forEach(added::add);
+            }
+        }
+        RoaringBitmap ids = before.fragments().idsThatMayDiffer(after.fragments());
+        added.forEach(segment -> manifests.addFragmentIds(segment, ids));
+        return ids;
+    }
+}

@@ -1,0 +1,80 @@
+package io.flinklance.internal.table.manifest;
+
+import io.flinklance.internal.schema.OpaqueBytes;
+import java.util.Objects;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** A fragment's encoded row ids or row versions. Long ones of a revision 2 table are read only when they are needed. */
+public final class RowSequence {
+    private static final String EXTENSION = ".rows";
+
+    private final OpaqueBytes inline;
+    /** This is empty for a sequence that is inline. */
+    private final String key;
+    /** This is null in a cached page, which outlives the handle that loaded it. */
+    private final @Nullable PageSource reader;
+
+    private record LoadedSequence(OpaqueBytes bytes) implements Cacheable {
+        @Override
+        public long heapBytes() {
+            return bytes.size();
+        }
+    }
+
+    private static final RowSequence EMPTY = new RowSequence(OpaqueBytes.EMPTY, "", null);
+
+    private RowSequence(OpaqueBytes inline, String key, @Nullable PageSource reader) {
+        this.inline = inline;
+        this.key = key;
+        this.reader = reader;
+    }
+
+    static RowSequence of(OpaqueBytes bytes) {
+        return bytes.isEmpty() ? EMPTY : new RowSequence(bytes, "", null);
+    }
+
+    /** Returns this sequence if the key is empty. */
+    RowSequence orStoredAt(String storedKey) {
+        return storedKey.isEmpty() ? this : new RowSequence(OpaqueBytes.EMPTY, storedKey, null);
+    }
+
+    RowSequence readBy(PageSource pages) {
+        return key.isEmpty() ? this : new RowSequence(inline, key, pages);
+    }
+
+    RowSequence storedIfOver(int maxBytes, BiConsumer<String, byte[]> put) {
+        if (inline.size() <= maxBytes) {
+            return this;
+        }
+        String newKey = PageSource.newKey(EXTENSION);
+        put.accept(newKey, FrameCodec.seal(inline.toByteArray()));
+        return orStoredAt(newKey);
+    }
+
+    String key() {
+        return key;
+    }
+
+    OpaqueBytes inline() {
+        return inline;
+    }
+
+    OpaqueBytes bytes() {
+        return key.isEmpty()
+                ? inline
+                : Objects.requireNonNull(reader)
+                        .read(key, LoadedSequence.class, message -> new LoadedSequence(OpaqueBytes.wrap(message)))
+                        .bytes();
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof RowSequence that && key.equals(that.key) && inline.equals(that.inline);
+    }
+
+    @Override
+    public int hashCode() {
+        return key.hashCode() ^ inline.hashCode();
+    }
+}
