@@ -9,6 +9,8 @@ import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.CommitResult;
 import io.flinklance.internal.table.commit.Committer;
 import io.flinklance.internal.table.commit.Operation;
+import io.flinklance.internal.table.group.GroupCache;
+import io.flinklance.internal.table.manifest.LayoutLimits;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.overwrite.RowWrites;
 import io.flinklance.table.LanceTable;
@@ -38,6 +40,10 @@ public final class Tables {
     /** A handle with a group cache of its own, on a directory that need not hold a table yet. */
     public static TableHandle handle(Path directory) {
         return handle(ObjectStores.open(directory.toString(), NO_FSYNC));
+    }
+
+    public static TableHandle handle(ObjectStore store, LayoutLimits limits) {
+        return new TableHandle(new TableContext(store, Map.of(), GroupCache.isolated(), limits));
     }
 
     public static TableHandle handle(ObjectStore store) {

@@ -38,6 +38,7 @@ public final class ComputedColumns implements Operation {
     private final ColumnFunction function;
     private final BufferAllocator allocator;
     private final Map<Long, Computed> computed = new LinkedHashMap<>();
+    private final DataFileNames names = new DataFileNames();
     private Manifest upToDateWith;
 
     /** @param inputs a digest of the input files, which takes far less heap than their entries */
@@ -97,7 +98,8 @@ public final class ComputedColumns implements Operation {
                 && !ChangedFiles.columns(upToDateWith, manifest, inputs).isEmpty();
         FileResolver resolver = table.resolver(manifest, inputs);
         FileWriteOptions options = FileWriteOptions.defaults(table.requireReadable(manifest));
-        try (FragmentWriter writer = FragmentWriter.ofOneFile(table.store(), outputs.schema(), options, allocator);
+        try (FragmentWriter writer = FragmentWriter.ofOneFile(table.store(), outputs.schema(), options, allocator)
+                        .namedBy(names::next);
                 VectorSchemaRoot output =
                         VectorSchemaRoot.create(outputs.schema().toWritableArrow(), allocator)) {
             for (Fragment fragment : manifest.fragments()) {

@@ -14,6 +14,7 @@ import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.GroupRef;
+import io.flinklance.internal.table.manifest.LayoutLimits;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.overwrite.RowWrites;
 import io.flinklance.table.TableOptions;
@@ -57,6 +58,13 @@ class GroupedTableTest {
     void close() {
         writer.close();
         reader.close();
+    }
+
+    private void recreateAtRevision1() {
+        close();
+        writer = Tables.handle(FailingStore.over(directory.resolve("first")), LayoutLimits.DEFAULT.withRevision(1));
+        reader = Tables.handle(directory.resolve("first"));
+        Tables.create(writer, "a:id,c1;b:c2,c3", FIVE, Tables.longs(0, 3, 5));
     }
 
     /** Adds fragments that name one existing file, which costs no data writing. */
@@ -131,6 +139,7 @@ class GroupedTableTest {
 
     @Test
     void theTailIsFoldedInAVersionOfItsOwnAndSegmentsStayFew() {
+        recreateAtRevision1();
         Fragment fragment = appendedFragment();
         long tailLimit = 0;
         for (int i = 0; i < 40; i++) {
