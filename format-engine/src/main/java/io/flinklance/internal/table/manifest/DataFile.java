@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.function.IntPredicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * One entry of a fragment's file list.
@@ -53,6 +54,11 @@ public record DataFile(
     /** Returns the overlay's level, or 0 for a whole file. */
     public int level() {
         return overlay == null ? 0 : overlay.level();
+    }
+
+    /** Returns the offsets that the file has values for: those of its overlay, checked, or else all. */
+    public RoaringBitmap coveredRows(long physicalRows) {
+        return overlay == null ? RoaringBitmap.bitmapOfRange(0, physicalRows) : overlay.offsets(key(), physicalRows);
     }
 
     public boolean isSameFileAs(DataFile other) {

@@ -1,6 +1,12 @@
 package io.flinklance.internal.table.manifest;
 
+import io.flinklance.CorruptDataException;
 import io.flinklance.internal.schema.OpaqueBytes;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.BatchIterator;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Makes a data file the holder of only some rows of its fragment: its n-th row is the value at the n-th covered offset.
@@ -12,4 +18,61 @@ import io.flinklance.internal.schema.OpaqueBytes;
 public record Overlay(int level, OpaqueBytes coverage) {
     /** A column of a fragment gets at most this many overlays. */
     public static final int MAX_LEVEL = 4;
+
+    public static Overlay of(int level, RoaringBitmap offsets) {
+        RoaringBitmap compact = offsets.clone();
+        compact.runOptimize();
+        ByteBuffer bytes = ByteBuffer.allocate(compact.serializedSizeInBytes());
+        compact.serialize(bytes);
+        return new Overlay(level, OpaqueBytes.wrap(bytes.array()));
+    }
+
+    /**
+     * Returns the covered offsets as a new bitmap.
+     *
+     * @param file names the overlay's file in an error
+     * @throws CorruptDataException unless they are a sound bitmap of rows that the fragment has
+     */
+    public RoaringBitmap offsets(String file, long physicalRows) {
+        RoaringBitmap offsets = new RoaringBitmap();
+        long last;
+        try {
+            offsets.deserialize(coverage.asBuffer());
+            last = lastOf(offsets);
+        } catch (IOException | RuntimeException e) {
+            throw damaged(file, "is cut short or is no bitmap", e);
+        }
+        if (last >= physicalRows) {
+            throw damaged(file, "has the offset " + last + ", but the fragment has " + physicalRows + " rows", null);
+        }
+        return offsets;
+    }
+
+    /** The library believes the order and the counts that it reads, and its searches go astray if they are wrong. */
+    private long lastOf(RoaringBitmap offsets) throws IOException {
+        int[] some = new int[256];
+        long last = -1;
+        long count = 0;
+        for (BatchIterator all = offsets.getBatchIterator(); all.hasNext(); ) {
+            int size = all.nextBatch(some);
+            for (int i = 0; i < size; i++) {
+                if (some[i] <= last) {
+                    throw new IOException("the offsets do not rise");
+                }
+                last = some[i];
+            }
+            count += size;
+        }
+        if (count != offsets.getLongCardinality() || offsets.serializedSizeInBytes() > coverage.size()) {
+            throw new IOException("the counts are wrong");
+        }
+        return last;
+    }
+
+    private static CorruptDataException damaged(String file, String what, @Nullable Exception cause) {
+        return new CorruptDataException(
+                "Cannot read overlay file " + file + ": the list of the rows that it covers " + what
+                        + ". Restore the table's metadata from a copy, or read a version of the table without the file.",
+                cause);
+    }
 }

@@ -10,11 +10,11 @@ import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.Overlay;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.function.IntFunction;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
@@ -23,7 +23,7 @@ import org.roaringbitmap.PeekableIntIterator;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Reads a fragment's rows across its files. Select a range or chosen rows and call {@link #next} until it
+ * Reads a fragment's rows across its files and overlays. Select a range or chosen rows and call {@link #next} until it
  * gives null, or read at any offset with {@link #readSome}. Offsets are physical, and the caller leaves deleted rows out.
  * A reader belongs to one thread at a time.
  */
@@ -39,6 +39,8 @@ public final class FragmentReader implements AutoCloseable {
     private final BatchMemory memory;
     private final List<DataFileReader> files = new ArrayList<>();
     private final List<ProjectedColumn> columns = new ArrayList<>();
+    private final List<OverlayReader> overlays = new ArrayList<>();
+    private final BatchPatch patch = new BatchPatch();
     private final boolean blobContents;
     private long bytesPerRow;
     private long expectedFrom;
@@ -49,7 +51,7 @@ public final class FragmentReader implements AutoCloseable {
     private long end;
 
     /** The parts are the oldest first. There are none if the column is null, and several if a struct gained children. */
-    private record ProjectedColumn(LanceField field, List<ColumnPart> parts) {}
+    private record ProjectedColumn(LanceField field, List<ColumnPart> parts, ColumnOverlays overlays) {}
 
     /** What one file holds of a column. */
     private record ColumnPart(FileLayout layout, ColumnReader reader) {}
@@ -59,14 +61,18 @@ public final class FragmentReader implements AutoCloseable {
         this.memory = new BatchMemory(allocator, BatchMemory.BATCH_BYTES, FIRST_BATCH_ROWS);
         this.blobContents =
                 task.blobContents() && task.columns().fields().stream().anyMatch(FragmentReader::hasBlob);
-        task.columns().fields().forEach(field -> columns.add(new ProjectedColumn(field, new ArrayList<>(1))));
+        task.columns()
+                .fields()
+                .forEach(field ->
+                        columns.add(new ProjectedColumn(field, new ArrayList<>(1), new ColumnOverlays(field))));
         try {
             for (DataFile entry : task.files()) {
-                open(
-                        table.locate(task.bases(), entry),
-                        entry,
-                        fragment,
-                        id -> table.base(task.bases(), id).uri());
+                Overlay overlay = entry.overlay();
+                if (overlay == null) {
+                    addWholeFile(table, task, entry);
+                } else {
+                    addOverlay(table, task, entry, overlay);
+                }
             }
             files.forEach(file -> file.shareMemory(files.size()));
             for (ProjectedColumn column : columns) {
@@ -86,23 +92,58 @@ public final class FragmentReader implements AutoCloseable {
         return field.isBlob() || field.children().stream().anyMatch(FragmentReader::hasBlob);
     }
 
-    private void open(TableContext.Stored stored, DataFile entry, Fragment fragment, IntFunction<String> baseUri) {
-        DataFileReader file = DataFileReader.open(stored.store(), stored.key(), entry.sizeBytes(), memory);
+    private void addWholeFile(TableContext table, ScanTask task, DataFile entry) {
+        long rows = task.fragment().physicalRows();
+        DataFileReader file = open(table, task, entry, rows);
         files.add(file);
-        if (blobContents) {
-            file.fetchBlobs(baseUri);
-        }
-        if (file.rowCount() != fragment.physicalRows()) {
-            throw new CorruptDataException(
-                    "Data file " + stored.store().describe(stored.key()) + " has " + file.rowCount()
-                            + " rows, but fragment " + fragment.id() + " has " + fragment.physicalRows() + ".");
-        }
-        bytesPerRow += entry.sizeBytes() / Math.max(1, file.rowCount());
+        bytesPerRow += entry.sizeBytes() / Math.max(1, rows);
         FileLayout layout = entry.layout();
         for (ProjectedColumn column : columns) {
             if (holds(layout, column.field())) {
                 column.parts().add(new ColumnPart(layout, file.column(column.field(), layout::columnOf)));
             }
+        }
+    }
+
+    private void addOverlay(TableContext table, ScanTask task, DataFile entry, Overlay overlay) {
+        List<ProjectedColumn> held = columns.stream()
+                .filter(column -> holds(entry.layout(), column.field()))
+                .toList();
+        if (held.isEmpty()) {
+            return;
+        }
+        TableContext.Stored stored = table.locate(task.bases(), entry);
+        RoaringBitmap covered = overlay.offsets(
+                stored.store().describe(stored.key()), task.fragment().physicalRows());
+        OverlayReader reader = new OverlayReader(entry.layout(), covered, () -> {
+            DataFileReader file = open(table, task, entry, covered.getLongCardinality());
+            file.shareMemory(task.files().size());
+            return file;
+        });
+        overlays.add(reader);
+        held.forEach(column -> column.overlays().add(reader));
+    }
+
+    private DataFileReader open(TableContext table, ScanTask task, DataFile entry, long rows) {
+        TableContext.Stored stored = table.locate(task.bases(), entry);
+        DataFileReader file = DataFileReader.open(stored.store(), stored.key(), entry.sizeBytes(), memory);
+        try {
+            if (blobContents) {
+                file.fetchBlobs(id -> table.base(task.bases(), id).uri());
+            }
+            if (file.rowCount() != rows) {
+                String has = stored.store().describe(stored.key()) + " has " + file.rowCount() + " rows, but ";
+                long fragment = task.fragment().id();
+                throw new CorruptDataException(
+                        entry.overlay() == null
+                                ? "Data file " + has + "fragment " + fragment + " has " + rows + "."
+                                : "Overlay file " + has + "covers " + rows + " of fragment " + fragment
+                                        + ". Restore the file from a copy, or read a version of the table without it.");
+            }
+            return file;
+        } catch (RuntimeException e) {
+            file.close();
+            throw e;
         }
     }
 
@@ -201,6 +242,7 @@ public final class FragmentReader implements AutoCloseable {
             expectedTo = firstRow + rowCount;
             columns.forEach(
                     column -> column.parts().forEach(part -> part.reader().expect(firstRow, rowCount)));
+            overlays.forEach(overlay -> overlay.expect(firstRow, rowCount));
         }
     }
 
@@ -225,6 +267,7 @@ public final class FragmentReader implements AutoCloseable {
         List<FieldVector> vectors = new ArrayList<>(columns.size());
         long bytes = 0;
         try {
+            overlays.forEach(overlay -> overlay.moveTo(firstRow, rowCount));
             for (ProjectedColumn column : columns) {
                 List<ColumnPart> parts = column.parts();
                 FieldVector vector = parts.isEmpty()
@@ -236,6 +279,7 @@ public final class FragmentReader implements AutoCloseable {
                         graft(column.field(), parts.subList(0, i), parts.get(i).layout(), more, vector);
                     }
                 }
+                column.overlays().applyTo(vector, firstRow, patch);
                 bytes += vector.getBufferSize();
             }
         } catch (RuntimeException e) {
@@ -272,5 +316,6 @@ public final class FragmentReader implements AutoCloseable {
     public void close() {
         columns.forEach(column -> column.parts().forEach(part -> part.reader().close()));
         files.forEach(DataFileReader::close);
+        overlays.forEach(OverlayReader::close);
     }
 }
