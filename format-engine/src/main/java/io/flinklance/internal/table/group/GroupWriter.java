@@ -81,8 +81,9 @@ public final class GroupWriter {
         List<GroupSegment> kept = manifests.segmentsOf(first);
         kept.removeIf(segment -> !live.hasIdWithin(segment.minFragmentId(), segment.maxFragmentId()));
         List<GroupSegment> merged = new ArrayList<>();
-        long size = content.sizeWithoutSegments() + (long) SEGMENT_REF_BYTES * kept.size();
-        while (!kept.isEmpty() && kept.get(kept.size() - 1).sizeBytes() <= MERGE_RATIO * size) {
+        long size = content.sizeWithoutSegments();
+        long listBytes = (long) SEGMENT_REF_BYTES * kept.size();
+        while (!kept.isEmpty() && kept.get(kept.size() - 1).sizeBytes() <= MERGE_RATIO * Math.max(size, listBytes)) {
             GroupSegment newest = kept.remove(kept.size() - 1);
             merged.add(newest);
             size += newest.sizeBytes();
