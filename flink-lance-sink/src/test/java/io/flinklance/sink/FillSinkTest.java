@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.flinklance.TableNotFoundException;
 import io.flinklance.common.LanceRecord;
 import io.flinklance.common.internal.UnrecoverableException;
+import io.flinklance.table.LanceTable;
 import io.flinklance.testing.FailingStore;
 import io.flinklance.testing.Tables;
 import java.util.Collections;
@@ -203,6 +204,41 @@ class FillSinkTest extends TableTestBase {
 
             assertThat(table.stock().query("id < 5", "v"))
                     .containsExactly(row(0L), row(1L + call), row(2L - call), row(3L - call), row(4L));
+            assertThat(table.version()).isEqualTo(before + 2);
+        }
+        assertThat(call).isGreaterThan(8);
+    }
+
+    @ParameterizedTest
+    @EnumSource(FailingStore.When.class)
+    void cellsOfAGroupedTableAreVisibleAtTheirCheckpointOnceWhereverItsCommitCrashes(FailingStore.When when)
+            throws Exception {
+        create(LARGE);
+        try (LanceTable handle = table.open()) {
+            handle.group("auto");
+        }
+        boolean crashed = true;
+        int call = 0;
+        while (crashed) {
+            call++;
+            long before = table.version();
+            int faults = table.store().faults();
+            SinkHarness.Checkpoint last;
+            try (SinkHarness<LanceRecord> sink = SinkHarness.start(sink().option("sink.fill.max-delay", "1 h"), 2)) {
+                sink.write(values(1, 3, call)).checkpoint();
+                assertThat(table.rows("id", "v").get(2)).isEqualTo(row(2L, 2L + call));
+                last = sink.write(values(2, 4, -call)).snapshot();
+                table.store().crashAtCall(call, when);
+                Throwable failure = catchThrowable(() -> sink.complete(last));
+                crashed = table.store().faults() > faults;
+                assertThat(failure == null || crashed).isTrue();
+                table.store().heal();
+            }
+            SinkHarness.restore(sink(), 1, last).close();
+
+            assertThat(table.rows("id", "v").subList(0, 5))
+                    .containsExactly(
+                            row(0L, null), row(1L, 1L + call), row(2L, 2L - call), row(3L, 3L - call), row(4L, null));
             assertThat(table.version()).isEqualTo(before + 2);
         }
         assertThat(call).isGreaterThan(8);

@@ -6,11 +6,17 @@ import static io.flinklance.sink.Jobs.environment;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklance.common.LanceRecord;
+import io.flinklance.table.LanceTable;
 import io.flinklance.testing.FullSuite;
 import io.flinklance.testing.IdSource;
 import io.flinklance.testing.LocalFlink;
 import io.flinklance.testing.PlainRows;
+import io.flinklance.testing.Tables;
+import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.apache.flink.api.common.functions.MapFunction;
 import org.apache.flink.core.execution.JobClient;
@@ -18,6 +24,7 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.test.junit5.MiniClusterExtension;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Upserts and fills in jobs with several writers, in-job compaction and a store that fails at random. */
 @FullSuite
@@ -50,6 +57,50 @@ class MutationJobTest extends TableTestBase {
             return Records.record(
                     "_rowaddr BIGINT, _version BIGINT, n BIGINT", ((id / 4500) << 32) | (id % 4500), 1L, n);
         });
+    }
+
+    @Test
+    void scatteredCellsAreVisibleWhileTheJobRunsAndReachItsView(@TempDir Path view) throws Exception {
+        createInTwoFragments();
+        try (LanceTable handle = table.open()) {
+            handle.group("auto");
+        }
+        IdSource numbers = new IdSource();
+        LanceSinkBuilder<LanceRecord> sink = table.sink()
+                .primaryKey("id")
+                .fillColumns()
+                .option("sink.compaction", "true")
+                .option("sink.fill.max-delay", "1 h")
+                .option("sink.publish.path", view.toString());
+        table.store().failRandomly(seed, 0.01);
+        JobClient job = start(numbers, sink, n -> Records.record("id BIGINT, n BIGINT", n % 40 * 113, n));
+        Map<Object, Object> wanted = new HashMap<>();
+
+        for (long n = 0; n < 5L * STEPS; n++) {
+            wanted.put(n % 40 * 113, n);
+            if (n % 5 == 4) {
+                numbers.allow(n + 1);
+                await(
+                        job,
+                        () -> table.manifest().schema().field("n").isPresent()
+                                && filled(table.rows("id", "n")).equals(wanted));
+            }
+        }
+        table.store().heal();
+        numbers.end();
+        job.getJobExecutionResult().get();
+
+        try (LanceTable shown = LanceTable.open(view.toString())) {
+            assertThat(filled(Tables.rows(shown.latest(), "id", "n")))
+                    .as("seed %d", seed)
+                    .isEqualTo(wanted);
+        }
+    }
+
+    private static Map<Object, Object> filled(List<List<Object>> rows) {
+        return rows.stream()
+                .filter(row -> row.get(1) != null)
+                .collect(Collectors.toMap(row -> row.get(0), row -> row.get(1)));
     }
 
     private void createInTwoFragments() {

@@ -8,6 +8,7 @@ import java.util.List;
  * @param version the last version that it made, or the newest if there was nothing to do
  * @param deletedRowsDropped rows that were marked as deleted and now take no space
  * @param leftAlone a sentence for each index that kept fragments from being compacted
+ * @param fragmentsFolded fragments that stayed, and whose overlays became whole column files
  */
 public record CompactionResult(
         long version,
@@ -15,9 +16,20 @@ public record CompactionResult(
         long fragmentsAdded,
         long rowsRewritten,
         long deletedRowsDropped,
-        List<String> leftAlone) {
+        List<String> leftAlone,
+        long fragmentsFolded) {
     public CompactionResult {
         leftAlone = List.copyOf(leftAlone);
+    }
+
+    public CompactionResult(
+            long version,
+            long fragmentsRemoved,
+            long fragmentsAdded,
+            long rowsRewritten,
+            long deletedRowsDropped,
+            List<String> leftAlone) {
+        this(version, fragmentsRemoved, fragmentsAdded, rowsRewritten, deletedRowsDropped, leftAlone, 0);
     }
 
     public CompactionResult(

@@ -106,7 +106,7 @@ public interface LanceTable extends AutoCloseable {
      */
     long group(String spec);
 
-    /** Moves the named groups' columns back to the root; with no names, makes the table flat. */
+    /** Moves the named groups' columns back to the root; with no names, folds any overlays and makes the table flat. */
     long ungroup(String... groupNames);
 
     /** Gives access to compaction, expiry, verification, published views, tags and consumers. */

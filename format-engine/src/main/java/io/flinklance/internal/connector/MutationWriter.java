@@ -47,8 +47,8 @@ public final class MutationWriter implements AutoCloseable {
 
     public static MutationWriter ofFills(TargetTable table, FileVersion version, BufferAllocator allocator) {
         long memory = table.options.memoryBudget() / 2 / (FillWriter.MAX_OPEN_FILES + 1);
-        return new MutationWriter(
-                new FillWriter(table.context.store(), table.options.fileOptions(version, memory), allocator));
+        return new MutationWriter(new FillWriter(
+                table.context.store(), table.columnFileNames, table.options.fileOptions(version, memory), allocator));
     }
 
     /**

@@ -13,6 +13,7 @@ import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.lineage.FollowedNames;
 import io.flinklance.internal.table.lineage.StoredNamesCodec;
 import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.mutate.fill.ColumnFileNames;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -35,6 +36,7 @@ import org.jspecify.annotations.Nullable;
 public final class TargetTable {
     final TableContext context;
     final WriteOptions options;
+    final ColumnFileNames columnFileNames = new ColumnFileNames();
     private final WriterInput input;
     private final Instant builtAt;
     private final Predicate<ColumnNames> lacksInputFields;

@@ -33,13 +33,18 @@ public final class Reports {
     }
 
     private static String summary(CompactionResult result) {
+        String folded = "the overlays of " + count(result.fragmentsFolded(), "fragment") + " into whole column files.";
+        if (result.fragmentsRemoved() == 0 && result.fragmentsFolded() > 0) {
+            return "Version " + result.version() + " folds " + folded;
+        }
         if (result.fragmentsRemoved() == 0) {
             return (result.leftAlone().isEmpty() ? "Nothing to compact in version " : "Compacted nothing in version ")
                     + result.version() + ".";
         }
         return "Version " + result.version() + " replaces " + count(result.fragmentsRemoved(), "fragment") + " with "
                 + result.fragmentsAdded() + ": " + count(result.rowsRewritten(), "row") + " rewritten, "
-                + count(result.deletedRowsDropped(), "deleted row") + " dropped.";
+                + count(result.deletedRowsDropped(), "deleted row") + " dropped."
+                + (result.fragmentsFolded() > 0 ? " It folds " + folded : "");
     }
 
     public static String expiry(ExpiryResult result, boolean dryRun) {

@@ -12,6 +12,7 @@ import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.maintenance.Pins;
 import io.flinklance.internal.table.maintenance.TableMaintenance;
+import io.flinklance.internal.table.maintenance.compact.Ungrouping;
 import io.flinklance.internal.table.overwrite.RowWrites;
 import io.flinklance.maintenance.Maintenance;
 import io.flinklance.table.ColumnFunction;
@@ -144,7 +145,7 @@ public final class TableHandle implements LanceTable {
 
     @Override
     public long ungroup(String... groupNames) {
-        return commit(draft -> draft.ungroup(List.of(groupNames)));
+        return groupNames.length == 0 ? Ungrouping.run(context) : commit(draft -> draft.ungroup(List.of(groupNames)));
     }
 
     @Override

@@ -10,6 +10,7 @@ import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.maintenance.compact.InJobCompactor;
+import io.flinklance.maintenance.CompactionResult;
 import io.flinklance.maintenance.ExpiryResult;
 import io.flinklance.maintenance.Progress;
 import io.flinklance.maintenance.Retention;
@@ -149,7 +150,8 @@ public final class BackgroundMaintenance implements AutoCloseable {
         }
         compactingFrom = version;
         try {
-            if (compactor.run().fragmentsAdded() > 0) {
+            CompactionResult result = compactor.run();
+            if (result.fragmentsAdded() + result.fragmentsFolded() > 0) {
                 compactions.increment();
             }
             plannedVersion = version;

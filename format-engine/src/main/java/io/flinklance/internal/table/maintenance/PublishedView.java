@@ -9,6 +9,7 @@ import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.log.ManifestNaming;
+import io.flinklance.internal.table.maintenance.compact.OverlaidColumns;
 import io.flinklance.internal.table.manifest.BasePath;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
@@ -78,10 +79,25 @@ final class PublishedView implements AutoCloseable {
         List<Long> published =
                 view.log().all().stream().map(ManifestLocation::version).toList();
         release(version -> version < held.version() && !published.contains(version));
-        byte[] flattened = view.history().codec().encode(flatten(held));
-        view.store().putIfAbsent(ManifestNaming.V2.key(held.version()), flattened);
+        ViewColumns folded = new ViewColumns(table, view, held, shown.orElse(null));
+        boolean isOwn;
+        try {
+            byte[] flattened = view.history().codec().encode(flatten(held, folded));
+            isOwn = view.store().putIfAbsent(ManifestNaming.V2.key(held.version()), flattened);
+        } catch (RuntimeException e) {
+            folded.abandon();
+            throw e;
+        }
         List<ManifestLocation> versions = view.log().all();
+        long last = versions.get(versions.size() - 1).version();
+        if (isOwn && last > held.version() && folded.isUsed()) {
+            // The refresh that has overtaken this one may have removed its files.
+            view.store().delete(ManifestNaming.V2.key(held.version()));
+            ViewColumns.removeUnused(view, last);
+            return last;
+        }
         removeBelow(versions.get(Math.max(0, versions.size() - KEPT_VERSIONS)).version());
+        ViewColumns.removeUnused(view, last);
         return held.version();
     }
 
@@ -93,6 +109,7 @@ final class PublishedView implements AutoCloseable {
             release(version -> true);
         } else {
             removeBelow(Long.MAX_VALUE);
+            ViewColumns.removeUnused(view, Long.MAX_VALUE);
         }
     }
 
@@ -140,7 +157,7 @@ final class PublishedView implements AutoCloseable {
                 view.store().delete(old.key());
                 manifest.filter(own -> own.config().containsKey(Manifest.VIEW_OF_KEY)).stream()
                         .flatMap(Manifest::rootFiles)
-                        .filter(file -> file.baseId() == DataFile.NO_BASE)
+                        .filter(file -> file.baseId() == DataFile.NO_BASE && !ViewColumns.isFolded(file))
                         .forEach(nulls -> view.store().delete(nulls.key()));
             }
         }
@@ -159,7 +176,7 @@ final class PublishedView implements AutoCloseable {
                 .toList();
     }
 
-    private Manifest flatten(Manifest manifest) {
+    private Manifest flatten(Manifest manifest, ViewColumns folded) {
         int base = manifest.basePaths().stream().mapToInt(BasePath::id).max().orElse(-1) + 1;
         // The table's config may tell stock writers to clean up, and holds the progress of jobs.
         Map<String, String> config = Map.of(Manifest.VIEW_OF_KEY, tableLocation);
@@ -183,20 +200,30 @@ final class PublishedView implements AutoCloseable {
         FileResolver resolver = table.resolver(manifest, manifest.schema());
         FragmentSet fragments = manifest.fragments()
                 .unpaged()
-                .map(fragment -> flatten(manifest, fragment, resolver.filesOf(fragment), base));
+                .map(fragment -> flatten(manifest, fragment, resolver.filesOf(fragment), base, folded));
         List<IndexEntry> indices = manifest.indices().stream()
                 .map(index -> index.with(index.fragmentBitmap(), or(index.baseId(), base)))
                 .toList();
         return new Manifest(header, manifest.schema(), fragments, indices, null, null);
     }
 
-    private Fragment flatten(Manifest manifest, Fragment fragment, List<DataFile> files, int base) {
-        List<DataFile> entries = files.isEmpty()
-                ? List.of(FragmentWriter.writeNulls(view, manifest, fragment.physicalRows()))
-                : files.stream()
+    private Fragment flatten(Manifest manifest, Fragment fragment, List<DataFile> files, int base, ViewColumns folded) {
+        List<DataFile> entries = new ArrayList<>();
+        List<DataFile> inTable = files;
+        for (OverlaidColumns overlaid : OverlaidColumns.of(fragment, files, manifest.schema())) {
+            entries.add(folded.fileFor(overlaid));
+            inTable = DataFile.narrowing(id -> overlaid.columns().fieldById(id).isEmpty())
+                    .apply(inTable);
+        }
+        entries.addAll(
+                0,
+                inTable.stream()
                         .map(file ->
                                 new DataFile(file.path(), file.layout(), file.sizeBytes(), or(file.baseId(), base)))
-                        .toList();
+                        .toList());
+        if (entries.isEmpty()) {
+            entries.add(FragmentWriter.writeNulls(view, manifest, fragment.physicalRows()));
+        }
         DeletionFile own = fragment.deletion();
         DeletionFile deletion = own == null ? null : own.withBaseId(or(own.baseId(), base));
         return fragment.withRootFiles(entries).withDeletion(deletion);

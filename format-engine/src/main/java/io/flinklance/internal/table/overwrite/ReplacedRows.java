@@ -95,6 +95,23 @@ final class ReplacedRows {
         if (!gone.isEmpty()) {
             followCompaction(gone, transition, commit);
         }
+        if (!transition.isGap()
+                && last.filter(known -> known.layoutOperation().equals("Fold")).isPresent()) {
+            followFold(next);
+        }
+    }
+
+    /** A fold gives columns with overlays other files for the same values. */
+    private void followFold(Manifest next) throws LaterChange {
+        List<Long> overlaid = places.entrySet().stream()
+                .filter(place -> place.getValue().files().stream().anyMatch(file -> file.level() > 0))
+                .map(Map.Entry::getKey)
+                .toList();
+        requireSameValues(overlaid);
+        FileResolver files = table.resolver(next, next.schema());
+        for (long id : overlaid) {
+            places.put(id, new RowsInFragment(offsetsIn(id), files.filesOf(Objects.requireNonNull(next.fragment(id)))));
+        }
     }
 
     private boolean losesRows(Fragment before, Manifest next, Fragment after) {

@@ -5,6 +5,7 @@ import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.connector.model.FillSettings;
 import io.flinklance.internal.connector.model.RowCounts;
 import io.flinklance.internal.connector.model.RowTargets;
+import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.api.TableHandle;
@@ -13,8 +14,11 @@ import io.flinklance.internal.table.commit.FragmentWriter;
 import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.lineage.FollowedNames;
+import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.LayoutLimits;
 import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.mutate.fill.ColumnFileNames;
 import io.flinklance.internal.table.mutate.fill.FillPart;
 import io.flinklance.internal.table.mutate.fill.FillPartCodec;
 import io.flinklance.internal.table.mutate.fill.FillWriter;
@@ -64,6 +68,7 @@ public final class MutatedTable implements AutoCloseable {
     public Instant now = Instant.now();
 
     private final Path directory;
+    private final ColumnFileNames names = new ColumnFileNames();
     private final TableHandle handle;
     private final List<Runnable> closers = new ArrayList<>();
 
@@ -71,11 +76,15 @@ public final class MutatedTable implements AutoCloseable {
     public record Addresses(long version, Map<Long, Long> byId) {}
 
     public MutatedTable(Path directory) {
+        this(directory, LayoutLimits.DEFAULT);
+    }
+
+    public MutatedTable(Path directory, LayoutLimits limits) {
         Path table = directory.resolve("table");
         this.directory = directory;
         this.store = FailingStore.over(table);
-        this.handle = Tables.handle(store);
-        this.other = Tables.handle(table);
+        this.handle = Tables.handle(store, limits);
+        this.other = Tables.handle(ObjectStores.open(table.toString(), Tables.NO_FSYNC), limits);
         this.stock = StockLance.at(table);
     }
 
@@ -95,6 +104,23 @@ public final class MutatedTable implements AutoCloseable {
 
     public Manifest manifest() {
         return other.context().latest();
+    }
+
+    /** The files of a column in one fragment: the whole one, if there is any, and then the overlays. */
+    public List<DataFile> files(String column, long fragmentId) {
+        Manifest manifest = manifest();
+        return other.context()
+                .resolver(manifest, manifest.schema().select(List.of(column)))
+                .filesOf(manifest.fragment(fragmentId));
+    }
+
+    public List<Integer> levels(String column, long fragmentId) {
+        return files(column, fragmentId).stream().map(DataFile::level).toList();
+    }
+
+    /** The handle whose requests {@link #store} sees. */
+    public TableHandle watched() {
+        return handle;
     }
 
     public CommitResult commit(Operation operation) {
@@ -216,9 +242,13 @@ public final class MutatedTable implements AutoCloseable {
 
     /** @param column one column, as for {@link Schemas#parse} */
     public FillPart byAddress(String column, Addresses read, List<Long> ids, LongFunction<Object> value) {
+        return rowsByAddress(column, read, ids, id -> Collections.singletonList(value.apply(id)));
+    }
+
+    public FillPart rowsByAddress(String columns, Addresses read, List<Long> ids, LongFunction<List<Object>> row) {
         RowTargets targets = new RowTargets();
         ids.forEach(id -> targets.add(read.byId().get(id), read.version()));
-        return stage(column, ids, value, targets, (writer, input) -> writer.write(input, null));
+        return stage(columns, ids, row, targets, (writer, input) -> writer.write(input, null));
     }
 
     public FillPart byKey(String column, List<Long> ids, LongFunction<Object> value) {
@@ -226,21 +256,24 @@ public final class MutatedTable implements AutoCloseable {
         try (VectorSchemaRoot keys = ArrowAssert.batch(
                 allocator, key.schema(), ids.stream().map(List::of).toList())) {
             RowTargets targets = new KeyDigests().ofInput(keys.getFieldVectors(), ids.size());
-            return stage(column, ids, value, targets, (writer, input) -> writer.write(input, key));
+            return stage(
+                    column,
+                    ids,
+                    id -> Collections.singletonList(value.apply(id)),
+                    targets,
+                    (writer, input) -> writer.write(input, key));
         }
     }
 
     private FillPart stage(
             String column,
             List<Long> ids,
-            LongFunction<Object> value,
+            LongFunction<List<Object>> row,
             RowTargets targets,
             BiConsumer<FillWriter, InputRows> write) {
         WriteSchema schema = schema(column);
-        List<List<Object>> rows = ids.stream()
-                .map(id -> Collections.singletonList(value.apply(id)))
-                .toList();
-        try (FillWriter writer = new FillWriter(store, options(), allocator);
+        List<List<Object>> rows = ids.stream().map(row::apply).toList();
+        try (FillWriter writer = new FillWriter(store, names, options(), allocator);
                 VectorSchemaRoot batch = ArrowAssert.batch(allocator, schema.schema(), rows)) {
             write.accept(
                     writer,

@@ -1,6 +1,7 @@
 package io.flinklance.internal.table.mutate;
 
 import io.flinklance.internal.store.Request;
+import io.flinklance.internal.table.manifest.LayoutLimits;
 import io.flinklance.testing.FailingStore;
 import io.flinklance.testing.Tables;
 import java.nio.file.Path;
@@ -15,11 +16,14 @@ import org.junit.jupiter.api.io.TempDir;
 /** Gives each test a {@link MutatedTable}. Closing it fails the test if Arrow memory has leaked. */
 public abstract class MutationTestBase {
     protected static final String COLUMNS = "id int64, c1 int64";
+    protected static final String REVISION_1 = "revision 1";
 
     protected MutatedTable table;
+    private Path directory;
 
     @BeforeEach
-    void open(@TempDir Path directory) {
+    void open(@TempDir Path temporary) {
+        directory = temporary;
         table = new MutatedTable(directory);
     }
 
@@ -28,9 +32,18 @@ public abstract class MutationTestBase {
         table.close();
     }
 
-    /** Fragments of equal size, with ids from 0. */
+    /** Replaces the table, which must not have been created yet, with one that is laid out by these limits. */
+    protected void useLimits(LayoutLimits limits) {
+        table.close();
+        table = new MutatedTable(directory, limits);
+    }
+
+    /** Fragments of equal size, with ids from 0. The layout "revision 1" is "auto" in that revision. */
     protected void create(String layout, int fragments, int rowsEach) {
-        Tables.create(table.other, layout, COLUMNS, Tables.longs(0, rowsEach, 2));
+        if (layout.equals(REVISION_1)) {
+            useLimits(LayoutLimits.DEFAULT.withRevision(1));
+        }
+        Tables.create(table.other, layout.equals(REVISION_1) ? "auto" : layout, COLUMNS, Tables.longs(0, rowsEach, 2));
         for (long i = 1; i < fragments; i++) {
             append(i * rowsEach, (i + 1) * rowsEach);
         }

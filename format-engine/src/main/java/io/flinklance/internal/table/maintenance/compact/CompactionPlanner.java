@@ -3,11 +3,13 @@ package io.flinklance.internal.table.maintenance.compact;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.group.ChangedFiles;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.index.IndexCoverage;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.mutate.fill.ColumnFileNames;
 import io.flinklance.internal.table.scan.FragmentReader;
 import io.flinklance.maintenance.CompactionOptions;
 import java.util.ArrayList;
@@ -17,7 +19,9 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Chooses the fragments to rewrite, and cuts them, in scan order, into merges that each become one fragment. */
 public final class CompactionPlanner {
@@ -32,6 +36,14 @@ public final class CompactionPlanner {
 
     private static final long MIN_DEAD_ROWS = 10_000;
     private static final long MIN_DEAD_BYTES = 16 << 20;
+
+    /** A job folds overlays only if that writes at most this many times their bytes. */
+    private static final int MAX_FOLD_COST = 4;
+
+    /** A job's search for overlays visits every fragment, so it waits for this many versions, and one more for each so many fragments. */
+    private static final int VERSIONS_PER_SEARCH = 16;
+
+    private static final int FRAGMENTS_PER_VERSION = 100;
 
     /** @param mergeKey only fragments with equal keys may be merged */
     private record Candidate(Fragment fragment, long bytes, List<Boolean> mergeKey) {
@@ -54,6 +66,9 @@ public final class CompactionPlanner {
 
     /** These fragments' dictionaries are too full to take a neighbour's, so no later plan reads them again. */
     private final Set<Long> full = new HashSet<>();
+
+    /** This is the grouped version that a job saw first, or in which it last searched for overlays. */
+    private @Nullable Manifest searched;
 
     private CompactionPlanner(CompactionOptions options, boolean tiered) {
         this.options = options;
@@ -93,6 +108,32 @@ public final class CompactionPlanner {
             }
             return count;
         });
+    }
+
+    /** Returns the ids of the columns in which to search for overlays now. A job takes those that have been filled lately. */
+    Set<Integer> columnsToFold(Manifest manifest) {
+        List<LanceField> columns = manifest.schema().fields();
+        if (tiered) {
+            long wait = VERSIONS_PER_SEARCH + manifest.fragments().size() / FRAGMENTS_PER_VERSION;
+            boolean due = searched != null && manifest.version() - searched.version() >= wait;
+            columns = searched != null && due ? ChangedFiles.columns(searched, manifest, manifest.schema()) : List.of();
+            if (searched == null || due) {
+                searched = manifest.groups() == null ? null : manifest;
+            }
+        }
+        return columns.stream().map(LanceField::id).collect(Collectors.toSet());
+    }
+
+    /**
+     * Fills keep overlays few and sparse by themselves, so a job folds only those that weigh about as much as their column.
+     * It leaves a backfill's columns to the backfill.
+     */
+    boolean isWorthFolding(OverlaidColumns columns) {
+        return !tiered
+                || (!leftAlone.contains(columns.fragment().id())
+                        && columns.files().get(0).level() == 0
+                        && columns.files().stream().allMatch(file -> ColumnFileNames.filledRows(file) == 0)
+                        && columns.bytes() <= MAX_FOLD_COST * columns.overlayBytes());
     }
 
     /** Says which indices keep fragments of this version from being compacted. */

@@ -5,7 +5,6 @@ import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.commit.Committer;
 import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.maintenance.compact.CompactionPlanner.PlannedMerge;
@@ -15,6 +14,7 @@ import io.flinklance.maintenance.CompactionResult;
 import io.flinklance.maintenance.Progress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
@@ -24,7 +24,7 @@ import org.apache.arrow.memory.BufferAllocator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Plans a compaction, rewrites the rows, and commits them. One thread at a time may use it. */
+/** Plans a compaction, rewrites the rows, and commits them. Then it folds the overlays of other fragments. One thread at a time may use it. */
 public final class Compactor {
     private static final Logger LOG = LoggerFactory.getLogger(Compactor.class);
 
@@ -92,8 +92,14 @@ public final class Compactor {
                     rewritten,
                     dropped);
         }
+        Set<Integer> toFold = planner.columnsToFold(planned);
+        OverlayFolder.Folded folded = toFold.isEmpty()
+                ? new OverlayFolder.Folded(0, 0)
+                : new OverlayFolder(table, copiers, column -> toFold.contains(column.id()), planner::isWorthFolding)
+                        .run(draft -> {}, progress);
         List<String> leftAlone = planner.explain(table, merges.isEmpty() ? planned : table.latest());
-        return new CompactionResult(version, removed, added, rewritten, dropped, leftAlone);
+        return new CompactionResult(
+                Math.max(version, folded.version()), removed, added, rewritten, dropped, leftAlone, folded.fragments());
     }
 
     static List<List<PlannedMerge>> byCommit(List<PlannedMerge> merges) {
@@ -143,16 +149,10 @@ public final class Compactor {
                 }
             }
         };
-        boolean mayHaveLanded = true;
-        try {
-            return new Committer(table).commit(operation).version();
-        } catch (CommitConflictException refused) {
-            mayHaveLanded = false;
-            throw refused;
-        } finally {
-            if (mayHaveLanded) {
-                rewrites.forEach(rewrite -> copier.keep(rewrite.files()));
-            }
-        }
+        return copier.commit(
+                operation,
+                () -> rewrites.stream()
+                        .flatMap(rewrite -> rewrite.files().stream())
+                        .toList());
     }
 }

@@ -28,7 +28,7 @@ record CopiedFragment(
 
     /** Returns whether a column's values come from the same columns of the same files in both. */
     boolean hasSameValues(CopiedFragment other, LanceField column) {
-        return Arrays.stream(column.allIds()).allMatch(id -> holderOf(id).equals(other.holderOf(id)));
+        return Arrays.stream(column.allIds()).allMatch(id -> holdersOf(id).equals(other.holdersOf(id)));
     }
 
     /** Marks the copied rows that have been deleted since, given where the copy starts in the new fragment. */
@@ -50,13 +50,12 @@ record CopiedFragment(
         }
     }
 
-    private List<Object> holderOf(int fieldId) {
-        for (DataFile file : files) {
-            int column = file.layout().columnOf(fieldId);
-            if (column >= 0) {
-                return List.of(file.path(), file.baseId(), column);
-            }
-        }
-        return List.of();
+    /** Returns the field's whole file and then its overlays. */
+    private List<List<Object>> holdersOf(int fieldId) {
+        return files.stream()
+                .filter(file -> file.layout().columnOf(fieldId) >= 0)
+                .map(file -> List.<Object>of(
+                        file.path(), file.baseId(), file.layout().columnOf(fieldId)))
+                .toList();
     }
 }

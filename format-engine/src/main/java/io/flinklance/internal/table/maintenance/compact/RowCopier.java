@@ -1,11 +1,16 @@
 package io.flinklance.internal.table.maintenance.compact;
 
+import io.flinklance.CommitConflictException;
 import io.flinklance.StorageException;
 import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.commit.Committer;
+import io.flinklance.internal.table.commit.DataFileNames;
 import io.flinklance.internal.table.commit.FragmentWriter;
+import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
@@ -33,6 +38,7 @@ final class RowCopier implements AutoCloseable {
     private final Function<FileVersion, FileWriteOptions> fileOptions;
     private final BufferAllocator allocator;
     private final BiConsumer<Fragment, FragmentReader> beforeCopy;
+    private final DataFileNames names = new DataFileNames();
     private final Set<String> unusedKeys = new HashSet<>();
 
     RowCopier(
@@ -48,12 +54,24 @@ final class RowCopier implements AutoCloseable {
 
     /** Writes one file with these columns of the sources' copied rows. */
     DataFile copy(Manifest manifest, List<CopiedFragment> sources, LanceSchema columns, LongConsumer copied) {
+        return own(copyTo(table.store(), names::next, manifest, sources, columns, copied));
+    }
+
+    /** Works as {@link #copy} does, for a file that the caller owns. */
+    DataFile copyTo(
+            ObjectStore target,
+            Supplier<String> name,
+            Manifest manifest,
+            List<CopiedFragment> sources,
+            LanceSchema columns,
+            LongConsumer copied) {
         FileWriteOptions options =
                 TableCompression.applyTo(fileOptions.apply(manifest.fileVersion()), manifest, table.uri());
         Iterator<Supplier<FragmentReader>> openers = sources.stream()
                 .<Supplier<FragmentReader>>map(source -> () -> open(manifest, source, columns))
                 .iterator();
-        try (FragmentWriter writer = FragmentWriter.ofOneFile(table.store(), columns, options, allocator);
+        try (FragmentWriter writer = FragmentWriter.ofOneFile(target, columns, options, allocator)
+                        .namedBy(name);
                 ReadersAhead readers = new ReadersAhead(openers, table.store().isRemote())) {
             for (CopiedFragment source : sources) {
                 try (FragmentReader reader = readers.next()) {
@@ -61,7 +79,7 @@ final class RowCopier implements AutoCloseable {
                     copy(source, reader, writer, copied);
                 }
             }
-            return own(writer.finishOneFile());
+            return writer.finishOneFile();
         }
     }
 
@@ -69,8 +87,23 @@ final class RowCopier implements AutoCloseable {
         return own(FragmentWriter.writeNulls(table, manifest, rows));
     }
 
-    void keep(List<DataFile> files) {
-        files.forEach(file -> unusedKeys.remove(file.key()));
+    /**
+     * Commits an operation and returns its version.
+     *
+     * @param used gives the files that its last attempt named, which are kept unless that surely failed
+     */
+    long commit(Operation operation, Supplier<List<DataFile>> used) {
+        boolean mayHaveLanded = true;
+        try {
+            return new Committer(table).commit(operation).version();
+        } catch (CommitConflictException refused) {
+            mayHaveLanded = false;
+            throw refused;
+        } finally {
+            if (mayHaveLanded) {
+                used.get().forEach(file -> unusedKeys.remove(file.key()));
+            }
+        }
     }
 
     @Override
@@ -104,7 +137,7 @@ final class RowCopier implements AutoCloseable {
             }
             copied.accept(count);
         }
-        throw new StorageException("The compaction of " + table.uri() + " was interrupted");
+        throw new StorageException("Copying rows of " + table.uri() + " was interrupted");
     }
 
     private DataFile own(DataFile file) {

@@ -12,13 +12,45 @@ import org.roaringbitmap.RoaringBitmap;
  * publish that completes the fragment, a backfill therefore writes each byte about 3 1/3 times at worst.
  *
  * @param stagedRows the offsets of live rows that have a value waiting
+ * @param overlaidRows the offsets that the columns' overlays cover
  * @param presentFiles the files that hold these columns now
  */
-record Backlog(Fragment fragment, List<StagedValues> layers, RoaringBitmap stagedRows, List<DataFile> presentFiles) {
+record Backlog(
+        Fragment fragment,
+        List<StagedValues> layers,
+        RoaringBitmap stagedRows,
+        RoaringBitmap overlaidRows,
+        List<DataFile> presentFiles) {
     private static final long SMALL_ROWS = 4096;
     private static final long SMALL_BYTES = 4 << 20;
     /** A file is rewritten once the staged bytes are this multiple of the published ones. */
     private static final int GROWTH = 3;
+
+    /** Cells are at most one row in this many. More of them in one commit are a backfill in random order. */
+    private static final int ROWS_PER_CELL = 64;
+
+    /** The same for columns that have never had a value in every row, where a backfill is likelier. */
+    private static final int ROWS_PER_CELL_WHILE_PARTIAL = 256;
+
+    /** So few cells count as scattered wherever they lie. */
+    private static final int FEW_CELLS = 8;
+
+    /**
+     * Whether the values are scattered cells rather than a stretch of a backfill. When such cells outgrow the overlays, the
+     * whole file is paid for by all that the overlays have taken, and no later values are worth waiting for.
+     */
+    boolean isScattered() {
+        long cells = stagedRows.getLongCardinality();
+        long most = fragment.physicalRows() / (wasComplete() ? ROWS_PER_CELL : ROWS_PER_CELL_WHILE_PARTIAL);
+        return cells <= Math.max(1, most)
+                && (cells <= FEW_CELLS || stagedRows.last() - stagedRows.first() >= cells * OverlayPlan.SPARSENESS);
+    }
+
+    /** Whether the columns have a whole file that no backfill has left unfinished. */
+    boolean wasComplete() {
+        return presentFiles.stream().anyMatch(file -> file.level() == 0)
+                && presentFiles.stream().allMatch(file -> ColumnFileNames.filledRows(file) == 0);
+    }
 
     boolean isWorthPublishing() {
         return isSmall() || isComplete() || hasGrown();
@@ -30,7 +62,7 @@ record Backlog(Fragment fragment, List<StagedValues> layers, RoaringBitmap stage
                 .mapToLong(ColumnFileNames::filledRows)
                 .max()
                 .orElse(0);
-        return published + stagedRows.getLongCardinality();
+        return published + RoaringBitmap.orCardinality(stagedRows, overlaidRows);
     }
 
     boolean isComplete() {

@@ -6,7 +6,6 @@ import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectStore;
-import io.flinklance.internal.table.lineage.Placement;
 import io.flinklance.internal.table.scan.FragmentReader;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -14,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.FieldVector;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.PeekableIntIterator;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Lays staged values over a fragment's present ones, a window of rows at a time, so that memory is bounded. */
+/** Lays values over each other and over a fragment's present ones, a window of rows at a time, so that memory is bounded. */
 final class ColumnMerge implements AutoCloseable {
     private static final long WINDOW_BYTES = 4 << 20;
     /** A window may read this many times its size in staged rows, because layers overlap and have gaps. */
@@ -38,8 +38,8 @@ final class ColumnMerge implements AutoCloseable {
     private final BufferAllocator allocator;
     private final BatchMemory stagedMemory;
     private final LanceSchema columns;
-    private final List<StagedValues> layers;
-    private final FragmentReader present;
+    private final List<MergeLayer> layers;
+    private final @Nullable FragmentReader present;
     private final Map<Integer, ValueReader> readers = new HashMap<>();
     private final List<FieldVector> windowVectors = new ArrayList<>();
     private @Nullable VectorSchemaRoot presentWindow;
@@ -51,13 +51,16 @@ final class ColumnMerge implements AutoCloseable {
         }
     }
 
-    /** @param layers in which a later value for a row wins */
+    /**
+     * @param layers in which a later value for a row wins
+     * @param present may be null if the layers have a value for every row of every column
+     */
     ColumnMerge(
             ObjectStore store,
             BufferAllocator allocator,
             LanceSchema columns,
-            List<StagedValues> layers,
-            FragmentReader present) {
+            List<MergeLayer> layers,
+            @Nullable FragmentReader present) {
         this.store = store;
         this.allocator = allocator;
         this.stagedMemory = new BatchMemory(allocator, 2 * MAX_READ_FACTOR * WINDOW_BYTES, MAX_WINDOW_ROWS);
@@ -66,14 +69,14 @@ final class ColumnMerge implements AutoCloseable {
         this.present = present;
     }
 
-    void writeTo(ValueWriter out, int physicalRows, FileVersion version) {
-        long widestRow = layers.stream()
-                .mapToLong(layer -> layer.staged().bytesPerRow())
-                .max()
-                .orElseThrow();
+    void writeTo(Consumer<VectorSchemaRoot> out, int physicalRows, FileVersion version) {
+        long widestRow =
+                layers.stream().mapToLong(layer -> layer.bytesPerRow()).max().orElseThrow();
         int stagedLimit = (int) Math.max(1, Math.min(MAX_WINDOW_ROWS, WINDOW_BYTES / widestRow));
         RoaringBitmap replaced = replacedInEveryColumn();
-        present.expect(0, physicalRows);
+        if (present != null) {
+            present.expect(0, physicalRows);
+        }
         for (int start = 0; start < physicalRows; ) {
             int first = start;
             VectorSchemaRoot window =
@@ -81,7 +84,7 @@ final class ColumnMerge implements AutoCloseable {
             if (version == FileVersion.V2_0) {
                 window.getFieldVectors().forEach(ColumnMerge::defineStructs);
             }
-            out.write(window);
+            out.accept(window);
             start += window.getRowCount();
             endWindow(start);
         }
@@ -94,14 +97,14 @@ final class ColumnMerge implements AutoCloseable {
         // The present values limit only a window that reads them.
         int limit = replaced.contains(start, Math.min(physicalRows, (long) start + stagedLimit))
                 ? stagedLimit
-                : Math.min(present.batchRows(), stagedLimit);
+                : Math.min(Objects.requireNonNull(present).batchRows(), stagedLimit);
         int count = Math.min(limit, physicalRows - start);
         while (count > 1
                 && ranges(start, count).stream().mapToLong(StagedRange::span).sum() > (long) MAX_READ_FACTOR * limit) {
             count /= 2;
         }
         if (!replaced.contains(start, (long) start + count)) {
-            presentWindow = present.readSome(start, count);
+            presentWindow = Objects.requireNonNull(present).readSome(start, count);
             presentWindow.getFieldVectors().forEach(this::track);
             count = presentWindow.getRowCount();
         }
@@ -117,7 +120,7 @@ final class ColumnMerge implements AutoCloseable {
         return columns.fields().stream()
                 .map(field -> RoaringBitmap.or(layers.stream()
                         .filter(layer -> layer.fills(field))
-                        .map(layer -> layer.placement().offsets())
+                        .map(layer -> layer.offsets())
                         .iterator()))
                 .reduce((some, others) -> RoaringBitmap.and(some, others))
                 .orElseThrow();
@@ -134,12 +137,12 @@ final class ColumnMerge implements AutoCloseable {
     private List<StagedRange> ranges(int start, int count) {
         List<StagedRange> ranges = new ArrayList<>();
         for (int layer = 0; layer < layers.size(); layer++) {
-            Placement placement = layers.get(layer).placement();
-            int from = countBelow(placement.offsets(), start);
-            int to = countBelow(placement.offsets(), start + count);
+            MergeLayer values = layers.get(layer);
+            int from = countBelow(values.offsets(), start);
+            int to = countBelow(values.offsets(), start + count);
             if (from < to) {
                 ranges.add(new StagedRange(
-                        layer, placement.rows().select(from), placement.rows().select(to - 1)));
+                        layer, values.rows().select(from), values.rows().select(to - 1)));
             }
         }
         return ranges;
@@ -157,10 +160,10 @@ final class ColumnMerge implements AutoCloseable {
         Arrays.fill(sources, PRESENT);
         for (int source = 0; source < ranges.size(); source++) {
             StagedRange range = ranges.get(source);
-            StagedValues layer = layers.get(range.layer());
+            MergeLayer layer = layers.get(range.layer());
             if (layer.fills(field)) {
-                PeekableIntIterator offsets = from(layer.placement().offsets(), start);
-                PeekableIntIterator rows = from(layer.placement().rows(), range.firstRow());
+                PeekableIntIterator offsets = from(layer.offsets(), start);
+                PeekableIntIterator rows = from(layer.rows(), range.firstRow());
                 while (offsets.hasNext() && offsets.peekNext() < start + count) {
                     int at = offsets.next() - start;
                     sources[at] = source;
@@ -211,7 +214,7 @@ final class ColumnMerge implements AutoCloseable {
     }
 
     private ValueReader open(int layer) {
-        return new ValueReader(store, layers.get(layer).staged().file(), stagedMemory);
+        return new ValueReader(store, layers.get(layer).file(), stagedMemory);
     }
 
     private FieldVector track(FieldVector vector) {
@@ -224,7 +227,7 @@ final class ColumnMerge implements AutoCloseable {
         windowVectors.clear();
         presentWindow = null;
         for (int layer : List.copyOf(readers.keySet())) {
-            if (layers.get(layer).placement().offsets().last() < nextStart) {
+            if (layers.get(layer).offsets().last() < nextStart) {
                 Objects.requireNonNull(readers.remove(layer)).close();
             }
         }

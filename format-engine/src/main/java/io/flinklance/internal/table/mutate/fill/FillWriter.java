@@ -34,6 +34,7 @@ public final class FillWriter implements PartWriter {
     private static final int ROW_BITS = 31;
 
     private final ObjectStore store;
+    private final ColumnFileNames names;
     private final FileWriteOptions options;
     private final BufferAllocator allocator;
     private final List<StagedFile> finished = new ArrayList<>();
@@ -42,8 +43,9 @@ public final class FillWriter implements PartWriter {
 
     private record LeadingRows(FragmentMark mark, WriteSchema schema, ValueWriter writer) {}
 
-    public FillWriter(ObjectStore store, FileWriteOptions options, BufferAllocator allocator) {
+    public FillWriter(ObjectStore store, ColumnFileNames names, FileWriteOptions options, BufferAllocator allocator) {
         this.store = store;
+        this.names = names;
         this.options = options;
         this.allocator = allocator;
     }
@@ -110,7 +112,7 @@ public final class FillWriter implements PartWriter {
             if (open.size() == MAX_OPEN_FILES) {
                 finishLeading(open.keySet().iterator().next());
             }
-            leading = new LeadingRows(mark, batch.schema(), newWriter(ColumnFileNames.complete(), batch.schema()));
+            leading = new LeadingRows(mark, batch.schema(), newWriter(names.complete(), batch.schema()));
             open.put(mark.fragmentId(), leading);
         }
         leading.writer().write(batch.rows(), rows);

@@ -19,7 +19,6 @@ import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.lineage.Placement;
 import io.flinklance.internal.table.lineage.RowTracker;
 import io.flinklance.internal.table.manifest.Fragment;
-import io.flinklance.internal.table.mutate.LooseFile;
 import io.flinklance.internal.table.mutate.Part;
 import io.flinklance.internal.table.mutate.PartEdits;
 import io.flinklance.internal.table.mutate.Staging;
@@ -28,6 +27,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -56,6 +56,7 @@ public final class Filler implements PartEdits {
     private final KeyLookup keyLookup;
     private final LostRows lostRows;
     private final Set<String> ownColumns;
+    private final ColumnFileNames fileNames = new ColumnFileNames();
     /** Staged files that are known to exist. Stock cleanup removes old ones, and a restore names those used up. */
     private final Set<String> seenFiles = new HashSet<>();
 
@@ -177,7 +178,7 @@ public final class Filler implements PartEdits {
         private final List<StagedFile> incoming;
         private final long dueIfStagedBy;
         private final Relocation relocation = new Relocation(tracker, keyLookup, lostRows);
-        private final Map<Publisher.MergeInputs, LooseFile> mergedFiles = new HashMap<>();
+        private final ColumnFiles columnFiles = new ColumnFiles(table, settings, fileNames, allocator);
         private final Set<String> sideFiles = new HashSet<>();
         private FillCounts counts = new FillCounts();
 
@@ -284,37 +285,41 @@ public final class Filler implements PartEdits {
                             .add(new StagedValues(file, placement));
                 }
             }
-            Publisher publisher = new Publisher(draft, settings, allocator, mergedFiles);
-            layersByFragment.entrySet().removeIf(entry -> settle(draft, publisher, entry.getKey(), entry.getValue()));
+            Publisher publisher = new Publisher(draft, settings, columnFiles);
+            Set<Placement> waiting = Collections.newSetFromMap(new IdentityHashMap<>());
+            layersByFragment.forEach((fragmentId, layers) ->
+                    settle(draft, publisher, fragmentId, layers).forEach(layer -> waiting.add(layer.placement())));
             return files.stream()
-                    .map(file -> file.withPlacements(file.placements().stream()
-                            .filter(placement -> layersByFragment.containsKey(
-                                    placement.fragment().fragmentId()))
-                            .toList()))
+                    .map(file -> file.withPlacements(
+                            file.placements().stream().filter(waiting::contains).toList()))
                     .filter(file -> !file.placements().isEmpty())
                     .toList();
         }
 
-        /** Publishes or drops one fragment's values, or returns false if they stay staged. */
-        private boolean settle(Draft draft, Publisher publisher, long fragmentId, List<StagedValues> layers) {
+        /** Publishes or drops one fragment's values, and returns those that stay staged. */
+        private List<StagedValues> settle(
+                Draft draft, Publisher publisher, long fragmentId, List<StagedValues> layers) {
             Fragment fragment = Objects.requireNonNull(draft.base().fragment(fragmentId));
             RoaringBitmap deleted = relocation.deleted(draft, fragmentId);
             long rows = Publisher.liveOffsets(layers, deleted).getLongCardinality();
             boolean due = layers.stream().anyMatch(layer -> layer.staged().stagedAt() <= dueIfStagedBy);
+            List<StagedValues> waiting;
             try {
-                if (rows > 0 && !publisher.offer(fragment, layers, deleted, due)) {
-                    counts.staged += rows;
-                    return false;
-                }
+                waiting = rows == 0 ? List.of() : publisher.offer(fragment, layers, deleted, due);
             } catch (DictionaryFullException e) {
                 lostRows.accept("the values do not fit fragment " + fragmentId + " (" + e.getMessage() + ")");
                 counts.lost += rows;
-                return true;
+                return List.of();
             }
-            counts.published += rows;
-            layers.forEach(layer -> counts.skipped +=
+            Set<StagedValues> kept = Collections.newSetFromMap(new IdentityHashMap<>());
+            kept.addAll(waiting);
+            List<StagedValues> settled =
+                    layers.stream().filter(layer -> !kept.contains(layer)).toList();
+            counts.staged += Publisher.liveOffsets(waiting, deleted).getLongCardinality();
+            counts.published += Publisher.liveOffsets(settled, deleted).getLongCardinality();
+            settled.forEach(layer -> counts.skipped +=
                     RoaringBitmap.andCardinality(layer.placement().offsets(), deleted));
-            return true;
+            return waiting;
         }
 
         /** Files in the data directory are left to expiry: an attempt of unknown outcome may have published them. */

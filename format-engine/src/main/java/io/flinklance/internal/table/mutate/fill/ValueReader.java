@@ -1,5 +1,6 @@
 package io.flinklance.internal.table.mutate.fill;
 
+import io.flinklance.CorruptDataException;
 import io.flinklance.internal.arrow.BatchMemory;
 import io.flinklance.internal.file.read.ColumnReader;
 import io.flinklance.internal.file.read.DataFileReader;
@@ -10,7 +11,7 @@ import java.util.HashMap;
 import java.util.Map;
 import org.apache.arrow.vector.FieldVector;
 
-/** Reads ranges of a staged file, and nothing beyond them, since many such files may be open at once. */
+/** Reads ranges of a staged file or an overlay, and nothing beyond them, since many such files may be open at once. */
 final class ValueReader implements AutoCloseable {
     private final LooseFile file;
     private final DataFileReader reader;
@@ -19,6 +20,12 @@ final class ValueReader implements AutoCloseable {
     ValueReader(ObjectStore store, LooseFile file, BatchMemory memory) {
         this.file = file;
         this.reader = DataFileReader.open(store, file.key(), file.sizeBytes(), memory);
+        long rows = reader.rowCount();
+        if (rows != file.rows()) {
+            reader.close();
+            throw new CorruptDataException("Data file " + store.describe(file.key()) + " has " + rows
+                    + " rows instead of " + file.rows() + ". Restore it from a copy.");
+        }
     }
 
     /** The caller closes the vector. */

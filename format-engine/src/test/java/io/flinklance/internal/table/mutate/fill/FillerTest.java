@@ -213,7 +213,7 @@ class FillerTest extends MutationTestBase {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"flat", "auto"})
+    @ValueSource(strings = {"flat", REVISION_1})
     void stagedValuesSurviveOurCompactionAndExpiry(String layout) {
         stageTenValues(layout);
         table.store.put(Staging.newKey(".keys"), new byte[1]);
