@@ -7,9 +7,8 @@ import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.Transaction.RewriteGroup;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
-import java.util.IdentityHashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -86,15 +85,18 @@ public final class FragmentDiff {
             }
         };
         transition.diffFragments(List.of(), listener);
-        Set<Fragment> compacted = Collections.newSetFromMap(new IdentityHashMap<>());
+        Set<Long> sources = new HashSet<>();
+        Set<Long> results = new HashSet<>();
         if (!diff.removed.isEmpty()) {
             for (RewriteGroup compaction : transition.compactions()) {
-                compacted.addAll(compaction.before());
-                compacted.addAll(compaction.after());
+                compaction.before().forEach(fragment -> sources.add(fragment.id()));
+                compaction.after().forEach(fragment -> results.add(fragment.id()));
             }
         }
-        diff.removed.removeIf(rows -> rows.maxRows() == 0 || compacted.contains(rows.fragment()));
-        diff.added.removeIf(rows -> rows.maxRows() == 0 || compacted.contains(rows.fragment()));
+        diff.removed.removeIf(
+                rows -> rows.maxRows() == 0 || sources.contains(rows.fragment().id()));
+        diff.added.removeIf(
+                rows -> rows.maxRows() == 0 || results.contains(rows.fragment().id()));
         diff.added.sort(Comparator.comparingInt(FragmentRows::position));
         return diff;
     }
