@@ -96,7 +96,7 @@ public interface LanceTable extends AutoCloseable {
 
     long renameColumn(String name, String newName);
 
-    /** Makes an earlier version's content the newest again. */
+    /** Makes an earlier version's content the newest again, in the layout and revision that it had. */
     long restore(long version);
 
     /**
@@ -108,6 +108,16 @@ public interface LanceTable extends AutoCloseable {
 
     /** Moves the named groups' columns back to the root; with no names, folds any overlays and makes the table flat. */
     long ungroup(String... groupNames);
+
+    /**
+     * Moves a grouped table to the newest {@linkplain ManifestInfo#layoutRevision revision} of its layout, without touching
+     * data. Releases that do not know that revision refuse the table from then on.
+     *
+     * @throws io.flinklance.UnsupportedFeatureException if the table is flat
+     */
+    default long upgrade() {
+        throw new UnsupportedOperationException(getClass().getName() + " cannot upgrade a table.");
+    }
 
     /** Gives access to compaction, expiry, verification, published views, tags and consumers. */
     Maintenance maintenance();

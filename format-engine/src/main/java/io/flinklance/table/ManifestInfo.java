@@ -24,6 +24,11 @@ public interface ManifestInfo {
 
     boolean isGrouped();
 
+    /** Returns the revision of the grouped layout, from 1, or 0 for a flat version. */
+    default int layoutRevision() {
+        return isGrouped() ? 1 : 0;
+    }
+
     /** Returns column names by group name. Columns kept in the root are not listed. */
     Map<String, List<String>> columnGroups();
 

@@ -6,8 +6,10 @@ import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.FragmentWriter;
+import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.manifest.Overlay;
 import io.flinklance.internal.table.scan.ScanSpec;
 import io.flinklance.internal.table.scan.TableScan;
 import io.flinklance.maintenance.CompactionOptions;
@@ -15,6 +17,7 @@ import io.flinklance.maintenance.Progress;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
@@ -72,6 +75,21 @@ public final class RowEdits {
                                 .get(0),
                         null);
             }
+        });
+    }
+
+    /** Sets a column at some offsets of a fragment, through an overlay. */
+    public static void overlay(TableHandle table, long fragment, String column, int level, Map<Integer, ?> values) {
+        RoaringBitmap covered = new RoaringBitmap();
+        values.keySet().forEach(covered::add);
+        List<List<Object>> rows = covered.stream()
+                .mapToObj(offset -> Collections.<Object>singletonList(values.get(offset)))
+                .toList();
+        Tables.commit(table, draft -> {
+            DataFile file = write(table, draft.schema().select(List.of(column)), rows)
+                    .rootFiles()
+                    .get(0);
+            draft.replaceColumns(fragment, file.asOverlay(Overlay.of(level, covered)), covered);
         });
     }
 

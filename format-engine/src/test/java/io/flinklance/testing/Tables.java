@@ -35,6 +35,9 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 public final class Tables {
     public static final Map<String, String> NO_FSYNC = Map.of("fsync", "false");
 
+    /** With these, a few fragments fill pages of several levels, and a few columns a schema base. */
+    public static final LayoutLimits TINY_PAGES = new LayoutLimits(2, 256, 48, 2);
+
     private Tables() {}
 
     /** A handle with a group cache of its own, on a directory that need not hold a table yet. */
@@ -44,6 +47,10 @@ public final class Tables {
 
     public static TableHandle handle(ObjectStore store, LayoutLimits limits) {
         return new TableHandle(new TableContext(store, Map.of(), GroupCache.isolated(), limits));
+    }
+
+    public static TableHandle handleWithTinyPages(Path directory) {
+        return handle(ObjectStores.open(directory.toString(), NO_FSYNC), TINY_PAGES);
     }
 
     public static TableHandle handle(ObjectStore store) {

@@ -9,6 +9,7 @@ import io.flinklance.StorageException;
 import io.flinklance.cli.internal.output.StandardOutput;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.CommitResult;
+import io.flinklance.testing.FrozenSample;
 import io.flinklance.testing.StockLance;
 import io.flinklance.testing.Tables;
 import java.io.IOException;
@@ -86,7 +87,7 @@ class TableCommandsTest {
         Cli.lines("import", file, copy);
         assertThat(Cli.lines("scan", copy, "--format", "jsonl")).containsExactly(FIRST, FIRST);
         assertThat(Cli.lines("info", copy))
-                .contains("layout          grouped", "file version    2.1", "rows            2");
+                .contains("layout          grouped", "layout revision 2", "file version    2.1", "rows            2");
         assertThat(Cli.failure("import", file, copy, "--file-version", "2.2")).contains("has file version 2.1");
         assertThat(Cli.failure("import", folder.resolve("absent.arrow"), copy)).contains("absent.arrow");
     }
@@ -163,6 +164,30 @@ class TableCommandsTest {
         Cli verify = Cli.run("verify", path);
         assertThat(verify.exit()).isEqualTo(1);
         assertThat(verify.err()).contains(lost);
+    }
+
+    @Test
+    void upgradesAGroupedTableOnce() {
+        Path old = FrozenSample.POSITIONS_1.unpackInto(folder.resolve("frozen"));
+        List<String> rows = Cli.lines("scan", old, "--format", "jsonl");
+        assertThat(Cli.lines("info", old)).contains("layout revision 1");
+
+        assertThat(Cli.lines("upgrade", old).get(0)).startsWith("Version 10 has revision 2 of the grouped layout.");
+        assertThat(Cli.lines("upgrade", old).get(0)).contains("Version 10 already has", "nothing to upgrade");
+        assertThat(Cli.lines("info", old, "--format", "jsonl").get(0)).contains("\"layout_revision\":2");
+        assertThat(Cli.lines("versions", old, "--limit", 1, "--format", "jsonl").get(0))
+                .contains("Upgrade");
+        assertThat(Cli.lines("scan", old, "--format", "jsonl")).isEqualTo(rows);
+    }
+
+    @Test
+    void upgradeLeavesAFlatTableAloneAndNamesGroup() {
+        long version = table.latest().version();
+        Cli upgrade = Cli.run("upgrade", path);
+        assertThat(upgrade.exit()).isEqualTo(1);
+        assertThat(upgrade.err()).contains("is a flat table", "Use group");
+        assertThat(table.latest().version()).isEqualTo(version);
+        assertThat(Cli.lines("info", path)).noneMatch(line -> line.startsWith("layout revision"));
     }
 
     @Test

@@ -29,9 +29,9 @@ final class InfoCommand extends TableCommand {
             MetadataTable.rowType("column STRING, type STRING, nullable BOOLEAN, group STRING");
     private static final DataType GROUP = MetadataTable.GROUPS.type();
     private static final DataType SUMMARY = MetadataTable.rowType("""
-            table STRING, version BIGINT, commit_time TIMESTAMP_LTZ(3), layout STRING, file_version STRING,
-            stable_row_ids BOOLEAN, rows BIGINT, fragments INT, data_bytes BIGINT, manifest_bytes BIGINT,
-            columns ARRAY<%s>, groups ARRAY<%s>""".formatted(COLUMN, GROUP));
+            table STRING, version BIGINT, commit_time TIMESTAMP_LTZ(3), layout STRING, layout_revision INT,
+            file_version STRING, stable_row_ids BOOLEAN, rows BIGINT, fragments INT, data_bytes BIGINT,
+            manifest_bytes BIGINT, columns ARRAY<%s>, groups ARRAY<%s>""".formatted(COLUMN, GROUP));
 
     @Mixin
     OutputOptions outputOptions;
@@ -46,6 +46,9 @@ final class InfoCommand extends TableCommand {
             }
             List<DataTypes.Field> fields = DataType.getFields(SUMMARY);
             for (int i = 0; i < fields.size(); i++) {
+                if (summary.getField(i) == null) {
+                    continue;
+                }
                 if (!(summary.getField(i) instanceof Row[] rows)) {
                     output.text("%-16s%s".formatted(fields.get(i).getName().replace('_', ' '), summary.getField(i)));
                 } else if (rows.length > 0) {
@@ -68,6 +71,7 @@ final class InfoCommand extends TableCommand {
                 info.version(),
                 info.timestamp().truncatedTo(ChronoUnit.MILLIS),
                 info.isGrouped() ? "grouped" : "flat",
+                info.isGrouped() ? info.layoutRevision() : null,
                 info.fileVersion(),
                 details.hasStableRowIds(),
                 info.rowCount(),

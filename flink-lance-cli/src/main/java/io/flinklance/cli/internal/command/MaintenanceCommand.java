@@ -65,6 +65,19 @@ abstract class MaintenanceCommand extends TableCommand {
         }
     }
 
+    @Command(
+            name = "upgrade",
+            description = {
+                "Move a grouped table to the newest revision of its layout, without touching data.",
+                "Releases that do not know that revision refuse the table afterwards."
+            })
+    static final class UpgradeCommand extends MaintenanceCommand {
+        @Override
+        String maintain(LanceTable table) {
+            return Reports.upgrade(table.latest(), table.checkout(table.upgrade()));
+        }
+    }
+
     @Command(name = "publish", description = "Make or refresh a read-only view of the table that stock Lance can read.")
     static final class PublishCommand extends MaintenanceCommand {
         @Parameters(index = "1", paramLabel = "VIEW", description = "The view's directory.")

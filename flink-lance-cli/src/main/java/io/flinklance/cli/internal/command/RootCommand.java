@@ -22,6 +22,7 @@ import picocli.CommandLine.ScopeType;
             InfoCommand.class,
             MaintenanceCommand.GroupCommand.class,
             MaintenanceCommand.UngroupCommand.class,
+            MaintenanceCommand.UpgradeCommand.class,
             MaintenanceCommand.PublishCommand.class,
             MaintenanceCommand.CompactCommand.class,
             MaintenanceCommand.ExpireCommand.class,

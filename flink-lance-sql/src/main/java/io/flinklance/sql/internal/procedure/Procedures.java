@@ -7,6 +7,7 @@ import io.flinklance.maintenance.CompactionResult;
 import io.flinklance.maintenance.Progress;
 import io.flinklance.maintenance.Retention;
 import io.flinklance.table.LanceTable;
+import io.flinklance.table.ManifestInfo;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -35,6 +36,7 @@ public final class Procedures {
             Map.entry("restore", new Restore()),
             Map.entry("group", new Group()),
             Map.entry("ungroup", new Ungroup()),
+            Map.entry("upgrade", new Upgrade()),
             Map.entry("publish", new Publish()),
             Map.entry("reset_consumer", new ResetConsumer()));
 
@@ -147,9 +149,10 @@ public final class Procedures {
                 ProcedureContext context,
                 @ArgumentHint(name = TABLE, type = @DataTypeHint("STRING")) String name,
                 @ArgumentHint(name = "version", type = @DataTypeHint("BIGINT")) Long version) {
-            return onTable(
-                    name,
-                    table -> "Version " + table.restore(version) + " has the content of version " + version + ".");
+            return onTable(name, table -> {
+                ManifestInfo before = table.snapshots().latest().manifest();
+                return Reports.restore(version, before, table.checkout(table.restore(version)));
+            });
         }
     }
 
@@ -173,6 +176,14 @@ public final class Procedures {
             return onTable(
                     name,
                     table -> Reports.layout(table.checkout(group == null ? table.ungroup() : table.ungroup(group))));
+        }
+    }
+
+    /** Serves {@code sys.upgrade}. */
+    public final class Upgrade implements Procedure {
+        public String[] call(
+                ProcedureContext context, @ArgumentHint(name = TABLE, type = @DataTypeHint("STRING")) String name) {
+            return onTable(name, table -> Reports.upgrade(table.latest(), table.checkout(table.upgrade())));
         }
     }
 

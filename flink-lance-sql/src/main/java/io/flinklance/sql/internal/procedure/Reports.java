@@ -92,6 +92,24 @@ public final class Reports {
                 + " It can list versions and clean up once any grouped versions have expired.";
     }
 
+    /** Words the result of an upgrade, from the newest version before it and the one that it returned. */
+    public static String upgrade(ManifestInfo before, ManifestInfo after) {
+        String version = "Version " + after.version();
+        String revision = "revision " + after.layoutRevision() + " of the grouped layout";
+        return before.layoutRevision() == after.layoutRevision()
+                ? version + " already has " + revision + ", the newest, so there is nothing to upgrade."
+                : version + " has " + revision + ". Releases that do not know it refuse the table from now on.";
+    }
+
+    /** @param before the newest version before the restore */
+    public static String restore(long restored, ManifestInfo before, ManifestInfo after) {
+        String summary = "Version " + after.version() + " has the content of version " + restored + ".";
+        return after.isGrouped() && after.layoutRevision() < before.layoutRevision()
+                ? summary + " It also has its revision of the grouped layout, " + after.layoutRevision()
+                        + ": run upgrade to move on again."
+                : summary;
+    }
+
     private static String count(long number, String noun) {
         return number + " " + noun + (number == 1 ? "" : "s");
     }

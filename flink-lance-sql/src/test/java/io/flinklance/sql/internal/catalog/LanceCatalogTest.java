@@ -9,6 +9,7 @@ import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.testing.CapturedLog;
 import io.flinklance.testing.FailingStore;
+import io.flinklance.testing.FrozenSample;
 import io.flinklance.testing.LocalFlink;
 import io.flinklance.testing.Minio;
 import io.flinklance.testing.StockLance;
@@ -76,6 +77,21 @@ class LanceCatalogTest {
         assertThat(sql("SHOW TABLES")).containsExactly("docs");
         sql("CREATE TABLE copied AS SELECT id + 1 AS id, v FROM docs");
         assertThat(StockLance.at(warehouse.resolve("copied.lance")).rows()).containsExactly(row(2, List.of(1f, 2f)));
+    }
+
+    @Test
+    void upgradesATableAndSaysWhenARestoreUndoesThat() throws Exception {
+        Files.move(
+                FrozenSample.POSITIONS_1.unpackInto(folder.resolve("frozen")),
+                Files.createDirectories(warehouse).resolve("t.lance"));
+        assertThat(sql("CALL sys.upgrade('t')").get(0)).startsWith("Version 10 has revision 2 of the grouped layout.");
+        assertThat(sql("CALL sys.upgrade(table_name => 't')").get(0)).contains("Version 10 already has");
+        assertThat(sql("SELECT c1 FROM t WHERE id = 1500")).containsExactly("-1500");
+        assertThat(sql("CALL sys.restore('t', 7)").get(0)).contains("grouped layout, 1: run upgrade");
+        assertThat(sql("CALL sys.restore('t', 10)")).containsExactly("Version 12 has the content of version 10.");
+
+        sql("CREATE TABLE flat_one (id INT)");
+        assertRefused("CALL sys.upgrade('flat_one')", "Use group");
     }
 
     @Test

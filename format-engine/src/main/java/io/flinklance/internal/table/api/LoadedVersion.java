@@ -62,6 +62,12 @@ public record LoadedVersion(TableContext table, Manifest manifest) implements Ta
     }
 
     @Override
+    public int layoutRevision() {
+        ColumnGroups groups = manifest.groups();
+        return groups == null ? 0 : groups.revision();
+    }
+
+    @Override
     public Map<String, List<String>> columnGroups() {
         Map<String, List<String>> names = new LinkedHashMap<>();
         ColumnGroups groups = manifest.groups();

@@ -5,6 +5,7 @@ import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.changes.ChangeFeed;
 import io.flinklance.internal.table.commit.Committer;
 import io.flinklance.internal.table.commit.ComputedColumns;
+import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.commit.SchemaEdits;
 import io.flinklance.internal.table.group.GroupSpec;
@@ -146,6 +147,11 @@ public final class TableHandle implements LanceTable {
     @Override
     public long ungroup(String... groupNames) {
         return groupNames.length == 0 ? Ungrouping.run(context) : commit(draft -> draft.ungroup(List.of(groupNames)));
+    }
+
+    @Override
+    public long upgrade() {
+        return commit(Draft::upgrade);
     }
 
     @Override
