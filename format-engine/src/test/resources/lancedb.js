@@ -107,6 +107,7 @@ const commands = {
     fs.writeFileSync(path.join(output, "lines"), lines.join(""));
   },
   optimize: async () => (await table()).optimize(),
+  cleanUp: async () => (await table()).optimize(Date.now(), true),
   async appendOwnRows() {
     const opened = await table();
     await opened.add(await firstBatch(opened), "append");

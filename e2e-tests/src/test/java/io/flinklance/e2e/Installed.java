@@ -25,6 +25,11 @@ public final class Installed {
         return fromEnvironment("HDFS_JARS", "hdfs");
     }
 
+    /** A built checkout of the first release. */
+    public static Path firstRelease() {
+        return fromEnvironment("RELEASED_HOME", "released");
+    }
+
     /** The jar that users deploy. */
     public static Path bundle() throws IOException {
         Path target = ChildProcess.PROJECT.resolve("flink-lance-sql/target");

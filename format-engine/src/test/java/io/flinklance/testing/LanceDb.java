@@ -131,6 +131,11 @@ public enum LanceDb {
             return change("optimize");
         }
 
+        /** Compacts, and removes every older version and every file that the newest does not name. */
+        public Table cleanUp() {
+            return change("cleanUp");
+        }
+
         /** Appends a copy of the first batch. */
         public Table appendOwnRows() {
             return change("appendOwnRows");

@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.internal.arrow.Allocators;
+import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.table.LanceTable;
 import io.flinklance.testing.ArrowAssert;
+import io.flinklance.testing.LanceDb;
 import io.flinklance.testing.Schemas;
 import io.flinklance.testing.StockLance;
 import io.flinklance.testing.Tables;
@@ -15,6 +17,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
@@ -23,6 +26,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.lance.CommitBuilder;
 import org.lance.Dataset;
@@ -45,11 +49,16 @@ class StockLanceGuardTest {
     private StockLance stock;
     private TableHandle table;
 
+    int revision() {
+        return 2;
+    }
+
     @BeforeEach
     void createWithStockLance() {
-        directory = parent.resolve("t");
+        directory = parent.resolve("t.lance");
         stock = StockLance.at(directory).create(TWO, Tables.longs(0, 3, 2)).append(Tables.longs(3, 6, 2));
-        table = Tables.handle(directory);
+        table = Tables.handle(
+                ObjectStores.open(directory.toString(), Tables.NO_FSYNC), Tables.TINY_PAGES.withRevision(revision()));
     }
 
     @AfterEach
@@ -81,6 +90,7 @@ class StockLanceGuardTest {
     @Test
     void freshHandlesAreRefused() throws IOException {
         long grouped = table.group("auto");
+        assertThat(table.latest().layoutRevision()).isEqualTo(revision());
         List<Path> before = files();
         try (BufferAllocator allocator = Allocators.create();
                 VectorSchemaRoot rows = ArrowAssert.batch(allocator, Schemas.parse(TWO), Tables.longs(9, 10, 2))) {
@@ -166,6 +176,45 @@ class StockLanceGuardTest {
                 .build()) {
             new CommitBuilder(stale).execute(transaction).close();
         }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void laterReleasesAreRefusedToo(LanceDb release) throws IOException {
+        LanceDb.Table lance = release.at(directory);
+        List<Path> flat = files();
+        for (Consumer<LanceDb.Table> action :
+                List.<Consumer<LanceDb.Table>>of(LanceDb.Table::appendOwnRows, LanceDb.Table::cleanUp)) {
+            assertThatThrownBy(() -> action.accept(lance.overtakenBy(() -> table.group("auto"))))
+                    .hasMessageContaining(GUARDED);
+            requireNothingLost(flat, table.latest().version());
+            table.restore(2);
+        }
+
+        long grouped = table.group("auto");
+        List<Path> before = files();
+        for (Runnable path : List.<Runnable>of(lance::rows, lance::appendOwnRows, lance::cleanUp)) {
+            assertThatThrownBy(path::run).hasMessageContaining(GUARDED);
+        }
+        requireNothingLost(before, grouped);
+
+        table.ungroup();
+        assertThat(lance.rows()).hasSize(6);
+        assertThatThrownBy(lance::cleanUp).hasMessageContaining(GUARDED);
+        requireNothingLost(before, table.latest().version());
+    }
+
+    @Test
+    void afterARestoreOfAFlatVersionCleanupIsRefusedToo() throws IOException {
+        table.group("auto");
+        long appended = Tables.append(table, TWO, Tables.longs(6, 9, 2)).version();
+        long flat = table.restore(2);
+        List<Path> before = files();
+
+        assertThat(stock.rows()).isEqualTo(Tables.longs(0, 6, 2));
+        assertThatThrownBy(() -> stock.run(StockLanceGuardTest::forcedCleanup)).hasMessageContaining(GUARDED);
+        requireNothingLost(before, flat);
+        assertThat(Tables.rows(table.checkout(appended))).isEqualTo(Tables.longs(0, 9, 2));
     }
 
     @Test

@@ -1,0 +1,8 @@
+package io.flinklance.internal.table;
+
+class StockLanceGuardOfRevisionOneTest extends StockLanceGuardTest {
+    @Override
+    int revision() {
+        return 1;
+    }
+}
