@@ -1,7 +1,5 @@
 package io.flinklance.internal.arrow;
 
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
@@ -21,8 +19,8 @@ import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
  * so the vector must share none. Any other buffer is built anew from runs of the old one and the sources.
  */
 public final class VectorPatch {
-    /** Bits are copied a word at a time, less the room for their place in the first byte. */
-    private static final int STEP_BITS = Long.SIZE - Byte.SIZE;
+    /** Testing this many words of a bitmap takes about as long as one splice in it. */
+    private static final int WORDS_PER_SPLICE = 8;
 
     private final FieldVector target;
     private final List<FieldVector> sources;
@@ -48,6 +46,13 @@ public final class VectorPatch {
         if (splices.size > 0 && !untouched.contains(target)) {
             new VectorPatch(target, sources, splices).apply(untouched);
         }
+    }
+
+    /** Whether no splice of single values can move others, in this vector or its children. */
+    public static boolean hasFixedLayout(FieldVector vector) {
+        return vector instanceof StructVector || vector instanceof FixedSizeListVector
+                ? vector.getChildrenFromFields().stream().allMatch(VectorPatch::hasFixedLayout)
+                : vector instanceof BaseFixedWidthVector;
     }
 
     private void apply(Set<FieldVector> untouched) {
@@ -88,31 +93,31 @@ public final class VectorPatch {
     /** Patches strings, binaries, lists or maps: first their offsets, which tell what to splice in their contents. */
     private void patchVariableLengths(ArrowBuf validity, Set<FieldVector> untouched) {
         boolean large = target instanceof BaseLargeVariableWidthVector || target instanceof LargeListVector;
-        ByteBuffer old = view(target.getOffsetBuffer());
-        ByteBuffer[] theirs = views(FieldVector::getOffsetBuffer);
-        int oldContents = offset(old, oldCount, large);
+        RawBuffer old = RawBuffer.of(target.getOffsetBuffer());
+        RawBuffer[] theirs = views(FieldVector::getOffsetBuffer);
+        int oldContents = old.offset(oldCount, large);
         Splices contents = new Splices(splices.size);
         try (ArrowBuf offsets = own(target.getOffsetBuffer(), splices.moves, (newCount + 1L) * (large ? 8 : 4))) {
-            ByteBuffer into = view(offsets);
+            RawBuffer into = RawBuffer.of(offsets);
             int read = 0;
             int written = 0;
             // Each offset is read before its place is written, which lets the two buffers be one.
             for (int i = 0; i < splices.size; i++) {
                 int at = splices.at[i];
-                int start = offset(old, at, large);
-                int end = offset(old, at + splices.removed[i], large);
-                ByteBuffer source = theirs[splices.source[i]];
-                int sourceStart = offset(source, splices.from[i], large);
-                int sourceEnd = offset(source, splices.from[i] + splices.inserted[i], large);
-                copyOffsets(old, read, into, written, at - read, contents.growth, large);
+                int start = old.offset(at, large);
+                int end = old.offset(at + splices.removed[i], large);
+                RawBuffer source = theirs[splices.source[i]];
+                int sourceStart = source.offset(splices.from[i], large);
+                int sourceEnd = source.offset(splices.from[i] + splices.inserted[i], large);
+                into.putOffsets(written, old, read, at - read, contents.growth, large);
                 written += at - read;
                 int shift = start + contents.growth - sourceStart;
-                copyOffsets(source, splices.from[i], into, written, splices.inserted[i], shift, large);
+                into.putOffsets(written, source, splices.from[i], splices.inserted[i], shift, large);
                 written += splices.inserted[i];
                 read = at + splices.removed[i];
                 contents.add(start, end - start, splices.source[i], sourceStart, sourceEnd - sourceStart);
             }
-            copyOffsets(old, read, into, written, oldCount + 1 - read, contents.growth, large);
+            into.putOffsets(written, old, read, oldCount + 1 - read, contents.growth, large);
             if (target.getChildrenFromFields().isEmpty()) {
                 try (ArrowBuf data = values(contents, oldContents, 1)) {
                     load(validity, offsets, data);
@@ -124,98 +129,79 @@ public final class VectorPatch {
         }
     }
 
-    private static int offset(ByteBuffer offsets, int index, boolean large) {
-        return large ? (int) offsets.getLong(index * Long.BYTES) : offsets.getInt(index * Integer.BYTES);
-    }
-
-    private static void copyOffsets(
-            ByteBuffer from, int start, ByteBuffer to, int at, int count, int shift, boolean large) {
-        if (large) {
-            for (int i = 0; i < count; i++) {
-                to.putLong((at + i) * Long.BYTES, from.getLong((start + i) * Long.BYTES) + shift);
-            }
-        } else {
-            for (int i = 0; i < count; i++) {
-                to.putInt((at + i) * Integer.BYTES, from.getInt((start + i) * Integer.BYTES) + shift);
-            }
-        }
-    }
-
     /** Returns the target's data buffer with the changes made, for the caller to close. */
-    private ArrowBuf values(Splices changes, int count, int width) {
-        return spliced(
-                FieldVector::getDataBuffer,
-                changes,
-                count,
-                ((long) count + changes.growth) * width,
-                (from, start, to, at, length) -> copyBytes(from, start * width, to, at * width, length * width));
-    }
-
-    private ArrowBuf bits(Function<FieldVector, ArrowBuf> buffer) {
-        return spliced(buffer, splices, oldCount, (newCount + 63L) / Long.SIZE * Long.BYTES, VectorPatch::copyBits);
-    }
-
-    private interface RunCopy {
-        void copy(ByteBuffer from, int start, ByteBuffer to, int at, int count);
-    }
-
-    private ArrowBuf spliced(
-            Function<FieldVector, ArrowBuf> buffer, Splices changes, int count, long newBytes, RunCopy run) {
-        ByteBuffer old = view(buffer.apply(target));
-        ByteBuffer[] theirs = views(buffer);
-        try (ArrowBuf result = own(buffer.apply(target), changes.moves, newBytes)) {
-            ByteBuffer into = view(result);
+    private ArrowBuf values(Splices changes, int count, long width) {
+        RawBuffer old = RawBuffer.of(target.getDataBuffer());
+        RawBuffer[] theirs = views(FieldVector::getDataBuffer);
+        try (ArrowBuf result = own(target.getDataBuffer(), changes.moves, ((long) count + changes.growth) * width)) {
+            RawBuffer into = RawBuffer.of(result);
             int read = 0;
             int written = 0;
             for (int i = 0; i < changes.size; i++) {
+                int kept = changes.at[i] - read;
                 if (changes.moves) {
-                    run.copy(old, read, into, written, changes.at[i] - read);
+                    into.putBytes(written * width, old, read * width, kept * width);
                 }
-                written += changes.at[i] - read;
-                run.copy(theirs[changes.source[i]], changes.from[i], into, written, changes.inserted[i]);
-                written += changes.inserted[i];
-                read = changes.at[i] + changes.removed[i];
+                into.putBytes(
+                        (written + kept) * width,
+                        theirs[changes.source[i]],
+                        changes.from[i] * width,
+                        changes.inserted[i] * width);
+                written += kept + changes.inserted[i];
+                read += kept + changes.removed[i];
             }
             if (changes.moves) {
-                run.copy(old, read, into, written, count - read);
+                into.putBytes(written * width, old, read * width, (count - read) * width);
             }
-            result.getReferenceManager().retain();
-            return result;
+            return retained(result);
         }
     }
 
-    private static void copyBytes(ByteBuffer from, int start, ByteBuffer to, int at, int count) {
-        switch (count) {
-            case Long.BYTES -> to.putLong(at, from.getLong(start));
-            case Integer.BYTES -> to.putInt(at, from.getInt(start));
-            default -> to.put(at, from, start, count);
+    /** Does the same for a bitmap. */
+    private ArrowBuf bits(Function<FieldVector, ArrowBuf> buffer) {
+        RawBuffer old = RawBuffer.of(buffer.apply(target));
+        RawBuffer[] theirs = views(buffer);
+        try (ArrowBuf result = own(buffer.apply(target), splices.moves, (newCount + 63L) / Long.SIZE * Long.BYTES)) {
+            if (!splices.moves && allSet(old, theirs)) {
+                return retained(result);
+            }
+            RawBuffer into = RawBuffer.of(result);
+            int read = 0;
+            int written = 0;
+            for (int i = 0; i < splices.size; i++) {
+                int kept = splices.at[i] - read;
+                if (splices.moves) {
+                    into.putBits(written, old, read, kept);
+                }
+                into.putBits(written + kept, theirs[splices.source[i]], splices.from[i], splices.inserted[i]);
+                written += kept + splices.inserted[i];
+                read += kept + splices.removed[i];
+            }
+            if (splices.moves) {
+                into.putBits(written, old, read, oldCount - read);
+            }
+            return retained(result);
         }
     }
 
-    private static void copyBits(ByteBuffer from, int start, ByteBuffer to, int at, int count) {
-        for (int done = 0; done < count; ) {
-            int read = start + done;
-            int written = at + done;
-            if (count - done >= Long.SIZE) {
-                long mask = ((1L << STEP_BITS) - 1) << (written & 7);
-                long bits = from.getLong(read >>> 3) >>> (read & 7) << (written & 7);
-                to.putLong(written >>> 3, (to.getLong(written >>> 3) & ~mask) | (bits & mask));
-                done += STEP_BITS;
-            } else {
-                int length = Math.min(count - done, Byte.SIZE - Math.max(read & 7, written & 7));
-                int mask = ((1 << length) - 1) << (written & 7);
-                int bits = from.get(read >>> 3) >> (read & 7) << (written & 7);
-                to.put(written >>> 3, (byte) ((to.get(written >>> 3) & ~mask) | (bits & mask)));
-                done += length;
-            }
+    /** Most columns have no nulls, and looking costs less than copying unless there are few splices for the words. */
+    private boolean allSet(RawBuffer old, RawBuffer[] theirs) {
+        boolean all = splices.size * WORDS_PER_SPLICE > oldCount / Long.SIZE && old.allSet(oldCount);
+        for (int i = 0; all && i < theirs.length; i++) {
+            all = theirs[i].allSet(sources.get(i).getValueCount());
         }
+        return all;
+    }
+
+    private static ArrowBuf retained(ArrowBuf buffer) {
+        buffer.getReferenceManager().retain();
+        return buffer;
     }
 
     /** Returns a new buffer if values move, and otherwise the old one once more. The caller closes it. */
     private ArrowBuf own(ArrowBuf old, boolean moves, long newBytes) {
         if (!moves) {
-            old.getReferenceManager().retain();
-            return old;
+            return retained(old);
         }
         ArrowBuf fresh = target.getAllocator().buffer(newBytes);
         // A bitmap must have no bit set beyond its last value.
@@ -227,16 +213,11 @@ public final class VectorPatch {
         target.loadFieldBuffers(new ArrowFieldNode(newCount, 0), List.of(buffers));
     }
 
-    private ByteBuffer[] views(Function<FieldVector, ArrowBuf> buffer) {
-        ByteBuffer[] views = new ByteBuffer[sources.size()];
+    private RawBuffer[] views(Function<FieldVector, ArrowBuf> buffer) {
+        RawBuffer[] views = new RawBuffer[sources.size()];
         for (int i = 0; i < views.length; i++) {
-            views[i] = view(buffer.apply(sources.get(i)));
+            views[i] = RawBuffer.of(buffer.apply(sources.get(i)));
         }
         return views;
-    }
-
-    private static ByteBuffer view(ArrowBuf buffer) {
-        return buffer.nioBuffer(0, (int) Math.min(Integer.MAX_VALUE, buffer.capacity()))
-                .order(ByteOrder.LITTLE_ENDIAN);
     }
 }

@@ -5,7 +5,6 @@ import io.flinklance.internal.schema.OpaqueBytes;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
-import org.roaringbitmap.BatchIterator;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -27,46 +26,47 @@ public record Overlay(int level, OpaqueBytes coverage) {
         return new Overlay(level, OpaqueBytes.wrap(bytes.array()));
     }
 
+    /** Returns {@link #sortedOffsets} as a new bitmap. */
+    public RoaringBitmap offsets(String file, long physicalRows) {
+        return RoaringBitmap.bitmapOf(sortedOffsets(file, physicalRows));
+    }
+
     /**
-     * Returns the covered offsets as a new bitmap.
+     * Returns the covered offsets, rising.
      *
      * @param file names the overlay's file in an error
      * @throws CorruptDataException unless they are a sound bitmap of rows that the fragment has
      */
-    public RoaringBitmap offsets(String file, long physicalRows) {
-        RoaringBitmap offsets = new RoaringBitmap();
-        long last;
+    public int[] sortedOffsets(String file, long physicalRows) {
+        int[] offsets;
         try {
-            offsets.deserialize(coverage.asBuffer());
-            last = lastOf(offsets);
+            offsets = decode(physicalRows);
         } catch (IOException | RuntimeException e) {
-            throw damaged(file, "is cut short or is no bitmap", e);
+            throw damaged(file, "is cut short or is no bitmap of the fragment's rows", e);
         }
+        int last = offsets.length == 0 ? -1 : offsets[offsets.length - 1];
         if (last >= physicalRows) {
             throw damaged(file, "has the offset " + last + ", but the fragment has " + physicalRows + " rows", null);
         }
         return offsets;
     }
 
-    /** The library believes the order and the counts that it reads, and its searches go astray if they are wrong. */
-    private long lastOf(RoaringBitmap offsets) throws IOException {
-        int[] some = new int[256];
-        long last = -1;
-        long count = 0;
-        for (BatchIterator all = offsets.getBatchIterator(); all.hasNext(); ) {
-            int size = all.nextBatch(some);
-            for (int i = 0; i < size; i++) {
-                if (some[i] <= last) {
-                    throw new IOException("the offsets do not rise");
-                }
-                last = some[i];
+    /** The library believes the order and the counts that it reads, so its bitmap is good only for listing. */
+    private int[] decode(long physicalRows) throws IOException {
+        RoaringBitmap stored = new RoaringBitmap();
+        stored.deserialize(coverage.asBuffer());
+        if (stored.getLongCardinality() > physicalRows) {
+            throw new IOException("there are more offsets than rows");
+        }
+        int[] offsets = stored.toArray();
+        int last = -1;
+        for (int offset : offsets) {
+            if (offset <= last) {
+                throw new IOException("the offsets do not rise");
             }
-            count += size;
+            last = offset;
         }
-        if (count != offsets.getLongCardinality() || offsets.serializedSizeInBytes() > coverage.size()) {
-            throw new IOException("the counts are wrong");
-        }
-        return last;
+        return offsets;
     }
 
     private static CorruptDataException damaged(String file, String what, @Nullable Exception cause) {

@@ -49,9 +49,12 @@ final class ColumnOverlays {
     /** Patches the column of the batch that the overlays were moved to. */
     void applyTo(FieldVector column, long firstOffset, BatchPatch patch) {
         for (Layer layer : layers) {
-            patch.start(firstOffset, column.getValueCount());
+            patch.clear();
             layer.overlays().forEach(values -> values.addTo(patch));
-            patch.applyTo(column, layer.lacking().isEmpty() ? Set.of() : vectorsAt(layer.lacking(), column));
+            patch.applyTo(
+                    column,
+                    (int) firstOffset,
+                    layer.lacking().isEmpty() ? Set.of() : vectorsAt(layer.lacking(), column));
             layer.overlays().forEach(OverlayReader.Values::release);
         }
     }

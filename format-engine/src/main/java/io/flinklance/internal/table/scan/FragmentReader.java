@@ -4,6 +4,7 @@ import io.flinklance.CorruptDataException;
 import io.flinklance.internal.arrow.BatchMemory;
 import io.flinklance.internal.file.read.ColumnReader;
 import io.flinklance.internal.file.read.DataFileReader;
+import io.flinklance.internal.file.read.io.ReadSizes;
 import io.flinklance.internal.file.read.vector.VectorBuilders;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.table.TableContext;
@@ -42,6 +43,7 @@ public final class FragmentReader implements AutoCloseable {
     private final List<OverlayReader> overlays = new ArrayList<>();
     private final BatchPatch patch = new BatchPatch();
     private final boolean blobContents;
+    private final boolean remote;
     private long bytesPerRow;
     private long expectedFrom;
     private long expectedTo;
@@ -59,6 +61,7 @@ public final class FragmentReader implements AutoCloseable {
     public FragmentReader(TableContext table, ScanTask task, BufferAllocator allocator) {
         Fragment fragment = task.fragment();
         this.memory = new BatchMemory(allocator, BatchMemory.BATCH_BYTES, FIRST_BATCH_ROWS);
+        this.remote = table.store().isRemote();
         this.blobContents =
                 task.blobContents() && task.columns().fields().stream().anyMatch(FragmentReader::hasBlob);
         task.columns()
@@ -113,10 +116,10 @@ public final class FragmentReader implements AutoCloseable {
             return;
         }
         TableContext.Stored stored = table.locate(task.bases(), entry);
-        RoaringBitmap covered = overlay.offsets(
+        int[] covered = overlay.sortedOffsets(
                 stored.store().describe(stored.key()), task.fragment().physicalRows());
         OverlayReader reader = new OverlayReader(entry.layout(), covered, () -> {
-            DataFileReader file = open(table, task, entry, covered.getLongCardinality());
+            DataFileReader file = open(table, task, entry, covered.length);
             file.shareMemory(task.files().size());
             return file;
         });
@@ -173,10 +176,26 @@ public final class FragmentReader implements AutoCloseable {
         endsBatchesAtGaps = true;
         position = offsets.first();
         end = offsets.last() + 1L;
-        if (offsets.getLongCardinality() * GAP_DIVISOR >= end - position) {
+        if (offsets.getLongCardinality() * GAP_DIVISOR >= end - position || gapsCostLessThanRequests(offsets)) {
             expect(position, end - position);
         }
+        overlays.forEach(overlay -> overlay.expectIfDense(offsets, GAP_DIVISOR));
         return this;
+    }
+
+    /** From a remote store each gap costs a request for each column, and a request is worth many bytes. */
+    private boolean gapsCostLessThanRequests(RoaringBitmap offsets) {
+        if (!remote || bytesPerRow == 0) {
+            return false;
+        }
+        long rowsWorthARequest = (long) ReadSizes.REMOTE.gap() * columns.size() / bytesPerRow;
+        long cost = 0;
+        long previous = offsets.first();
+        for (int offset : offsets) {
+            cost += Math.min(offset - previous, rowsWorthARequest);
+            previous = offset;
+        }
+        return 2 * cost > end - position;
     }
 
     /** Makes {@link #next} go on at this offset of the selection. */

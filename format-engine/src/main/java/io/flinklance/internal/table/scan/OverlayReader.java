@@ -5,12 +5,12 @@ import io.flinklance.internal.file.read.DataFileReader;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.table.manifest.FileLayout;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.apache.arrow.vector.FieldVector;
 import org.jspecify.annotations.Nullable;
-import org.roaringbitmap.PeekableIntIterator;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -24,7 +24,9 @@ final class OverlayReader implements AutoCloseable {
     private static final int AHEAD_BYTES = 128 << 10;
 
     private final FileLayout layout;
-    private final RoaringBitmap covered;
+    /** The n-th row of the file is the value at the n-th of these. */
+    private final int[] offsets;
+
     private final Supplier<DataFileReader> opener;
     private final List<Values> columns = new ArrayList<>();
     private @Nullable DataFileReader file;
@@ -35,11 +37,10 @@ final class OverlayReader implements AutoCloseable {
     private int first;
     private int count;
     private int batchRows;
-    private int[] offsets = {};
 
-    OverlayReader(FileLayout layout, RoaringBitmap covered, Supplier<DataFileReader> opener) {
+    OverlayReader(FileLayout layout, int[] offsets, Supplier<DataFileReader> opener) {
         this.layout = layout;
-        this.covered = covered;
+        this.offsets = offsets;
         this.opener = opener;
     }
 
@@ -54,11 +55,28 @@ final class OverlayReader implements AutoCloseable {
         return values;
     }
 
+    /** Says that these rows will be read in order. If it has one in this many of the overlay's there, all those are fetched. */
+    void expectIfDense(RoaringBitmap selected, int oneIn) {
+        int from = rowsBefore(selected.first());
+        int to = rowsBefore(selected.last() + 1L);
+        long needed = 0;
+        for (int row = from; row < to && needed * oneIn < to - from; row++) {
+            needed += selected.contains(offsets[row]) ? 1 : 0;
+        }
+        if (needed * oneIn >= to - from) {
+            expect(selected.first(), selected.last() + 1L - selected.first());
+        }
+    }
+
     void expect(long firstOffset, long rowCount) {
-        expectedFrom = rowsBefore(firstOffset);
-        expectedTo = rowsBefore(firstOffset + rowCount);
-        if (file != null && expectedTo > expectedFrom) {
-            announce();
+        int from = rowsBefore(firstOffset);
+        int to = rowsBefore(firstOffset + rowCount);
+        if (from < to && (from < expectedFrom || to > expectedTo)) {
+            expectedFrom = from;
+            expectedTo = to;
+            if (file != null) {
+                announce();
+            }
         }
     }
 
@@ -67,7 +85,8 @@ final class OverlayReader implements AutoCloseable {
     }
 
     private int rowsBefore(long offset) {
-        return offset == 0 ? 0 : covered.rank((int) (offset - 1));
+        int found = Arrays.binarySearch(offsets, (int) offset);
+        return found < 0 ? -found - 1 : found;
     }
 
     /** Finds the rows of a batch that the overlay covers. */
@@ -75,18 +94,7 @@ final class OverlayReader implements AutoCloseable {
         first = rowsBefore(firstOffset);
         count = rowsBefore(firstOffset + rowCount) - first;
         batchRows = rowCount;
-        if (count == 0) {
-            return;
-        }
-        if (offsets.length < count) {
-            offsets = new int[count];
-        }
-        PeekableIntIterator all = covered.getIntIterator();
-        all.advanceIfNeeded((int) firstOffset);
-        for (int i = 0; i < count; i++) {
-            offsets[i] = all.next();
-        }
-        if (file == null) {
+        if (count > 0 && file == null) {
             DataFileReader opened = opener.get();
             file = opened;
             columns.forEach(column -> column.reader = opened.column(column.field, layout::columnOf));
@@ -137,7 +145,7 @@ final class OverlayReader implements AutoCloseable {
                 int from = Math.max(first, part.first());
                 int to = Math.min(end, part.end());
                 if (from < to) {
-                    patch.add(part.vector(), from - part.first(), offsets, from - first, to - from);
+                    patch.add(part.vector(), from - part.first(), offsets, from, to - from);
                 }
             }
         }
