@@ -16,6 +16,7 @@ import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.ManifestCodec;
+import io.flinklance.internal.table.manifest.Overlay;
 import io.flinklance.internal.table.manifest.RowLineage;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -25,11 +26,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** Gives tasks and plan positions their stored form. What many tasks share, their columns and file layouts, is stored once. */
+/** Gives tasks and plan positions their stored form. What many tasks share, their columns, file layouts and overlays' rows, is stored once. */
 public final class ChangeCodec {
     private final ChangeProto.Changes.Builder message = ChangeProto.Changes.newBuilder();
     private final Map<LanceSchema, Integer> schemas = new HashMap<>();
     private final Map<FileLayout, Integer> layouts = new HashMap<>();
+    private final Map<OpaqueBytes, Integer> coverages = new HashMap<>();
 
     private ChangeCodec() {}
 
@@ -54,6 +56,9 @@ public final class ChangeCodec {
         } else if (change instanceof Change.Moved moved) {
             proto.setKind(ChangeProto.Kind.MOVED).setOlderRanges(moved.removed().size());
         }
+        if (change.hasOverlays()) {
+            proto.setKindWithOverlays(proto.getKind()).setKind(ChangeProto.Kind.WITH_OVERLAYS);
+        }
         change.ranges().forEach(range -> proto.addRanges(toProto(range)));
         return proto.build();
     }
@@ -72,11 +77,15 @@ public final class ChangeCodec {
                 .setRowIds(ByteString.copyFrom(fragment.lineage().rowIds().asBuffer()))
                 .addAllBases(view.bases().stream().map(ManifestCodec::encode).toList());
         for (DataFile file : fragment.rootFiles()) {
-            proto.addFilesBuilder()
+            ChangeProto.File.Builder listed = proto.addFilesBuilder()
                     .setPath(file.path())
                     .setLayout(layouts.computeIfAbsent(file.layout(), this::add))
                     .setSize(file.sizeBytes())
                     .setBaseId(file.baseId());
+            Overlay overlay = file.overlay();
+            if (overlay != null) {
+                listed.setLevel(overlay.level()).setCoverage(coverages.computeIfAbsent(overlay.coverage(), this::add));
+            }
         }
         Optional.ofNullable(fragment.deletion()).map(ChangeCodec::toProto).ifPresent(proto::setDeletion);
         Optional.ofNullable(range.listedIn()).map(ChangeCodec::toProto).ifPresent(proto::setListedIn);
@@ -85,6 +94,10 @@ public final class ChangeCodec {
 
     private int add(LanceSchema columns) {
         return message.addColumns(toProto(columns)).getColumnsCount() - 1;
+    }
+
+    private int add(OpaqueBytes coverage) {
+        return message.addCoverages(ByteString.copyFrom(coverage.asBuffer())).getCoveragesCount() - 1;
     }
 
     private int add(FileLayout layout) {
@@ -122,10 +135,13 @@ public final class ChangeCodec {
                 message.getColumnsList().stream().map(ChangeCodec::fromProto).toList();
         List<FileLayout> layouts =
                 message.getLayoutsList().stream().map(ChangeCodec::fromProto).toList();
+        List<OpaqueBytes> coverages = message.getCoveragesList().stream()
+                .map(coverage -> OpaqueBytes.wrap(coverage.toByteArray()))
+                .toList();
         List<ChangeTask> tasks = new ArrayList<>();
         for (ChangeProto.Change change : message.getChangesList()) {
             List<RowRange> ranges = change.getRangesList().stream()
-                    .map(range -> fromProto(range, schemas, layouts))
+                    .map(range -> fromProto(range, schemas, layouts, coverages))
                     .toList();
             tasks.add(new ChangeTask(fromProto(change, ranges), 0));
         }
@@ -136,23 +152,31 @@ public final class ChangeCodec {
         ChangeCommit commit = new ChangeCommit(proto.getBase(), proto.getVersion(), proto.getTimeMillis());
         List<String> key = List.copyOf(proto.getKeyList());
         int older = proto.getOlderRanges();
-        return switch (proto.getKind()) {
+        boolean withOverlays = proto.getKind() == ChangeProto.Kind.WITH_OVERLAYS;
+        return switch (withOverlays ? proto.getKindWithOverlays() : proto.getKind()) {
             case ROWS -> new Change.Rows(commit, older == 0, ranges.get(0), proto.getMinRowId());
             case REWRITTEN -> new Change.Rewritten(commit, ranges.get(0), ranges.get(1), key, false);
             case OLD_KEYS -> new Change.Rewritten(commit, ranges.get(0), ranges.get(1), key, true);
             case MOVED -> new Change.Moved(commit, ranges.subList(0, older), ranges.subList(older, ranges.size()), key);
-            case UNRECOGNIZED ->
+            case WITH_OVERLAYS, UNRECOGNIZED ->
                 throw new IOException("A newer flink-lance stored a kind of change that is unknown here.");
         };
     }
 
-    private static RowRange fromProto(ChangeProto.Range proto, List<LanceSchema> schemas, List<FileLayout> layouts) {
+    private static RowRange fromProto(
+            ChangeProto.Range proto, List<LanceSchema> schemas, List<FileLayout> layouts, List<OpaqueBytes> coverages) {
         Fragment fragment = new Fragment(
                 proto.getFragmentId(),
                 proto.getPhysicalRows(),
                 proto.getFilesList().stream()
                         .map(file -> new DataFile(
-                                file.getPath(), layouts.get(file.getLayout()), file.getSize(), file.getBaseId()))
+                                file.getPath(),
+                                layouts.get(file.getLayout()),
+                                file.getSize(),
+                                file.getBaseId(),
+                                file.getLevel() == 0
+                                        ? null
+                                        : new Overlay(file.getLevel(), coverages.get(file.getCoverage()))))
                         .toList(),
                 proto.hasDeletion() ? fromProto(proto.getDeletion()) : null,
                 new RowLineage(

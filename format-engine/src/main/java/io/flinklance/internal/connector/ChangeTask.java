@@ -2,7 +2,6 @@ package io.flinklance.internal.connector;
 
 import io.flinklance.internal.connector.model.ChangeCommit;
 import io.flinklance.internal.table.changes.Change;
-import io.flinklance.internal.table.changes.RowRange;
 
 /**
  * A piece of one version's changes that a {@link ChangeTaskReader} can read on any machine.
@@ -28,7 +27,7 @@ public record ChangeTask(Change change, long position) {
     }
 
     public long maxRows() {
-        return change.ranges().stream().mapToLong(RowRange::maxRows).sum();
+        return change.maxRows();
     }
 
     /** Counts the rows that the task is sure to give. */

@@ -65,6 +65,8 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
     /** This is an upper bound, since deletions and filters are not known before a task is read. */
     private final AtomicLong pendingRows = new AtomicLong();
 
+    private long rowsOfTasks;
+
     private @Nullable WatermarkGate<T> gate;
     private FetchResult.@Nullable DecodedRows batch;
 
@@ -188,8 +190,8 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
         if (fetched instanceof FetchResult.DecodedRows rows) {
             begin(rows);
         } else if (fetched != null) {
-            tasks.remove();
-            pendingRows.set(tasks.stream().mapToLong(ChangeTask::maxRows).sum());
+            rowsOfTasks -= tasks.remove().maxRows();
+            pendingRows.set(rowsOfTasks);
             position = 0;
         }
         report();
@@ -268,7 +270,9 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
                 .forEach(task -> {
                     tasks.add(task);
                     fetcher.add(task);
-                    pendingRows.addAndGet(task.maxRows());
+                    long rows = task.maxRows();
+                    rowsOfTasks += rows;
+                    pendingRows.addAndGet(rows);
                 });
         fetcher.wake();
     }

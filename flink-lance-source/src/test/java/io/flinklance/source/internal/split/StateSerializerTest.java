@@ -18,13 +18,16 @@ import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.Overlay;
 import io.flinklance.internal.table.manifest.RowLineage;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.roaringbitmap.RoaringBitmap;
 
 /** The samples are what version 1 wrote. They must stay readable, so never make them again. */
 class StateSerializerTest {
@@ -59,6 +62,29 @@ class StateSerializerTest {
             42,
             2);
 
+    private static final LanceSplit WITH_OVERLAYS = new LanceSplit(
+            "restored-2",
+            List.of(
+                    new ChangeTask(new Change.Rows(commit(), true, overlaid(5, 2), 0), 0),
+                    new ChangeTask(
+                            new Change.Rewritten(commit(), range(4, null), overlaid(5, 1), List.of("id"), true), 0),
+                    new ChangeTask(
+                            new Change.Rewritten(commit(), overlaid(4, 1), overlaid(5, 2), List.of(), false), 41),
+                    new ChangeTask(
+                            new Change.Moved(commit(), List.of(overlaid(4, 2)), List.of(range(5, null)), List.of()), 0),
+                    TASKS.get(0)));
+
+    private static RowRange overlaid(long version, int levels) {
+        FragmentView view = range(version, null).view();
+        List<DataFile> files = new ArrayList<>(view.fragment().rootFiles());
+        for (int level = 1; level <= levels; level++) {
+            files.add(new DataFile("o" + level + ".lance", FileLayout.of(Map.of(5, 0), 2, 2), 512, DataFile.NO_BASE)
+                    .asOverlay(Overlay.of(level, RoaringBitmap.bitmapOf(20, 30 + level))));
+        }
+        Fragment fragment = view.fragment().withRootFiles(files);
+        return new RowRange(new FragmentView(version, fragment, COLUMNS, view.bases(), true), 10, 90, null);
+    }
+
     private static ChangeCommit commit() {
         return new ChangeCommit(4, 5, 2_000);
     }
@@ -86,6 +112,20 @@ class StateSerializerTest {
         assertThat(serializer.deserialize(serializer.getVersion(), serializer.serialize(SPLIT)))
                 .isEqualTo(SPLIT);
         assertThat(serializer.deserialize(1, sample("split-v1.bin"))).isEqualTo(SPLIT);
+    }
+
+    @Test
+    void aSplitWithOverlaysIsReadBackAndAsItWasFirstStored() throws IOException {
+        StateSerializer<LanceSplit> serializer = StateSerializer.SPLIT;
+
+        assertThat(serializer.deserialize(serializer.getVersion(), serializer.serialize(WITH_OVERLAYS)))
+                .isEqualTo(WITH_OVERLAYS);
+        assertThat(serializer.deserialize(1, sample("split-v1-overlays.bin"))).isEqualTo(WITH_OVERLAYS);
+    }
+
+    @Test
+    void aSplitWithoutOverlaysIsStoredAsVersion1WroteIt() throws IOException {
+        assertThat(StateSerializer.SPLIT.serialize(SPLIT)).isEqualTo(sample("split-v1.bin"));
     }
 
     @Test

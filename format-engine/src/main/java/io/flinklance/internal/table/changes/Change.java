@@ -4,6 +4,7 @@ import io.flinklance.internal.connector.model.ChangeCommit;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * One piece of what a version changed. Applying a version's pieces in the order planned never shows a key twice, since
@@ -20,6 +21,21 @@ public sealed interface Change {
     /** Names the columns by which rows are matched. */
     default List<String> key() {
         return List.of();
+    }
+
+    /** Counts the rows that are read, on both sides. */
+    default long maxRows() {
+        return ranges().stream().mapToLong(RowRange::maxRows).sum();
+    }
+
+    /** Returns the offset before which one in this many of the rows to read lies. It is for changes of one fragment. */
+    default long endOfFirstOf(long pieces) {
+        RowRange range = ranges().get(0);
+        return range.from() + Math.max(1, (range.to() - range.from()) / pieces);
+    }
+
+    default boolean hasOverlays() {
+        return ranges().stream().anyMatch(range -> range.view().hasOverlays());
     }
 
     default long estimatedBytes() {
@@ -47,7 +63,7 @@ public sealed interface Change {
 
     /**
      * The columns of these rows got new files. Rows whose values differ are updates, but a row whose key differs is a
-     * deletion and an insertion.
+     * deletion and an insertion. Where only overlays came or went, just the rows that those cover are read.
      *
      * @param oldKeysOnly this piece is just those deletions, which go first because another row may take the key
      */
@@ -61,6 +77,40 @@ public sealed interface Change {
         @Override
         public Change withRanges(UnaryOperator<RowRange> change) {
             return new Rewritten(commit, change.apply(before), change.apply(after), key, oldKeysOnly);
+        }
+
+        FileDifference difference() {
+            return FileDifference.of(
+                    before.view(),
+                    after.view(),
+                    oldKeysOnly ? key : after.view().columns().names());
+        }
+
+        @Override
+        public long maxRows() {
+            return hasOverlays() ? 2 * difference().rowsIn(after).getLongCardinality() : Change.super.maxRows();
+        }
+
+        @Override
+        public long endOfFirstOf(long pieces) {
+            if (pieces == 1 || !hasOverlays()) {
+                return Change.super.endOfFirstOf(pieces);
+            }
+            RoaringBitmap rows = difference().rowsIn(after);
+            int count = (int) Math.max(1, rows.getCardinality() / pieces);
+            return count < rows.getCardinality() ? rows.select(count) : after.to();
+        }
+
+        @Override
+        public long estimatedBytes() {
+            if (!hasOverlays()) {
+                return Change.super.estimatedBytes();
+            }
+            FileDifference difference = difference();
+            return difference.rowsIn(after).getLongCardinality()
+                    * (before.view().bytesPerRow()
+                            + after.view().bytesPerRow()
+                            + difference.overlayBytesPerRow(after.view()));
         }
     }
 

@@ -64,20 +64,19 @@ public record ChangeReader(TableContext table, BufferAllocator allocator, int ma
 
     private ChangeBatches open(Change.Rewritten change, long position) {
         BatchOrigin origin = origin(change, change.after(), 0);
-        RoaringBitmap offsets = from(position, origin, change.after().offsets(table));
+        FileDifference difference = change.difference();
+        RoaringBitmap offsets = from(position, origin, difference.rowsIn(change.after()));
+        offsets.and(change.after().offsets(table));
         offsets.and(change.before().offsets(table));
         if (offsets.isEmpty()) {
             return ChangeBatches.NONE;
         }
         FragmentView older = change.before().view();
         FragmentView newer = change.after().view();
-        List<String> compared = newer.columns().names().stream()
-                .filter(name -> !older.hasSameFiles(newer, List.of(name)))
-                .toList();
         FragmentReader before = reader(older, offsets);
         try {
             return new RewrittenBatches(
-                    change, compared, origin, before, reader(newer, offsets), maxBatchRows, allocator);
+                    change, difference.columns(), origin, before, reader(newer, offsets), maxBatchRows, allocator);
         } catch (RuntimeException e) {
             before.close();
             throw e;

@@ -6,9 +6,7 @@ import io.flinklance.internal.table.manifest.BasePath;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.scan.ScanTask;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 
 /**
  * Some columns of a fragment as one version has them. Splits store this, so that reading them takes no manifest.
@@ -45,21 +43,10 @@ public record FragmentView(
 
     /** Whether these columns are known to hold the same values in both views, from their files alone. */
     boolean hasSameFiles(FragmentView other, List<String> names) {
-        if (columns.equals(other.columns) && files().equals(other.files())) {
-            return true;
-        }
-        return names.stream().allMatch(name -> locations(name).equals(other.locations(name)));
+        return FileDifference.of(this, other, names).columns().isEmpty();
     }
 
-    private record ColumnLocation(String path, int baseId, int column) {}
-
-    private List<Optional<ColumnLocation>> locations(String name) {
-        return Arrays.stream(columns.requireField(name).allIds())
-                .mapToObj(id -> files().stream()
-                        .filter(file -> file.layout().columnOf(id) >= 0)
-                        .findFirst()
-                        .map(file -> new ColumnLocation(
-                                file.path(), file.baseId(), file.layout().columnOf(id))))
-                .toList();
+    public boolean hasOverlays() {
+        return files().stream().anyMatch(file -> file.overlay() != null);
     }
 }

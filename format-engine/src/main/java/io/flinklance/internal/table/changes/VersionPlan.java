@@ -295,9 +295,9 @@ final class VersionPlan {
             planned.add(change);
             return rows;
         }
-        double bytesLeft = (double) change.estimatedBytes() * (rows - from) / rows;
-        long pieces = Math.max(1, (long) Math.ceil(bytesLeft / request.maxChangeBytes()));
-        long to = from + Math.max(1, (rows - from) / pieces);
+        Change rest = change.withRanges(range -> range.cut(from, rows));
+        long to = rest.endOfFirstOf(
+                Math.max(1, (long) Math.ceil((double) rest.estimatedBytes() / request.maxChangeBytes())));
         planned.add(change.withRanges(range -> range.cut(from, to)));
         return to;
     }
