@@ -12,6 +12,7 @@ import io.flinklance.internal.store.ObjectWriter;
 import io.flinklance.internal.store.RandomAccessObject;
 import java.nio.ByteBuffer;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
@@ -107,6 +108,10 @@ public abstract class ObjectStoreContract {
         assertThat(store.list("d", "a", 1)).extracting(ObjectInfo::key).containsExactly("d/c");
         assertThat(store.listDirectories("")).containsExactly("d", "dd");
         assertThat(ObjectStores.listTree(store, "d")).hasSize(4);
+        List<ObjectInfo> shown = new ArrayList<>();
+        ObjectStores.forEachInTree(store, "d", shown::add);
+        store.forEach("absent", shown::add);
+        assertThat(shown).containsExactlyInAnyOrderElementsOf(ObjectStores.listTree(store, "d"));
 
         ObjectStores.deleteTree(store, "d");
         assertThat(store.listDirectories("")).containsExactly("dd");

@@ -10,6 +10,7 @@ import io.flinklance.internal.connector.model.ChangeRequest;
 import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.expr.RowPredicate;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.changes.Change;
 import io.flinklance.internal.table.changes.ChangePlanner;
@@ -80,9 +81,13 @@ public final class ChangeTaskReader {
         if (versions.size() > KEPT_VERSIONS) {
             versions.pollFirstEntry();
         }
-        Fragment fragment =
-                requireNonNull(views.manifest().fragment(range.view().fragment().id()));
-        return new RowRange(views.of(fragment, true), range.from(), range.to(), range.listedIn());
+        try {
+            Fragment fragment = requireNonNull(
+                    views.manifest().fragment(range.view().fragment().id()));
+            return new RowRange(views.of(fragment, true), range.from(), range.to(), range.listedIn());
+        } catch (ObjectNotFoundException e) {
+            throw table.history().explain(views.manifest(), e);
+        }
     }
 
     private FragmentViews load(long version) {

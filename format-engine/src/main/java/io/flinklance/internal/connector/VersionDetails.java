@@ -5,11 +5,15 @@ import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectInfo;
+import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.manifest.ColumnGroups;
 import io.flinklance.internal.table.manifest.DataFile;
+import io.flinklance.internal.table.manifest.FileLayout;
+import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.SystemIndices;
@@ -17,14 +21,21 @@ import io.flinklance.internal.table.manifest.Transaction;
 import io.flinklance.internal.table.manifest.TransactionKind;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.Spliterator;
+import java.util.Spliterators;
+import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /** Describes one version to the other modules: its Lance schema, its files and the cost of its commit. */
 public final class VersionDetails {
@@ -33,7 +44,14 @@ public final class VersionDetails {
 
     public record FragmentSummary(long id, long liveRows, long deletedRows, int fileCount, long dataBytes) {}
 
-    public record FileSummary(long fragmentId, String path, long bytes, String fileVersion, String[] columns) {}
+    /** @param overlayRows the rows that an overlay covers, or null for a file with all rows of its fragment */
+    public record FileSummary(
+            long fragmentId,
+            String path,
+            long bytes,
+            String fileVersion,
+            String[] columns,
+            @Nullable Long overlayRows) {}
 
     public record GroupSummary(int id, String name, int manifestCount, long manifestBytes, String[] columns) {}
 
@@ -41,7 +59,7 @@ public final class VersionDetails {
      * What a commit wrote, measured on the store.
      *
      * @param operation {@code Unknown} if the writer recorded none
-     * @param metadataBytes the manifest, the transaction file and the new group manifests
+     * @param metadataBytes the manifest, the transaction file, and the new group manifests, pages, schema bases and row sequences
      */
     public record CommitCost(String operation, long metadataBytes, int groupsWritten) {}
 
@@ -87,28 +105,46 @@ public final class VersionDetails {
 
     public Stream<FragmentSummary> fragments() {
         FileResolver resolver = table.resolver(manifest, schema());
-        return manifest.fragments().stream().map(fragment -> {
+        return whileKept(manifest.fragments().stream().map(fragment -> {
             List<DataFile> files = resolver.filesOf(fragment);
             long bytes = files.stream().mapToLong(this::size).sum();
             return new FragmentSummary(fragment.id(), fragment.liveRows(), fragment.deletedRows(), files.size(), bytes);
-        });
+        }));
     }
 
     public Stream<FileSummary> files() {
         FileResolver resolver = table.resolver(manifest, schema());
-        return manifest.fragments().stream()
-                .flatMap(fragment -> resolver.filesOf(fragment).stream().map(file -> summarize(fragment.id(), file)));
+        Map<FileLayout, String[]> columns = new HashMap<>();
+        return whileKept(manifest.fragments().stream()
+                .flatMap(fragment ->
+                        resolver.filesOf(fragment).stream().map(file -> summarize(fragment, file, columns))));
+    }
+
+    /** The stream loads pages and group manifests as it goes, and says so if the version expires meanwhile. */
+    private <T> Stream<T> whileKept(Stream<T> lazy) {
+        Spliterator<T> items = lazy.spliterator();
+        Spliterator<T> explained = new Spliterators.AbstractSpliterator<>(Long.MAX_VALUE, Spliterator.ORDERED) {
+            @Override
+            public boolean tryAdvance(Consumer<? super T> action) {
+                try {
+                    return items.tryAdvance(action);
+                } catch (ObjectNotFoundException e) {
+                    throw table.history().explain(manifest, e);
+                }
+            }
+        };
+        return StreamSupport.stream(explained, false);
     }
 
     public Stream<GroupSummary> groups() {
         table.requireReadable(manifest);
-        return groupRefs(manifest).map(group -> {
+        return whileKept(groupRefs(manifest).map(group -> {
             List<String> keys = table.groupManifests().keysOf(group);
             long bytes =
                     keys.stream().mapToLong(key -> size(table.store(), key)).sum();
             return new GroupSummary(
                     group.id(), group.name(), keys.size(), bytes, columnNames(group.columnIds()::contains));
-        });
+        }));
     }
 
     /** @param manifestBytes the size of this version's manifest, which a snapshot knows without a request */
@@ -118,20 +154,57 @@ public final class VersionDetails {
         boolean restores = transaction
                 .filter(recorded -> recorded.kind() == TransactionKind.RESTORE)
                 .isPresent();
-        Set<String> groups = restores ? Set.of() : newGroupKeys(transaction);
-        long bytes = Stream.concat(manifest.transactionKey().stream(), groups.stream())
+        Optional<Manifest> before = restores || manifest.groups() == null
+                ? Optional.empty()
+                : table.log().find(manifest.version() - 1).flatMap(table.history()::tryLoad);
+        Set<String> groups = restores ? Set.of() : newGroupKeys(transaction, before);
+        Set<String> pages = before.isPresent() || manifest.version() == 1 ? newPageKeys(before.orElse(null)) : Set.of();
+        long bytes = Stream.of(manifest.transactionKey().stream(), groups.stream(), pages.stream())
+                .flatMap(keys -> keys)
                 .flatMap(key -> table.store().head(key).stream())
                 .mapToLong(ObjectInfo::size)
                 .sum();
         return new CommitCost(operation, manifestBytes + bytes, groups.size());
     }
 
-    private Set<String> newGroupKeys(Optional<Transaction> transaction) {
+    /** Returns the objects under the pages' directory that the version before lacks, or none if that has just expired. */
+    private Set<String> newPageKeys(@Nullable Manifest before) {
+        FragmentSet earlier = before == null ? FragmentSet.EMPTY : before.fragments();
+        try {
+            RoaringBitmap ids =
+                    manifest.hasStableRowIds() ? manifest.fragments().idsThatMayDiffer(earlier) : new RoaringBitmap();
+            Set<String> keys = pageKeys(manifest, ids);
+            if (before != null) {
+                keys.removeAll(pageKeys(before, ids));
+            }
+            return keys;
+        } catch (ObjectNotFoundException e) {
+            if (before == null || !table.history().hasExpired(before)) {
+                throw table.history().explain(manifest, e);
+            }
+            return Set.of();
+        }
+    }
+
+    /** Returns the keys of the schema base, of all pages, and of some fragments' row sequences. */
+    private static Set<String> pageKeys(Manifest manifest, RoaringBitmap fragmentIds) {
+        Set<String> keys = new HashSet<>();
+        ColumnGroups groups = manifest.groups();
+        if (groups != null && groups.schemaBase() != null) {
+            keys.add(groups.schemaBase().key());
+        }
+        manifest.fragments().visitPages(keys::add);
+        manifest.fragments()
+                .withIds(fragmentIds)
+                .forEach(fragment -> keys.addAll(fragment.lineage().storedKeys()));
+        return keys;
+    }
+
+    private Set<String> newGroupKeys(Optional<Transaction> transaction, Optional<Manifest> before) {
         Set<String> keys = groupKeys(manifest);
         if (keys.isEmpty() || manifest.version() == 1) {
             return keys;
         }
-        Optional<Manifest> before = table.log().find(manifest.version() - 1).flatMap(table.history()::tryLoad);
         if (before.isPresent()) {
             keys.removeAll(groupKeys(before.get()));
         } else {
@@ -155,14 +228,17 @@ public final class VersionDetails {
         return groups == null ? Stream.of() : groups.refs().stream();
     }
 
-    private FileSummary summarize(long fragmentId, DataFile file) {
+    private FileSummary summarize(Fragment fragment, DataFile file, Map<FileLayout, String[]> columns) {
         TableContext.Stored stored = table.locate(manifest.basePaths(), file);
         return new FileSummary(
-                fragmentId,
+                fragment.id(),
                 stored.store().describe(stored.key()),
                 size(file),
                 file.layout().isLegacy() ? "0.1" : file.layout().version().text(),
-                columnNames(id -> file.layout().columnOf(id) >= 0));
+                columns.computeIfAbsent(file.layout(), layout -> columnNames(id -> layout.columnOf(id) >= 0)),
+                file.overlay() == null
+                        ? null
+                        : file.coveredRows(fragment.physicalRows()).getLongCardinality());
     }
 
     private String[] columnNames(IntPredicate holdsField) {
@@ -182,8 +258,10 @@ public final class VersionDetails {
 
     private long size(ObjectStore store, String key) {
         return store.head(key)
-                .orElseThrow(() -> new CorruptDataException(
-                        store.describe(key) + " is missing, and version " + manifest.version() + " needs it."))
+                .orElseThrow(() -> table.history().hasExpired(manifest)
+                        ? new ObjectNotFoundException(store.describe(key), null)
+                        : new CorruptDataException(
+                                store.describe(key) + " is missing, and version " + manifest.version() + " needs it."))
                 .size();
     }
 }

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -88,6 +89,11 @@ record LocalStore(String uri, boolean fsync) implements ObjectStore {
     }
 
     @Override
+    public void forEach(String dir, Consumer<ObjectInfo> action) {
+        visit(dir, entry -> true, name -> head(Keys.join(dir, name)).ifPresent(action));
+    }
+
+    @Override
     public List<String> listNames(String dir) {
         // Asking for each entry's type would cost a system call per version of a table.
         return entries(dir, entry -> entry.toString().endsWith(".manifest") || !isDirectory(entry));
@@ -138,16 +144,20 @@ record LocalStore(String uri, boolean fsync) implements ObjectStore {
 
     private List<String> entries(String dir, Predicate<Path> wanted) {
         List<String> names = new ArrayList<>();
+        visit(dir, wanted, names::add);
+        names.sort(null);
+        return names;
+    }
+
+    private void visit(String dir, Predicate<Path> wanted, Consumer<String> names) {
         try (DirectoryStream<Path> entries = Files.newDirectoryStream(path(dir), wanted::test)) {
-            entries.forEach(entry -> names.add(LocalPaths.name(entry)));
+            entries.forEach(entry -> names.accept(LocalPaths.name(entry)));
         } catch (NoSuchFileException e) {
-            return List.of();
+            // An absent directory is empty.
         } catch (DirectoryIteratorException e) {
             throw failure("list", describe(dir), new IOException(e));
         } catch (IOException e) {
             throw failure("list", describe(dir), e);
         }
-        names.sort(null);
-        return names;
     }
 }

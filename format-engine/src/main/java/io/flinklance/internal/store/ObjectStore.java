@@ -1,8 +1,10 @@
 package io.flinklance.internal.store;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,9 +63,17 @@ public interface ObjectStore extends AutoCloseable {
         return list(dir, null, Integer.MAX_VALUE);
     }
 
+    /** Shows every object directly in a directory, in any order. Stores that can do so hold only a few at a time. */
+    default void forEach(String dir, Consumer<ObjectInfo> action) {
+        list(dir).forEach(action);
+    }
+
     /** Lists the sorted names, without the directory, of the objects directly in it. */
     default List<String> listNames(String dir) {
-        return list(dir).stream().map(ObjectInfo::name).toList();
+        List<String> names = new ArrayList<>();
+        forEach(dir, object -> names.add(object.name()));
+        names.sort(null);
+        return names;
     }
 
     /** Lists the sorted names of the directories directly in a directory. */

@@ -8,6 +8,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceLoader;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -15,6 +16,8 @@ import java.util.stream.Stream;
 /** Opens the store for a location. */
 public final class ObjectStores {
     private static final Pattern SCHEME = Pattern.compile("([A-Za-z][A-Za-z0-9+.-]+):/");
+
+    private static final int DELETE_BATCH = 10_000;
 
     private ObjectStores() {}
 
@@ -78,11 +81,21 @@ public final class ObjectStores {
         return objects;
     }
 
+    /** Shows every object in a directory and below it, in any order. */
+    public static void forEachInTree(ObjectStore store, String dir, Consumer<ObjectInfo> action) {
+        store.forEach(dir, action);
+        store.listDirectories(dir).forEach(name -> forEachInTree(store, Keys.join(dir, name), action));
+    }
+
     /** Removes a directory and everything below it. */
     public static void deleteTree(ObjectStore store, String dir) {
         store.listDirectories(dir).forEach(name -> deleteTree(store, Keys.join(dir, name)));
-        store.deleteAll(
-                store.listNames(dir).stream().map(name -> Keys.join(dir, name)).toList());
+        List<String> names = store.listNames(dir);
+        for (int from = 0; from < names.size(); from += DELETE_BATCH) {
+            store.deleteAll(names.subList(from, Math.min(names.size(), from + DELETE_BATCH)).stream()
+                    .map(name -> Keys.join(dir, name))
+                    .toList());
+        }
         store.delete(dir);
     }
 

@@ -3,6 +3,7 @@ package io.flinklance.internal.store;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One directory of another store. Closing it leaves that store open. */
@@ -56,6 +57,11 @@ public record SubStore(ObjectStore parent, String directory) implements ObjectSt
         return parent.list(inParent(dir), startAfterName, limit).stream()
                 .map(info -> info.withKey(Keys.join(dir, info.name())))
                 .toList();
+    }
+
+    @Override
+    public void forEach(String dir, Consumer<ObjectInfo> action) {
+        parent.forEach(inParent(dir), info -> action.accept(info.withKey(Keys.join(dir, info.name()))));
     }
 
     @Override

@@ -4,8 +4,10 @@ import io.flinklance.CorruptDataException;
 import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectStores;
+import io.flinklance.internal.store.SubStore;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.group.GroupCache;
 import io.flinklance.internal.table.group.GroupManifests;
@@ -20,6 +22,7 @@ import io.flinklance.internal.table.manifest.Manifest;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 
 /**
  * One open table directory, which need not hold a table yet. Opening it makes no request. It is safe from
@@ -65,6 +68,11 @@ public final class TableContext implements AutoCloseable {
         return open(uri, storageOptions);
     }
 
+    /** Opens this table again, with nothing cached. The caller closes it, before this one. */
+    public TableContext openUncached() {
+        return new TableContext(new SubStore(store, ""), storageOptions, GroupCache.isolated(), limits);
+    }
+
     public ObjectStore store() {
         return store;
     }
@@ -96,6 +104,20 @@ public final class TableContext implements AutoCloseable {
     /** @throws TableNotFoundException if there is no table */
     public Manifest latest() {
         return history.newest().orElseThrow(log()::notFound);
+    }
+
+    /** Does some work on the newest version, and again on the next newest if that one expires under it. */
+    public <T> T onLatest(Function<Manifest, T> work) {
+        while (true) {
+            Manifest manifest = latest();
+            try {
+                return work.apply(manifest);
+            } catch (ObjectNotFoundException e) {
+                if (!history.hasExpired(manifest)) {
+                    throw e;
+                }
+            }
+        }
     }
 
     /** @throws VersionNotFoundException if it never existed or has expired */

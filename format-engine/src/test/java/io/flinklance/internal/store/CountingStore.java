@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
@@ -147,6 +148,11 @@ public class CountingStore implements ObjectStore {
     @Override
     public List<ObjectInfo> list(String dir, @Nullable String startAfterName, int limit) {
         return call(Kind.LIST, dir, 0, () -> inner.list(dir, startAfterName, limit));
+    }
+
+    @Override
+    public void forEach(String dir, Consumer<ObjectInfo> action) {
+        run(Kind.LIST, dir, 0, () -> inner.forEach(dir, action));
     }
 
     @Override

@@ -11,7 +11,11 @@ import io.flinklance.internal.store.SubStore;
 import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +25,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
-import org.apache.flink.util.FileUtils;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where a catalog's tables lie: {@code NAME.lance} for the default database, as LanceDB has it, and {@code
@@ -155,7 +159,22 @@ final class Warehouse implements AutoCloseable {
         File hidden = new File(store.describe(Keys.TEMPORARY_PREFIX + UUID.randomUUID()));
         try {
             Files.move(new File(store.describe(directory)).toPath(), hidden.toPath());
-            FileUtils.deleteFileOrDirectory(hidden);
+            // A walk holds one entry at a time, of a directory that may have millions.
+            Files.walkFileTree(hidden.toPath(), new SimpleFileVisitor<>() {
+                @Override
+                public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) throws IOException {
+                    Files.deleteIfExists(file);
+                    return FileVisitResult.CONTINUE;
+                }
+
+                @Override
+                public FileVisitResult postVisitDirectory(Path emptied, @Nullable IOException failure)
+                        throws IOException {
+                    super.postVisitDirectory(emptied, failure);
+                    Files.delete(emptied);
+                    return FileVisitResult.CONTINUE;
+                }
+            });
         } catch (IOException e) {
             throw new StorageException("Cannot delete " + store.describe(directory) + ": " + e, e);
         }

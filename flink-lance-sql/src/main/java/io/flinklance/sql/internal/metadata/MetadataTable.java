@@ -19,7 +19,8 @@ public enum MetadataTable {
     SNAPSHOTS("version BIGINT, commit_time TIMESTAMP_LTZ(3), operation STRING, row_count BIGINT,"
             + " manifest_size BIGINT, properties MAP<STRING, STRING>"),
     FRAGMENTS("fragment_id BIGINT, row_count BIGINT, deleted_rows BIGINT, file_count INT, data_size BIGINT"),
-    FILES("fragment_id BIGINT, path STRING, file_size BIGINT, file_version STRING, column_names ARRAY<STRING>"),
+    FILES("fragment_id BIGINT, path STRING, file_size BIGINT, file_version STRING, column_names ARRAY<STRING>,"
+            + " overlay_rows BIGINT"),
     GROUPS("group_id INT, name STRING, manifest_count INT, manifest_size BIGINT, column_names ARRAY<STRING>"),
     TAGS("name STRING, version BIGINT"),
     CONSUMERS("consumer_id STRING, next_version BIGINT, updated TIMESTAMP_LTZ(3)");
@@ -69,7 +70,8 @@ public enum MetadataTable {
     }
 
     private static Row row(VersionDetails.FileSummary file) {
-        return Row.of(file.fragmentId(), file.path(), file.bytes(), file.fileVersion(), file.columns());
+        return Row.of(
+                file.fragmentId(), file.path(), file.bytes(), file.fileVersion(), file.columns(), file.overlayRows());
     }
 
     public static Row row(VersionDetails.GroupSummary group) {

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -31,8 +32,6 @@ final class S3Store implements ObjectStore {
     private static final Logger LOG = LoggerFactory.getLogger(S3Store.class);
     private static final int MAX_PAGE_KEYS = 1000;
     private static final String WRITE_ID = "write-id";
-
-    private record DirectoryListing(List<ObjectInfo> objects, List<String> directories) {}
 
     private final S3Location location;
     private final S3Connection s3;
@@ -89,8 +88,10 @@ final class S3Store implements ObjectStore {
 
     @Override
     public List<ObjectInfo> list(String dir, @Nullable String startAfterName, int limit) {
-        DirectoryListing listing = location.listsInOrder() ? fetch(dir, startAfterName, limit) : fetchAll(dir);
-        return listing.objects().stream()
+        List<ObjectInfo> objects = new ArrayList<>();
+        boolean inOrder = location.listsInOrder();
+        fetch(dir, inOrder ? startAfterName : null, inOrder ? limit : Integer.MAX_VALUE, objects::add, name -> {});
+        return objects.stream()
                 .filter(object -> startAfterName == null || object.name().compareTo(startAfterName) > 0)
                 .sorted(Comparator.comparing(ObjectInfo::key))
                 .limit(limit)
@@ -98,8 +99,15 @@ final class S3Store implements ObjectStore {
     }
 
     @Override
+    public void forEach(String dir, Consumer<ObjectInfo> action) {
+        fetch(dir, null, Integer.MAX_VALUE, action, name -> {});
+    }
+
+    @Override
     public List<String> listDirectories(String dir) {
-        return fetchAll(dir).directories().stream().sorted().toList();
+        List<String> names = new ArrayList<>();
+        fetch(dir, null, Integer.MAX_VALUE, object -> {}, names::add);
+        return names.stream().sorted().toList();
     }
 
     @Override
@@ -205,26 +213,27 @@ final class S3Store implements ObjectStore {
         }
     }
 
-    private DirectoryListing fetchAll(String dir) {
-        return fetch(dir, null, Integer.MAX_VALUE);
-    }
-
-    private DirectoryListing fetch(String dir, @Nullable String startAfterName, int limit) {
+    private void fetch(
+            String dir,
+            @Nullable String startAfterName,
+            int limit,
+            Consumer<ObjectInfo> objects,
+            Consumer<String> directories) {
         String directory = objectKey(dir);
         String prefix = directory.isEmpty() || directory.endsWith("/") ? directory : directory + "/";
-        DirectoryListing listing = new DirectoryListing(new ArrayList<>(), new ArrayList<>());
+        int count = 0;
         String continuation = null;
-        while (listing.objects().size() < limit) {
+        while (count < limit) {
             ListObjectsV2Request request = ListObjectsV2Request.builder()
                     .bucket(s3.bucket())
                     .prefix(prefix)
                     .delimiter("/")
                     .startAfter(startAfterName == null ? null : prefix + startAfterName)
-                    .maxKeys(Math.min(limit - listing.objects().size(), MAX_PAGE_KEYS))
+                    .maxKeys(Math.min(limit - count, MAX_PAGE_KEYS))
                     .continuationToken(continuation)
                     .build();
             ListObjectsV2Response page = s3.call("list", dir, client -> client.listObjectsV2(request));
-            page.contents().stream()
+            List<ObjectInfo> found = page.contents().stream()
                     // Some tools mark a directory with an empty object of its name.
                     .filter(object -> object.key().length() > prefix.length())
                     .map(object -> info(
@@ -232,18 +241,19 @@ final class S3Store implements ObjectStore {
                             object.size(),
                             object.lastModified(),
                             object.eTag()))
-                    .forEach(listing.objects()::add);
+                    .toList();
+            count += found.size();
+            found.forEach(objects);
             page.commonPrefixes().stream()
                     .map(child -> child.prefix()
                             .substring(prefix.length(), child.prefix().length() - 1))
                     .filter(name -> !name.isEmpty())
-                    .forEach(listing.directories()::add);
+                    .forEach(directories);
             if (!Boolean.TRUE.equals(page.isTruncated())) {
                 break;
             }
             continuation = page.nextContinuationToken();
         }
-        return listing;
     }
 
     private String objectKey(String key) {

@@ -10,6 +10,7 @@ import io.flinklance.internal.connector.model.ColumnChoice;
 import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.lineage.ColumnFinder;
 import io.flinklance.internal.table.lineage.FollowedColumns;
@@ -137,8 +138,19 @@ public final class ChangePlanner {
     }
 
     private PlanPosition planVersion(PlanPosition position, long version, List<Change> changes, int maxChanges) {
-        Comparison compared = compare(position, version);
-        long offset = compared.plan().addTo(changes, position.offset(), maxChanges);
+        Comparison compared;
+        long offset;
+        try {
+            compared = compare(position, version);
+            offset = compared.plan().addTo(changes, position.offset(), maxChanges);
+        } catch (ObjectNotFoundException e) {
+            for (long needed : List.of(position.version(), version)) {
+                if (table.log().find(needed).isEmpty()) {
+                    throw expired(needed);
+                }
+            }
+            throw e;
+        }
         LanceSchema before = compared.base().schema();
         LanceSchema after = compared.target().schema();
         if (position.offset() == 0 && !before.fields().equals(after.fields())) {

@@ -41,6 +41,9 @@ public final class ComputedColumns implements Operation {
     private final DataFileNames names = new DataFileNames();
     private Manifest upToDateWith;
 
+    /** Whether the last pass ended early, as when its version expired, and so left files of another version than that. */
+    private boolean brokeOff;
+
     /** @param inputs a digest of the input files, which takes far less heap than their entries */
     private record Computed(long rows, UUID inputs, DataFile file) {}
 
@@ -63,9 +66,9 @@ public final class ComputedColumns implements Operation {
         try (BufferAllocator allocator = Allocators.create()) {
             ComputedColumns operation = new ComputedColumns(table, columns, inputs, function, allocator);
             operation.upToDateWith.requireWritable(table.uri());
-            operation.catchUp(operation.upToDateWith);
+            table.onLatest(operation::catchUp);
             // What was appended during the long first pass is computed before the race begins.
-            operation.catchUp(table.latest());
+            table.onLatest(operation::catchUp);
             return new Committer(table).commit(operation);
         }
     }
@@ -82,7 +85,7 @@ public final class ComputedColumns implements Operation {
         }
     }
 
-    private void catchUp(Manifest manifest) {
+    private Manifest catchUp(Manifest manifest) {
         TableMark.of(upToDateWith).requireSameTable(table, manifest);
         for (LanceField output : outputs.schema().fields()) {
             SchemaEdits.requireFree(manifest.schema(), output.name(), table);
@@ -94,8 +97,10 @@ public final class ComputedColumns implements Operation {
                         + " was changed or dropped while new columns were computed from it. Nothing was committed.");
             }
         }
-        boolean inputsMayDiffer = manifest.version() != upToDateWith.version()
-                && !ChangedFiles.columns(upToDateWith, manifest, inputs).isEmpty();
+        boolean inputsMayDiffer = brokeOff
+                || (manifest.version() != upToDateWith.version()
+                        && !ChangedFiles.columns(upToDateWith, manifest, inputs).isEmpty());
+        brokeOff = true;
         FileResolver resolver = table.resolver(manifest, inputs);
         FileWriteOptions options = FileWriteOptions.defaults(table.requireReadable(manifest));
         try (FragmentWriter writer = FragmentWriter.ofOneFile(table.store(), outputs.schema(), options, allocator)
@@ -116,6 +121,8 @@ public final class ComputedColumns implements Operation {
             }
         }
         upToDateWith = manifest;
+        brokeOff = false;
+        return manifest;
     }
 
     private static UUID digest(List<DataFile> files) {

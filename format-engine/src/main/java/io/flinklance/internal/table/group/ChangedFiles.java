@@ -2,6 +2,7 @@ package io.flinklance.internal.table.group;
 
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.table.manifest.ColumnGroups;
 import io.flinklance.internal.table.manifest.CommitScope;
 import io.flinklance.internal.table.manifest.GroupRef;
@@ -40,6 +41,19 @@ public final class ChangedFiles {
         return projection.fields().stream()
                 .filter(column -> !sameContent(was.get(column.id()), is.get(column.id())))
                 .toList();
+    }
+
+    /**
+     * Works as {@link #fragments} does, for one who has held the earlier version for a while, or has none yet. It also
+     * returns null if an object is gone, as when that version has expired.
+     */
+    public static @Nullable RoaringBitmap fragmentsIfKnown(
+            GroupManifests manifests, @Nullable Manifest before, Manifest after, List<LanceField> columns) {
+        try {
+            return before == null ? null : fragments(manifests, before, after, columns);
+        } catch (ObjectNotFoundException expired) {
+            return null;
+        }
     }
 
     private static boolean sameContent(@Nullable GroupRef was, @Nullable GroupRef is) {

@@ -66,7 +66,8 @@ public final class CompactionMap {
     }
 
     boolean moves(FragmentMark mark) {
-        return mark.version() < after.version() && origins.containsKey(mark.fragmentId()) && mark.isIn(before);
+        Origin origin = origins.get(mark.fragmentId());
+        return mark.version() < after.version() && origin != null && mark.is(origin.fragment(), before);
     }
 
     /** The same rows in the new fragments, less those that were deleted before the compaction. */

@@ -2,6 +2,7 @@ package io.flinklance.internal.table.lineage;
 
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A fragment as it was in one version, with enough to recognise it in another. Its id alone is not enough, because
@@ -28,7 +29,11 @@ public record FragmentMark(long version, long fragmentId, long physicalRows, Str
 
     /** Whether that version surely has this fragment, with every row at the same offset. */
     public boolean isIn(Manifest manifest) {
-        Fragment fragment = manifest.fragment(fragmentId);
+        return is(manifest.fragment(fragmentId), manifest);
+    }
+
+    /** Works as {@link #isIn} does, given that version's fragment of this id, and so loads no page. */
+    boolean is(@Nullable Fragment fragment, Manifest manifest) {
         if (fragment == null || fragment.physicalRows() != physicalRows) {
             return false;
         }

@@ -76,7 +76,7 @@ public final class RowTracker {
             throw new LostRowsException("version " + named.version() + " has expired");
         }
         lastReadVersion = read;
-        Fragment fragment = read.fragment(named.fragmentId());
+        Fragment fragment = find(named.fragmentId(), read, target);
         if (fragment == null) {
             throw new LostRowsException("version " + named.version() + " has no fragment " + named.fragmentId());
         }
@@ -92,6 +92,23 @@ public final class RowTracker {
             throw new LostRowsException("that fragment has only " + fragment.physicalRows() + " rows");
         }
         return List.of(inside, outside);
+    }
+
+    /** Once the pages of the version that was read have expired, a fragment that is still there stands in for its own. */
+    private @Nullable Fragment find(long id, Manifest read, Manifest target) throws LostRowsException {
+        try {
+            return read.fragment(id);
+        } catch (ObjectNotFoundException e) {
+            if (read.version() == target.version() || !table.history().hasExpired(read)) {
+                throw e;
+            }
+            Fragment same =
+                    id <= read.maxFragmentId() && target.hasStableIdsSince(read.version()) ? target.fragment(id) : null;
+            if (same == null) {
+                throw new LostRowsException("version " + read.version() + " has expired");
+            }
+            return same;
+        }
     }
 
     /** Takes the rows across the commit after which their mark no longer holds. */
@@ -110,6 +127,10 @@ public final class RowTracker {
             }
             return cross(placement, new Transition(table, before, after));
         } catch (ObjectNotFoundException e) {
+            // The file may be the target's own, and then a newer version can still tell.
+            if (table.history().hasExpired(target)) {
+                throw e;
+            }
             throw new LostRowsException("a file that tells where they moved has expired (" + e.getMessage() + ")");
         }
     }
@@ -149,13 +170,24 @@ public final class RowTracker {
         while (without.version() - with > 1) {
             long middle = (with + without.version()) >>> 1;
             Manifest manifest = load(middle);
-            if (manifest == null || mark.isIn(manifest)) {
+            if (manifest == null || isEarly(mark, manifest)) {
                 with = middle;
             } else {
                 without = manifest;
             }
         }
         return without;
+    }
+
+    private boolean isEarly(FragmentMark mark, Manifest manifest) {
+        try {
+            return mark.isIn(manifest);
+        } catch (ObjectNotFoundException e) {
+            if (!table.history().hasExpired(manifest)) {
+                throw e;
+            }
+            return true;
+        }
     }
 
     private @Nullable Manifest load(long version) {

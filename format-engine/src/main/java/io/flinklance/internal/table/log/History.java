@@ -1,6 +1,7 @@
 package io.flinklance.internal.table.log;
 
 import io.flinklance.CorruptDataException;
+import io.flinklance.LanceException;
 import io.flinklance.VersionNotFoundException;
 import io.flinklance.internal.schema.OpaqueBytes;
 import io.flinklance.internal.store.ObjectNotFoundException;
@@ -93,6 +94,22 @@ public final class History {
             }
             return Optional.empty();
         }
+    }
+
+    /** Asks the store, since a manifest in memory can outlive its version, but not the pages and files that it names. */
+    public boolean hasExpired(Manifest manifest) {
+        return log.find(manifest.version()).isEmpty();
+    }
+
+    /** Returns the error for an object of a version that is gone: a {@link VersionNotFoundException} if that has expired. */
+    public LanceException explain(Manifest manifest, ObjectNotFoundException missing) {
+        return !hasExpired(manifest)
+                ? missing
+                : new VersionNotFoundException(
+                        "Version " + manifest.version() + " of " + store.uri() + " expired while it was being read: "
+                                + missing.getMessage()
+                                + ". Read a newer version, and tag it or keep versions for longer.",
+                        missing);
     }
 
     /** It is empty if there is no table. */

@@ -35,6 +35,9 @@ public final class BackgroundMaintenance implements AutoCloseable {
     /** Expiry reads every kept manifest, so it waits until about this fraction of the history is new. */
     private static final int HISTORY_FRACTION = 8;
 
+    /** An expiry that read every page is followed by a rest, of a version or a second for each this many fragments. */
+    private static final int FRAGMENTS_PER_REST = 1000;
+
     /** A null retention turns expiry off, and a null view turns publishing off. */
     public record Settings(
             boolean compaction,
@@ -60,6 +63,8 @@ public final class BackgroundMaintenance implements AutoCloseable {
     private volatile @Nullable LanceException viewRefusal;
     private long plannedVersion;
     private long expiryDueAtVersion;
+    private long rest;
+    private long expiredAtVersion;
     private Instant expired = Instant.EPOCH;
     private Instant swept = Instant.EPOCH;
     private Instant published = Instant.EPOCH;
@@ -169,12 +174,16 @@ public final class BackgroundMaintenance implements AutoCloseable {
         Duration olderThan = retention.olderThan();
         boolean sweep = Ages.exceeds(swept, SWEEP_INTERVAL);
         boolean aged = olderThan != null && Ages.exceeds(expired, olderThan.dividedBy(HISTORY_FRACTION));
-        if (version == 0 || !(last || sweep || aged || version >= expiryDueAtVersion)) {
+        boolean rested = version - expiredAtVersion >= rest || Ages.exceeds(expired, Duration.ofSeconds(rest));
+        if (version == 0 || !(last || sweep || (rested && (aged || version >= expiryDueAtVersion)))) {
             return;
         }
         long inUse = Math.min(keepFrom, compactingFrom);
         Hold own = new Hold("this job", olderThan == null ? inUse : Math.min(inUse, newestOlderThan(olderThan)), true);
-        ExpiryResult result = new Expiry(table, retention, Progress.NONE).run(List.of(own), sweep, false);
+        Expiry expiry = new Expiry(table, retention, Progress.NONE);
+        ExpiryResult result = expiry.run(List.of(own), sweep, false);
+        rest = expiry.pagedFragmentsRead() / FRAGMENTS_PER_REST;
+        expiredAtVersion = version;
         expiredVersions.add(result.versions().size());
         expiryDueAtVersion = version + Math.max(1, result.versionsKept() / HISTORY_FRACTION);
         expired = Instant.now();

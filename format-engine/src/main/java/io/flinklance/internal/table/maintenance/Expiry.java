@@ -43,6 +43,7 @@ final class Expiry {
     private final Progress progress;
     private @Nullable TableMark planned;
     private Instant identified = Instant.EPOCH;
+    private long pagedFragmentsRead;
 
     Expiry(TableContext table, Retention retention, Progress progress) {
         this.table = table;
@@ -61,6 +62,7 @@ final class Expiry {
         holds.addAll(currentHolds());
         for (int plans = 0; plans < MAX_PLANS; plans++) {
             ExpiryPlan plan = new ExpiryPlan(table, retention, holds, sweep, progress);
+            pagedFragmentsRead += plan.pagedFragmentsRead;
             List<Hold> missed = plan.commitsInFlight();
             if (missed.isEmpty()) {
                 Map<ManifestLocation, Long> manifestBytes = sweep ? manifestBytes(plan) : Map.of();
@@ -84,6 +86,11 @@ final class Expiry {
                 + MAX_PLANS + " times during one expiry, and nothing was removed. Try again.");
     }
 
+    /** Returns 0 unless the run had to read every page of the table. */
+    long pagedFragmentsRead() {
+        return pagedFragmentsRead;
+    }
+
     /** A branch's directory reads as a table, but what holds its versions is recorded outside it. */
     private void requireNoBranch(Manifest manifest) {
         String branch = manifest.header().branch();
@@ -99,7 +106,7 @@ final class Expiry {
             removeFiles(plan);
             return List.of();
         }
-        ExpiryJournal journal = ExpiryJournal.tryWrite(store, numbers(plan.expiring), plan.unused);
+        ExpiryJournal journal = ExpiryJournal.tryWrite(store, numbers(plan.expiring), plan.unused.names());
         if (journal == null) {
             journal = removeOnFullDisk(plan);
         } else {
@@ -107,7 +114,7 @@ final class Expiry {
                     .filter(hold -> plan.expiring.stream().anyMatch(at -> hold.covers(at.version())))
                     .toList();
             if (!missed.isEmpty()) {
-                store.delete(journal.key());
+                journal.delete(store);
                 return missed;
             }
             removeVersions(plan.expiring, journal);
@@ -116,7 +123,7 @@ final class Expiry {
         plan.spareFilesInUse();
         removeFiles(plan);
         if (journal != null) {
-            store.delete(journal.key());
+            journal.delete(store);
         }
         return List.of();
     }
@@ -133,7 +140,8 @@ final class Expiry {
             progress.report("making room", done, versions.size());
             // A journal grows with the history, so it is tried after ever longer steps.
             if (Integer.bitCount(done) == 1) {
-                journal = ExpiryJournal.tryWrite(store, numbers(versions.subList(done, versions.size())), plan.unused);
+                journal = ExpiryJournal.tryWrite(
+                        store, numbers(versions.subList(done, versions.size())), plan.unused.names());
             }
         }
         if (journal != null) {
@@ -165,13 +173,13 @@ final class Expiry {
     }
 
     private void removeFiles(ExpiryPlan plan) {
-        List<String> keys = plan.unusedKeys();
+        List<String> keys = plan.unused.keys();
         for (int from = 0; from < keys.size(); from += DELETE_BATCH) {
             int to = Math.min(from + DELETE_BATCH, keys.size());
             store.deleteAll(keys.subList(from, to));
             progress.report("removing files", to, keys.size());
         }
-        plan.unused.stream().filter(Inventory::isIndex).forEach(this::removeIfEmpty);
+        plan.unused.names().stream().filter(Inventory::isIndex).forEach(this::removeIfEmpty);
         keys.stream()
                 .filter(key -> key.startsWith(DataFile.DIRECTORY) && key.endsWith(".blob"))
                 .map(key -> key.substring(0, key.lastIndexOf('/')))
@@ -179,7 +187,7 @@ final class Expiry {
                 .forEach(this::removeIfEmpty);
         plan.earlierJournals.stream()
                 .filter(journal -> journal.isSpent(plan.kept))
-                .forEach(journal -> store.delete(journal.key()));
+                .forEach(journal -> journal.delete(store));
     }
 
     private void removeIfEmpty(String directory) {
@@ -213,11 +221,8 @@ final class Expiry {
         return new ExpiryResult(
                 numbers(plan.expiring),
                 plan.kept.size(),
-                Stream.concat(manifests, plan.unusedKeys().stream()).toList(),
-                manifestSizes.sum()
-                        + plan.unusedObjects().stream()
-                                .mapToLong(ObjectInfo::size)
-                                .sum(),
+                Stream.concat(manifests, plan.unused.keys().stream()).toList(),
+                manifestSizes.sum() + plan.unused.bytes(),
                 plan.effectiveHolds.stream().map(Hold::toString).sorted().toList());
     }
 }

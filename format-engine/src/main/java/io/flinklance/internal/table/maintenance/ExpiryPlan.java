@@ -2,12 +2,13 @@ package io.flinklance.internal.table.maintenance;
 
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.store.Keys;
-import io.flinklance.internal.store.ObjectInfo;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.log.ManifestNaming;
+import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.manifest.RowSequence;
 import io.flinklance.internal.table.manifest.Transaction;
 import io.flinklance.internal.table.mutate.fill.StagedFills;
 import io.flinklance.maintenance.Progress;
@@ -22,7 +23,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Works out which versions and files can go. It only reads. */
+/**
+ * Works out which versions and files can go. It only reads.
+ *
+ * <p>Old and kept versions are both compared with the newest, so that what they share with it costs nothing. That settles
+ * a deletion file, whose name has its fragment's id. Nothing keeps two fragments from naming one data file, so before
+ * such a file goes, every fragment of the newest version is read too.
+ */
 final class ExpiryPlan {
     /** No commit takes longer from writing its transaction file to the answer for its manifest. */
     private static final Duration MAX_COMMIT_TIME = Duration.ofMinutes(15);
@@ -33,11 +40,14 @@ final class ExpiryPlan {
     final List<ManifestLocation> expiring = new ArrayList<>();
 
     /** The names that no kept version uses. */
-    final Set<String> unused = new HashSet<>();
+    final UnusedFiles unused = new UnusedFiles();
 
     final Set<Long> kept = new HashSet<>();
     final Set<Hold> effectiveHolds = new HashSet<>();
     final List<ExpiryJournal> earlierJournals;
+
+    /** The fragments of the pages, if all of them were read. */
+    long pagedFragmentsRead;
 
     private final TableContext table;
     private final ObjectStore store;
@@ -45,8 +55,11 @@ final class ExpiryPlan {
     private final Set<Long> settled = new HashSet<>();
     private final Set<Long> committedLately = new HashSet<>();
     private final Set<String> unnamedTransactions = new HashSet<>();
-    private final UsedFiles keptUse;
-    private @Nullable Inventory inventory;
+    private UsedFiles keptUse;
+
+    /** While the directory has yet to be listed, this gathers the names that kept versions use. */
+    private @Nullable NameSet used;
+
     private boolean hasBlobFiles;
 
     /** @param sweep whether to list the table's directory for orphans */
@@ -54,35 +67,70 @@ final class ExpiryPlan {
         this.table = table;
         this.store = table.store();
         this.progress = progress;
-        this.keptUse = new UsedFiles(table, (key, own) -> {
-            unused.remove(key);
-            unnamedTransactions.remove(key);
+        this.keptUse = new UsedFiles(table, this::keep);
+        earlierJournals = ExpiryJournal.readAll(store, name -> {
+            if (Inventory.isRemovable(name)) {
+                unused.add(name);
+            }
         });
-        earlierJournals = ExpiryJournal.readAll(store);
-        earlierJournals.forEach(journal ->
-                journal.files().stream().filter(Inventory::isRemovable).forEach(unused::add));
+        boolean resumes = !unused.names().isEmpty();
         List<ManifestLocation> versions = table.log().all();
-        store.list(Transaction.DIRECTORY).stream()
-                .filter(file -> !Ages.exceeds(file.modified(), MAX_COMMIT_TIME))
-                .forEach(file -> unnamedTransactions.add(file.key()));
-        chooseVersions(versions, retention, holds);
-        if (sweep || hasBlobFiles || unused.stream().anyMatch(Inventory::isIndex)) {
-            inventory = new Inventory(store);
-            inventory.olderThan(retention.orphanAge()).forEach(unused::add);
+        store.forEach(Transaction.DIRECTORY, file -> {
+            if (!Ages.exceeds(file.modified(), MAX_COMMIT_TIME)) {
+                unnamedTransactions.add(file.key());
+            }
+        });
+        String newestKey =
+                versions.isEmpty() ? null : versions.get(versions.size() - 1).key();
+        Manifest newest =
+                newestKey == null ? null : table.history().read(newestKey).orElse(null);
+        UsedFiles oldUse = new UsedFiles(table, this::offer);
+        if (newestKey != null && newest != null) {
+            oldUse.beyond(newestKey, newest);
         }
+        chooseVersions(versions, retention, holds, oldUse);
+        long paged = newest != null && newest.fragments().hasPages()
+                ? newest.fragments().size()
+                : 0;
+
+        if (sweep || hasBlobFiles || unused.names().stream().anyMatch(Inventory::isIndex)) {
+            NameSet inUse = new NameSet();
+            used = inUse;
+            spareFilesInUse();
+            used = null;
+            unused.listDirectory(store, inUse, retention.orphanAge());
+        } else if (newestKey != null && newest != null && paged > 0 && !resumes && oldUse.hasBaseline()) {
+            keptUse.after(newestKey, newest);
+            spareFilesInUse();
+            if (unused.names().stream().noneMatch(ExpiryPlan::mayBeAnyFragments)) {
+                return;
+            }
+            keptUse = new UsedFiles(table, this::keep);
+            if (!spare(newestKey)) {
+                settled.removeAll(kept);
+            }
+        }
+        pagedFragmentsRead = paged;
         spareFilesInUse();
     }
 
-    /** Returns the keys of the objects behind the unused names. */
-    List<String> unusedKeys() {
-        return (inventory == null ? unused.stream() : unusedObjects().stream().map(ObjectInfo::key))
-                .sorted()
-                .toList();
+    private static boolean mayBeAnyFragments(String name) {
+        return name.startsWith(DataFile.DIRECTORY + "/") || name.endsWith(RowSequence.EXTENSION);
     }
 
-    /** Returns nothing unless the directory was listed. */
-    List<ObjectInfo> unusedObjects() {
-        return inventory == null ? List.of() : inventory.objectsOf(unused);
+    private void offer(String key, boolean own) {
+        if (own && Inventory.isRemovable(key)) {
+            unused.add(key);
+        }
+        unnamedTransactions.remove(key);
+    }
+
+    private void keep(String key, boolean own) {
+        unused.names().remove(key);
+        unnamedTransactions.remove(key);
+        if (used != null) {
+            used.add(key);
+        }
     }
 
     /**
@@ -133,25 +181,19 @@ final class ExpiryPlan {
             }
         }
         spareStagedFiles();
-        if (!unused.isEmpty()) {
+        if (!unused.names().isEmpty()) {
             spareManifests(ManifestNaming.DIRECTORY, "d");
             spareBranches("tree");
         }
     }
 
     private void spareStagedFiles() {
-        if (!unused.isEmpty()) {
-            unused.removeAll(StagedFills.ofLatest(table).keysInUse());
+        if (!unused.names().isEmpty()) {
+            StagedFills.ofLatest(table).keysInUse().forEach(unused.names()::remove);
         }
     }
 
-    private void chooseVersions(List<ManifestLocation> versions, Retention retention, List<Hold> holds) {
-        UsedFiles use = new UsedFiles(table, (key, own) -> {
-            if (own && Inventory.isRemovable(key)) {
-                unused.add(key);
-            }
-            unnamedTransactions.remove(key);
-        });
+    private void chooseVersions(List<ManifestLocation> versions, Retention retention, List<Hold> holds, UsedFiles use) {
         Duration olderThan = retention.olderThan();
         int beyondKeep = Math.max(0, versions.size() - retention.keep());
         for (int i = 0; i < beyondKeep; i++) {

@@ -12,15 +12,12 @@ import io.flinklance.internal.table.manifest.IndexEntry;
 import io.flinklance.internal.table.manifest.PageSource;
 import io.flinklance.internal.table.manifest.Transaction;
 import io.flinklance.internal.table.mutate.Staging;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
  * The objects in a table's directory that expiry may remove, under the names that {@link UsedFiles} gives them. Whatever
@@ -49,11 +46,13 @@ final class Inventory {
     private static final Pattern INDEX_PART = Pattern.compile("(_indices/[^/]+)/.+");
     private static final Pattern BLOB = Pattern.compile("(data/[^/]+)/[^/]+\\.blob");
 
-    private final Map<String, List<ObjectInfo>> objects = new HashMap<>();
+    private Inventory() {}
 
-    Inventory(ObjectStore store) {
-        TREES.forEach(tree -> ObjectStores.listTree(store, tree).forEach(this::add));
-        WITH_TEMPORARY_FILES.forEach(directory -> store.list(directory).forEach(this::add));
+    /** Shows each object with its name. An index has several objects, and so has a data file with blobs. */
+    static void list(ObjectStore store, BiConsumer<String, ObjectInfo> listener) {
+        Consumer<ObjectInfo> named = object -> nameOf(object).ifPresent(name -> listener.accept(name, object));
+        TREES.forEach(tree -> ObjectStores.forEachInTree(store, tree, named));
+        WITH_TEMPORARY_FILES.forEach(directory -> store.forEach(directory, named));
     }
 
     /** Returns whether a name from a manifest or journal is of a kind that expiry may remove. */
@@ -65,32 +64,16 @@ final class Inventory {
         return name.startsWith(IndexEntry.DIRECTORY + "/");
     }
 
-    /** Returns the names all of whose objects are at least this old. */
-    Stream<String> olderThan(Duration age) {
-        return objects.entrySet().stream()
-                .filter(entry -> entry.getValue().stream().allMatch(object -> Ages.exceeds(object.modified(), age)))
-                .map(Map.Entry::getKey);
-    }
-
-    List<ObjectInfo> objectsOf(Set<String> names) {
-        return names.stream()
-                .flatMap(name -> objects.getOrDefault(name, List.of()).stream())
-                .toList();
-    }
-
-    private void add(ObjectInfo object) {
+    private static Optional<String> nameOf(ObjectInfo object) {
         Matcher index = INDEX_PART.matcher(object.key());
-        Matcher blob = BLOB.matcher(object.key());
         if (index.matches()) {
-            add(index.group(1), object);
-        } else if (blob.matches()) {
-            add(blob.group(1) + ".lance", object);
-        } else if (FILE.matcher(object.key()).matches() || object.name().startsWith(Keys.TEMPORARY_PREFIX)) {
-            add(object.key(), object);
+            return Optional.of(index.group(1));
         }
-    }
-
-    private void add(String name, ObjectInfo object) {
-        objects.computeIfAbsent(name, absent -> new ArrayList<>(1)).add(object);
+        Matcher blob = BLOB.matcher(object.key());
+        if (blob.matches()) {
+            return Optional.of(blob.group(1) + ".lance");
+        }
+        return Optional.of(object.key())
+                .filter(key -> FILE.matcher(key).matches() || object.name().startsWith(Keys.TEMPORARY_PREFIX));
     }
 }

@@ -63,11 +63,15 @@ final class SideFile {
 
     /** Returns the side files of a directory, sorted by name. */
     static List<SideFile> readAll(ObjectStore store, String directory) {
+        return stream(store, directory).toList();
+    }
+
+    /** Works as {@link #readAll} does, but reads one file at a time. */
+    static Stream<SideFile> stream(ObjectStore store, String directory) {
         return store.listNames(directory).stream()
                 .filter(name -> name.endsWith(SUFFIX))
                 .sorted()
-                .flatMap(name -> read(store, Keys.join(directory, name)).stream())
-                .toList();
+                .flatMap(name -> read(store, Keys.join(directory, name)).stream());
     }
 
     /** Writes a file of our own format, marked with its revision. */

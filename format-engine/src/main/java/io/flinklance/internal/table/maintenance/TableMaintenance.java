@@ -40,7 +40,7 @@ public final class TableMaintenance implements Maintenance {
 
     @Override
     public Verification verify(boolean allVersions, Progress progress) {
-        return new Verifier(table, progress).verify(allVersions);
+        return Verifier.verify(table, allVersions, progress);
     }
 
     @Override

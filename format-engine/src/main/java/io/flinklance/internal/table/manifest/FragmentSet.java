@@ -8,6 +8,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -123,6 +124,26 @@ public final class FragmentSet implements Iterable<Fragment> {
 
     public Stream<Fragment> stream() {
         return pages.isEmpty() ? listed().stream() : StreamSupport.stream(spliterator(), false);
+    }
+
+    /** Gives those of these fragments that the set has. Only their pages are loaded. */
+    public Stream<Fragment> withIds(RoaringBitmap ids) {
+        return pages.isEmpty()
+                ? listed().stream().filter(fragment -> ids.contains((int) fragment.id()))
+                : ids.stream().mapToObj(id -> find(Integer.toUnsignedLong(id))).filter(Objects::nonNull);
+    }
+
+    /** Loads only the pages that have gaps in their ids. */
+    public RoaringBitmap ids() {
+        RoaringBitmap ids = new RoaringBitmap();
+        pages.addUnshared(PageTree.EMPTY, ids);
+        ids.andNot(hidden);
+        listed().forEach(fragment -> ids.add((int) fragment.id()));
+        return ids;
+    }
+
+    public boolean hasPages() {
+        return !pages.isEmpty();
     }
 
     public int size() {

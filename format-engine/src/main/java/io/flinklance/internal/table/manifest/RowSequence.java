@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A fragment's encoded row ids or row versions. Long ones of a revision 2 table are read only when they are needed. */
 public final class RowSequence {
-    private static final String EXTENSION = ".rows";
+    public static final String EXTENSION = ".rows";
 
     private final OpaqueBytes inline;
     /** This is empty for a sequence that is inline. */

@@ -67,6 +67,15 @@ public final class SchemaSectionCodec {
         if (known != null && digest(section(known.schema()).toByteArray()).equals(digest)) {
             return new SchemaBase(key, digest, known.schema());
         }
+        return load(key, digest);
+    }
+
+    /** Reads a base's object, which decoding skips when it has that schema already. */
+    public void check(SchemaBase base) {
+        load(base.key(), base.digest());
+    }
+
+    private SchemaBase load(String key, OpaqueBytes digest) {
         LoadedSchema loaded = pages.read(key, LoadedSchema.class, message -> {
             LanceSchema schema = parse(ByteString.copyFrom(message));
             return new LoadedSchema(

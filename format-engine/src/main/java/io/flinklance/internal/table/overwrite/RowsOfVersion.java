@@ -1,5 +1,6 @@
 package io.flinklance.internal.table.overwrite;
 
+import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.table.RowBatches;
@@ -17,7 +18,11 @@ public record RowsOfVersion(TableContext table, Manifest manifest, RowBatches ro
     @Override
     public @Nullable VectorSchemaRoot next() {
         OverwriteInput.noteRead(table, manifest);
-        return rows.next();
+        try {
+            return rows.next();
+        } catch (ObjectNotFoundException e) {
+            throw table.history().explain(manifest, e);
+        }
     }
 
     @Override

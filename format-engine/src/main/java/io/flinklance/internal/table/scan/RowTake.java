@@ -4,6 +4,7 @@ import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.arrow.VectorCopy;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Fragment;
@@ -32,6 +33,15 @@ public final class RowTake {
      * @throws IllegalArgumentException if the version has no live row at one of the addresses
      */
     public static VectorSchemaRoot take(
+            TableContext table, Manifest version, LanceSchema columns, long[] addresses, BufferAllocator allocator) {
+        try {
+            return read(table, version, columns, addresses, allocator);
+        } catch (ObjectNotFoundException e) {
+            throw table.history().explain(version, e);
+        }
+    }
+
+    private static VectorSchemaRoot read(
             TableContext table, Manifest version, LanceSchema columns, long[] addresses, BufferAllocator allocator) {
         if (version.fragments().repeatsAnId()) {
             throw new UnsupportedFeatureException(

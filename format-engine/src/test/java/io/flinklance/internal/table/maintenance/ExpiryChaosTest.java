@@ -23,6 +23,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -46,6 +47,13 @@ class ExpiryChaosTest {
         run(Storage.LOCAL, layout, APPENDS);
     }
 
+    @Test
+    void withTinyPages() {
+        run(
+                new TestTable(Storage.LOCAL.newStore(directory), TestTable.TINY).create(TestTable.GROUPED, true, 1),
+                APPENDS);
+    }
+
     @FullSuite
     @ParameterizedTest
     @ValueSource(strings = TestTable.GROUPED)
@@ -54,7 +62,11 @@ class ExpiryChaosTest {
     }
 
     private void run(Storage storage, String layout, int appends) {
-        try (TestTable table = new TestTable(storage.newStore(directory)).create(layout, false, 1)) {
+        run(new TestTable(storage.newStore(directory)).create(layout, false, 1), appends);
+    }
+
+    private void run(TestTable table, int appends) {
+        try (table) {
             table.store.failRandomly(SEED, 0.005, request -> isExpiring.get() && request.kind() != Kind.GET);
             table.maintenance().resetConsumer("reader", 2);
             String view = table.store.uri() + "/view";

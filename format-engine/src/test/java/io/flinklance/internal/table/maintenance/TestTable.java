@@ -9,12 +9,17 @@ import io.flinklance.internal.store.ObjectInfo;
 import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.store.SubStore;
 import io.flinklance.internal.table.Deletions;
+import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.commit.FragmentWriter;
+import io.flinklance.internal.table.group.GroupCache;
 import io.flinklance.internal.table.log.ManifestLocation;
+import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.LayoutLimits;
 import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.manifest.Overlay;
 import io.flinklance.internal.table.manifest.RowIdCodec;
 import io.flinklance.internal.table.overwrite.RowWrites;
 import io.flinklance.maintenance.CompactionOptions;
@@ -30,6 +35,7 @@ import io.flinklance.testing.Tables;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.LongStream;
 import org.apache.arrow.memory.BufferAllocator;
@@ -39,6 +45,7 @@ import org.roaringbitmap.RoaringBitmap;
 /** A table of the columns id, c1 and c2, with one handle to maintain it and another to change it as a rival would. */
 final class TestTable implements AutoCloseable {
     static final String COLUMNS = Tables.longColumns(3);
+    static final LayoutLimits TINY = new LayoutLimits(2, 128, 256, 3);
     static final String FLAT = "flat";
     static final String GROUPED = "a:id;b:c1";
 
@@ -48,9 +55,24 @@ final class TestTable implements AutoCloseable {
     private final AtomicLong nextId = new AtomicLong();
 
     TestTable(FailingStore store) {
+        this(store, LayoutLimits.DEFAULT);
+    }
+
+    TestTable(FailingStore store, LayoutLimits limits) {
         this.store = store;
-        this.writer = Tables.handle(new SubStore(store, ""));
-        this.maintained = Tables.handle(new SubStore(store, ""));
+        this.writer = Tables.handle(new SubStore(store, ""), limits);
+        this.maintained = Tables.handle(new SubStore(store, ""), limits);
+    }
+
+    /** A grouped table whose fragments, schema and row ids soon move to objects of their own. */
+    static TestTable paged(Path directory, boolean stableRowIds, int fragments) {
+        return new TestTable(FailingStore.over(directory), TINY).create(GROUPED, stableRowIds, fragments);
+    }
+
+    /** Opens another handle with tiny limits and a cache of this size. */
+    TableHandle open(long cacheBytes) {
+        return new TableHandle(
+                new TableContext(new SubStore(store, ""), Map.of(), GroupCache.isolated(cacheBytes), TINY));
     }
 
     static TestTable create(Path directory, String layout, int fragments) {
@@ -106,8 +128,22 @@ final class TestTable implements AutoCloseable {
 
     /** Gives a column of a fragment rising values. */
     static void fill(Draft draft, long fragment, String column, long firstValue) {
+        draft.replaceColumns(
+                fragment,
+                write(draft, column, firstValue, draft.fragment(fragment).physicalRows()),
+                null);
+    }
+
+    /** Gives the first rows of a fragment rising values, in an overlay. */
+    static void overlay(Draft draft, long fragment, String column, int level, int rows) {
+        RoaringBitmap covered = RoaringBitmap.bitmapOfRange(0, rows);
+        draft.replaceColumns(
+                fragment, write(draft, column, -rows, rows).asOverlay(Overlay.of(level, covered)), covered);
+    }
+
+    static DataFile write(Draft draft, String column, long firstValue, long rows) {
         LanceSchema schema = draft.schema().select(List.of(column));
-        List<List<Long>> values = LongStream.range(0, draft.fragment(fragment).physicalRows())
+        List<List<Long>> values = LongStream.range(0, rows)
                 .mapToObj(offset -> List.of(firstValue + offset))
                 .toList();
         try (BufferAllocator allocator = Allocators.create();
@@ -115,7 +151,7 @@ final class TestTable implements AutoCloseable {
                 FragmentWriter file = FragmentWriter.ofOneFile(
                         draft.table().store(), schema, FileWriteOptions.defaults(draft.fileVersion()), allocator)) {
             file.write(batch);
-            draft.replaceColumns(fragment, file.finish().get(0).rootFiles().get(0), null);
+            return file.finish().get(0).rootFiles().get(0);
         }
     }
 

@@ -1,22 +1,24 @@
 package io.flinklance.internal.table.mutate.key;
 
 import io.flinklance.internal.table.manifest.Fragment;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /** The rows of one fragment, or of one file that is about to become a fragment, as the key index knows them. */
 public final class IndexedRows {
     final int id;
-    /** With the number of rows, these tell whether a fragment still has the keys that were indexed. */
-    final List<String> keyFiles;
+    /** With the number of rows, this digest of their paths tells whether a fragment still has the keys that were indexed. */
+    private final UUID keyFiles;
     /** The rows have no fragment while they are pending. */
     @Nullable
     Fragment fragment;
     /** The fragment has deleted these rows, so the index may have forgotten them. */
     RoaringBitmap deleted = new RoaringBitmap();
     /** A pending row or removal has claimed the keys of these rows, so the index may have forgotten them too. */
-    RoaringBitmap replaced = new RoaringBitmap();
+    private @Nullable RoaringBitmap replaced;
     /** The fragment as the latest commit attempt left it. */
     @Nullable
     Fragment drafted;
@@ -25,7 +27,34 @@ public final class IndexedRows {
 
     IndexedRows(int id, List<String> keyFiles) {
         this.id = id;
-        this.keyFiles = keyFiles;
+        this.keyFiles = digest(keyFiles);
+    }
+
+    boolean hasKeyFiles(List<String> paths) {
+        return keyFiles.equals(digest(paths));
+    }
+
+    private static UUID digest(List<String> paths) {
+        return UUID.nameUUIDFromBytes(String.join("\n", paths).getBytes(StandardCharsets.UTF_8));
+    }
+
+    /** Returns whether it is the first offset that the pending changes delete. */
+    boolean replace(int offset) {
+        boolean first = replaced == null;
+        if (replaced == null) {
+            replaced = new RoaringBitmap();
+        }
+        replaced.add(offset);
+        return first;
+    }
+
+    boolean isReplaced(int offset) {
+        return replaced != null && replaced.contains(offset);
+    }
+
+    void deleteReplaced() {
+        deleted.or(replaced());
+        replaced = null;
     }
 
     long reference(int offset) {
@@ -41,7 +70,7 @@ public final class IndexedRows {
 
     /** The offsets that the pending changes delete. */
     public RoaringBitmap replaced() {
-        return replaced;
+        return replaced == null ? new RoaringBitmap() : replaced;
     }
 
     /** Notes what a commit attempt made of these rows, which saves reading that back if the attempt wins. */

@@ -9,6 +9,7 @@ import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.commit.SchemaBinding;
 import io.flinklance.internal.table.commit.WriteSchema;
+import io.flinklance.internal.table.group.ChangedFiles;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
@@ -21,11 +22,13 @@ import io.flinklance.internal.table.scan.TableScan;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Predicate;
+import java.util.Set;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
@@ -34,7 +37,8 @@ import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Finds a table's rows by primary key. It is only a cache: {@link #follow} compares it with a manifest and reads the
- * keys of whatever fragments it does not know, whoever wrote them and however the table got there.
+ * keys of whatever fragments it does not know, whoever wrote them and however the table got there. On a grouped table
+ * it compares only the fragments that may differ from the last version that it followed.
  *
  * <p>Changes that are about to be committed {@linkplain #claim claim} their keys in the same structure. A claim
  * replaces the rows that have its key now, and also those that later calls to {@code follow} bring in, so another
@@ -53,7 +57,15 @@ public final class KeyIndex implements AutoCloseable {
 
     private final List<IndexedRows> pending = new ArrayList<>();
     private final Map<Long, IndexedRows> byFragment = new HashMap<>();
+    /** These rows of the table lose some of theirs to the claims. */
+    private final Set<IndexedRows> claimed = new HashSet<>();
+
     private List<Integer> keyIds = List.of();
+
+    /** The index agrees with this version, except in the fragments that are in doubt. It is null if all are. */
+    private @Nullable Manifest followed;
+
+    private final RoaringBitmap inDoubt = new RoaringBitmap();
 
     /** Takes a row of the table. */
     public interface RowConsumer {
@@ -72,7 +84,9 @@ public final class KeyIndex implements AutoCloseable {
         LanceSchema columns = keyColumns(draft, key);
         List<Integer> ids = columns.fields().stream().map(LanceField::id).toList();
         if (draft.startsAfresh() || !ids.equals(keyIds)) {
-            retireIf(rows -> true);
+            byFragment.values().forEach(this::retire);
+            byFragment.clear();
+            followed = null;
             keyIds = ids;
         }
         if (draft.startsAfresh()) {
@@ -80,15 +94,40 @@ public final class KeyIndex implements AutoCloseable {
         }
         Manifest base = draft.base();
         FileResolver resolver = table.resolver(base, columns);
-        retireIf(known -> {
-            Fragment fragment = base.fragment(known.fragment().id());
-            return fragment == null || !update(known, base, fragment, resolver.filesOf(fragment));
-        });
-        List<Fragment> unknown = base.fragments().stream()
-                .filter(fragment -> !byFragment.containsKey(fragment.id()))
-                .toList();
-        entries.reserve(unknown.stream().mapToLong(Fragment::liveRows).sum());
-        unknown.forEach(fragment -> index(base, fragment, resolver.filesOf(fragment), columns));
+        inDoubt.or(changedSinceFollowed(base, columns));
+        followed = base;
+        RoaringBitmap unknown = new RoaringBitmap();
+        long unknownRows = 0;
+        for (int each : inDoubt) {
+            long id = Integer.toUnsignedLong(each);
+            IndexedRows known = byFragment.get(id);
+            Fragment fragment = base.fragment(id);
+            if (known != null && fragment != null && update(known, base, fragment, resolver.filesOf(fragment))) {
+                continue;
+            }
+            if (known != null) {
+                retire(byFragment.remove(id));
+            }
+            if (fragment != null) {
+                unknown.add(each);
+                unknownRows += fragment.liveRows();
+            }
+        }
+        entries.reserve(unknownRows);
+        base.fragments()
+                .withIds(unknown)
+                .forEach(fragment -> index(base, fragment, resolver.filesOf(fragment), columns));
+        inDoubt.clear();
+    }
+
+    private RoaringBitmap changedSinceFollowed(Manifest base, LanceSchema columns) {
+        RoaringBitmap changed = ChangedFiles.fragmentsIfKnown(table.groupManifests(), followed, base, columns.fields());
+        if (changed != null) {
+            return changed;
+        }
+        RoaringBitmap all = base.fragments().ids();
+        byFragment.keySet().forEach(id -> all.add(id.intValue()));
+        return all;
     }
 
     private static LanceSchema keyColumns(Draft draft, WriteSchema key) {
@@ -103,7 +142,7 @@ public final class KeyIndex implements AutoCloseable {
 
     /** Takes over the fragment's new deletions, or returns false if it has rows that the index lacks. */
     private boolean update(IndexedRows known, Manifest manifest, Fragment fragment, List<DataFile> files) {
-        if (known.fragment().physicalRows() != fragment.physicalRows() || !known.keyFiles.equals(paths(files))) {
+        if (known.fragment().physicalRows() != fragment.physicalRows() || !known.hasKeyFiles(paths(files))) {
             return false;
         }
         if (!Objects.equals(known.fragment().deletion(), fragment.deletion())) {
@@ -150,7 +189,7 @@ public final class KeyIndex implements AutoCloseable {
             }
             int repeats = entries.add(keys.high(row), keys.low(row), rows.reference(offset), other -> {
                 if (rowsOf(other).fragment == null) {
-                    rows.replaced.add(offset);
+                    replace(rows, offset);
                     setPredecessor(other, rows.reference(offset));
                 }
                 return true;
@@ -199,11 +238,17 @@ public final class KeyIndex implements AutoCloseable {
         }
         entries.add(high, low, claimant, other -> {
             IndexedRows loser = rowsOf(other);
-            loser.replaced.add((int) other);
+            replace(loser, (int) other);
             long[] inherited = loser.predecessors;
             setPredecessor(claimant, loser.fragment != null ? other : inherited == null ? 0 : inherited[(int) other]);
             return false;
         });
+    }
+
+    private void replace(IndexedRows rows, int offset) {
+        if (rows.replace(offset) && rows.fragment != null) {
+            claimed.add(rows);
+        }
     }
 
     /** The rows that an overwrite keeps count as written after it, so they take their keys from its pending rows. */
@@ -237,7 +282,7 @@ public final class KeyIndex implements AutoCloseable {
 
     /** Shows the live row of the table that a surviving pending row replaces, if there is one. */
     public void predecessor(IndexedRows rows, int offset, RowConsumer found) {
-        long reference = rows.predecessors == null || rows.replaced.contains(offset) ? 0 : rows.predecessors[offset];
+        long reference = rows.predecessors == null || rows.isReplaced(offset) ? 0 : rows.predecessors[offset];
         if (isInUse(reference)) {
             found.accept(rowsOf(reference), (int) reference);
         }
@@ -245,21 +290,24 @@ public final class KeyIndex implements AutoCloseable {
 
     /** Returns the table's fragments that lose rows to the claims. */
     public List<IndexedRows> claimedFragments() {
-        return byFragment.values().stream()
-                .filter(rows -> !rows.replaced.isEmpty())
+        return claimed.stream()
+                .sorted(Comparator.comparingLong(rows -> rows.fragment().id()))
                 .toList();
     }
 
     /** Ends the claims, supposing that the last attempt won. If it did not, the next {@link #follow} notices. */
     public void settle() {
         List<IndexedRows> changed = new ArrayList<>(claimedFragments());
-        changed.forEach(rows -> byFragment.remove(rows.fragment().id()));
+        for (IndexedRows rows : changed) {
+            byFragment.remove(rows.fragment().id());
+            inDoubt.add((int) rows.fragment().id());
+        }
+        claimed.clear();
         changed.addAll(pending);
         pending.clear();
         for (IndexedRows rows : changed) {
             Fragment outcome = rows.drafted;
-            rows.deleted.or(rows.replaced);
-            rows.replaced = new RoaringBitmap();
+            rows.deleteReplaced();
             rows.drafted = null;
             rows.predecessors = null;
             rows.fragment = outcome;
@@ -267,6 +315,8 @@ public final class KeyIndex implements AutoCloseable {
                     || outcome.deletedRows() != rows.deleted.getLongCardinality()
                     || byFragment.putIfAbsent(outcome.id(), rows) != null) {
                 retire(rows);
+            } else {
+                inDoubt.add((int) outcome.id());
             }
         }
     }
@@ -282,15 +332,9 @@ public final class KeyIndex implements AutoCloseable {
         return rows;
     }
 
-    private void retireIf(Predicate<IndexedRows> outdated) {
-        for (IndexedRows rows : byFragment.values().stream().filter(outdated).toList()) {
-            byFragment.remove(rows.fragment().id());
-            retire(rows);
-        }
-    }
-
     private void retire(IndexedRows rows) {
         byId.set(rows.id, null);
+        claimed.remove(rows);
     }
 
     private IndexedRows rowsOf(long reference) {
