@@ -1,5 +1,8 @@
 package io.flinklance.source.internal.reader;
 
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Semaphore;
 import io.flinklance.LanceException;
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.connector.ChangeTask;
@@ -23,7 +26,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Decodes tasks in order on a thread of its own, a few batches ahead of the task's thread. */
 final class Fetcher implements AutoCloseable {
-    private static final int QUEUED_ITEMS = 3;
+    /** An item counts as its bytes within these bounds, so the queue holds 3 large batches or many small ones. */
+    private static final int MAX_ITEM_BYTES = 512 << 10;
+
+    private static final int MIN_ITEM_BYTES = 8 << 10;
+    private static final int QUEUED_BYTES = 3 * MAX_ITEM_BYTES;
 
     /** While there is nothing to decode, the reader is woken this often to look after its watermark. */
     private static final long IDLE_WAKE_MILLIS = 200;
@@ -33,7 +40,8 @@ final class Fetcher implements AutoCloseable {
     private final ScanSettings settings;
     private final Query query;
     private final BlockingQueue<ChangeTask> tasks = new LinkedBlockingQueue<>();
-    private final BlockingQueue<FetchResult> fetched = new ArrayBlockingQueue<>(QUEUED_ITEMS);
+    private final Queue<FetchResult> fetched = new ConcurrentLinkedQueue<>();
+    private final Semaphore room = new Semaphore(QUEUED_BYTES);
     private final AtomicInteger undecoded = new AtomicInteger();
 
     private final Thread thread;
@@ -72,6 +80,7 @@ final class Fetcher implements AutoCloseable {
         Throwable failed = failure;
         FetchResult next = fetched.poll();
         if (next != null) {
+            room.release(weightOf(next));
             wake();
         } else if (failed != null) {
             throw ReadFailures.forFlink(failed);
@@ -123,12 +132,19 @@ final class Fetcher implements AutoCloseable {
                 if (closed) {
                     throw new InterruptedException();
                 }
-            } while (!fetched.offer(item, IDLE_WAKE_MILLIS, TimeUnit.MILLISECONDS));
+            } while (!room.tryAcquire(MAX_ITEM_BYTES, IDLE_WAKE_MILLIS, TimeUnit.MILLISECONDS));
         } catch (InterruptedException e) {
             item.close();
             throw e;
         }
+        room.release(MAX_ITEM_BYTES - weightOf(item));
+        fetched.add(item);
         wake();
+    }
+
+    private static int weightOf(FetchResult item) {
+        long bytes = item instanceof FetchResult.DecodedRows rows ? rows.bytes() : 0;
+        return (int) Math.max(MIN_ITEM_BYTES, Math.min(MAX_ITEM_BYTES, bytes));
     }
 
     /** Stops the thread and frees its memory. The caller must have closed the batches that it took. */

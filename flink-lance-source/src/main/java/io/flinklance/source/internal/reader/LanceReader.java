@@ -235,19 +235,24 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
     }
 
     private void report() {
+        ReaderStatus last = reported;
+        boolean wantsWork = fetcher.hasDecodedAll();
+        long now = System.nanoTime();
+        boolean due = last == null
+                || tasks.isEmpty()
+                || (wantsWork && (!last.wantsWork() || last.splitsReceived() < splitsReceived))
+                || now - reportedAtNanos > REPORT_NANOS;
+        if (!due) {
+            return;
+        }
         ReaderStatus status = new ReaderStatus(
                 splitsReceived,
-                fetcher.hasDecodedAll(),
+                wantsWork,
                 tasks.stream()
                         .min(Comparator.comparingLong(ChangeTask::version))
                         .map(task -> task.commit().readPosition())
                         .orElse(null));
-        ReaderStatus last = reported;
-        long now = System.nanoTime();
-        boolean urgent = last == null
-                || tasks.isEmpty()
-                || (status.wantsWork() && (!last.wantsWork() || last.splitsReceived() < splitsReceived));
-        if (!status.equals(last) && (urgent || now - reportedAtNanos > REPORT_NANOS)) {
+        if (!status.equals(last)) {
             reported = status;
             reportedAtNanos = now;
             context.sendSourceEventToCoordinator(status);

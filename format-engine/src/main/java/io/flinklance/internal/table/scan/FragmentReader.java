@@ -7,6 +7,8 @@ import io.flinklance.internal.file.read.DataFileReader;
 import io.flinklance.internal.file.read.io.ReadSizes;
 import io.flinklance.internal.file.read.vector.VectorBuilders;
 import io.flinklance.internal.schema.LanceField;
+import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.schema.LanceType;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileLayout;
@@ -31,8 +33,11 @@ import org.roaringbitmap.RoaringBitmap;
 public final class FragmentReader implements AutoCloseable {
     private static final long TARGET_BATCH_BYTES = BatchMemory.BATCH_BYTES / 4;
     private static final int MAX_BATCH_ROWS = 8192;
-    /** Nothing is known of the values' decoded sizes before the first batch, so batches start small. */
+    /** Unless the types bound them, the values' decoded sizes are unknown before the first batch, so it is small. */
     private static final int FIRST_BATCH_ROWS = 128;
+
+    /** No number, date or time is wider than a 256-bit decimal. */
+    private static final int MAX_SCALAR_BYTES = 32;
 
     /** Decoding through a gap is cheaper than a new request while the gap is under one part in this many of a batch. */
     private static final int GAP_DIVISOR = 8;
@@ -60,7 +65,7 @@ public final class FragmentReader implements AutoCloseable {
 
     public FragmentReader(TableContext table, ScanTask task, BufferAllocator allocator) {
         Fragment fragment = task.fragment();
-        this.memory = new BatchMemory(allocator, BatchMemory.BATCH_BYTES, FIRST_BATCH_ROWS);
+        this.memory = new BatchMemory(allocator, BatchMemory.BATCH_BYTES, firstBatchRows(task.columns()));
         this.remote = table.store().isRemote();
         this.blobContents =
                 task.blobContents() && task.columns().fields().stream().anyMatch(FragmentReader::hasBlob);
@@ -89,6 +94,16 @@ public final class FragmentReader implements AutoCloseable {
             close();
             throw e;
         }
+    }
+
+    private static int firstBatchRows(LanceSchema columns) {
+        for (LanceField field : columns.fields()) {
+            if (!(field.type() instanceof LanceType.Scalar) || field.type().isTextOrBinary()) {
+                return FIRST_BATCH_ROWS;
+            }
+        }
+        long rowBytes = (long) MAX_SCALAR_BYTES * Math.max(1, columns.fields().size());
+        return (int) Math.max(FIRST_BATCH_ROWS, TARGET_BATCH_BYTES / rowBytes);
     }
 
     private static boolean hasBlob(LanceField field) {
