@@ -61,6 +61,20 @@ public final class Arguments {
         return text(name).isEmpty() ? List.of() : List.of(text(name).split(","));
     }
 
+    public List<Integer> integers(String name) {
+        return list(name).stream()
+                .map(value -> Integer.valueOf(value.replace("_", "")))
+                .toList();
+    }
+
+    public boolean isOn(String name) {
+        return switch (text(name)) {
+            case "on" -> true;
+            case "off" -> false;
+            default -> throw new IllegalArgumentException("--" + name + " takes on or off");
+        };
+    }
+
     /** Every argument, in the form that {@link #parse} takes. */
     public List<String> toCommandLine() {
         List<String> line = new ArrayList<>();

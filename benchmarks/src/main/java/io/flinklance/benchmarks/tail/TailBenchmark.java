@@ -4,20 +4,27 @@ import static java.util.Objects.requireNonNull;
 
 import io.flinklance.benchmarks.support.Arguments;
 import io.flinklance.benchmarks.support.ChildJvm;
-import io.flinklance.benchmarks.support.MarkdownTable;
+import io.flinklance.benchmarks.support.SizeTable;
 import io.flinklance.benchmarks.support.Stats;
+import io.flinklance.benchmarks.support.Target;
 import io.flinklance.benchmarks.support.WorkDirectory;
-import io.flinklance.benchmarks.wide.WideTables;
+import io.flinklance.internal.table.manifest.LayoutLimits;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
 
-/** Commit-to-emit latency on a wide grouped table, then a catch-up over many versions in a small heap. */
+/**
+ * Commit-to-emit latency on a wide grouped table, then a catch-up over many versions in a small heap. The catch-up is
+ * repeated for each number of {@code --fragments}, and for the first on revision 1 of the layout.
+ */
 public final class TailBenchmark {
     private static final int ALLOWED_MILLIS_OVER_INTERVAL = 50;
+    private static final int TARGET_VERSIONS_PER_SECOND = 1_870;
+    private static final String PEER_SECONDS = "seconds on revision 1";
 
     private TailBenchmark() {}
 
@@ -25,34 +32,64 @@ public final class TailBenchmark {
         return Arguments.parse(
                 args,
                 "columns=500",
-                "fragments=20000",
+                "fragments=20000,1000000",
                 "rows=2048",
                 "poll-ms=100",
                 "warm-up=200",
                 "commits=500",
                 "versions=10000",
+                "runs=3",
+                "revision-1=on",
                 "heap-mb=512",
                 "dir=");
     }
 
     public static void main(String[] args) throws Exception {
         Arguments arguments = arguments(args);
-        try (WorkDirectory work = WorkDirectory.create(arguments.text("dir"))) {
-            WideTables wide =
-                    new WideTables(work.path(), arguments.integer("columns"), arguments.integer("rows"), false);
-            wide.create(arguments.integer("fragments"), "auto", false);
-            try (Appender appender = new Appender(work.path(), wide)) {
-                List<Double> latencies = latencies(arguments, work.path(), appender);
-                long first = appender.version() + 1;
-                System.err.println("Committing " + arguments.text("versions") + " versions to catch up with");
-                while (appender.version() - first + 1 < arguments.number("versions")) {
-                    appender.append();
+        List<Integer> sizes = arguments.integers("fragments");
+        List<Double> latencies = List.of();
+        Map<String, List<Double>> catchUps = new HashMap<>();
+        for (int fragments : sizes) {
+            try (WorkDirectory work = WorkDirectory.create(arguments.text("dir"));
+                    Appender appender = new Appender(work.path(), arguments, fragments, LayoutLimits.DEFAULT)) {
+                if (catchUps.isEmpty() && arguments.integer("commits") > 0) {
+                    latencies = latencies(arguments, work.path(), appender);
                 }
-                try (ChildJvm job = TailJob.start(arguments, work.path(), first, appender.version())) {
-                    print(arguments, latencies, appender.version() - first + 1, job.finish());
-                }
+                catchUp(arguments, work.path(), appender, arguments.integer("runs"))
+                        .forEach((figure, runs) -> catchUps.computeIfAbsent(figure, name -> new ArrayList<>())
+                                .add(Stats.median(runs)));
             }
         }
+        if (arguments.isOn("revision-1")) {
+            try (WorkDirectory work = WorkDirectory.create(arguments.text("dir"));
+                    Appender appender =
+                            new Appender(work.path(), arguments, sizes.get(0), LayoutLimits.DEFAULT.withRevision(1))) {
+                catchUps.put(
+                        PEER_SECONDS,
+                        requireNonNull(
+                                catchUp(arguments, work.path(), appender, 1).get(TailJob.SECONDS)));
+            }
+        }
+        print(arguments, latencies, catchUps);
+    }
+
+    /** Commits the versions, and returns what each job reported that then read them, in a new process. */
+    private static Map<String, List<Double>> catchUp(Arguments arguments, Path table, Appender appender, int runs) {
+        long first = appender.version() + 1;
+        long last = first + arguments.number("versions") - 1;
+        System.err.println("Committing " + arguments.text("versions") + " versions to catch up with");
+        while (appender.version() < last) {
+            appender.append();
+        }
+        Map<String, List<Double>> reports = new HashMap<>();
+        for (int run = 0; run < runs; run++) {
+            try (ChildJvm job = TailJob.start(arguments, table, first, last)) {
+                job.finish()
+                        .forEach((figure, values) -> reports.computeIfAbsent(figure, name -> new ArrayList<>())
+                                .addAll(values));
+            }
+        }
+        return reports;
     }
 
     /** Commits come at random moments of the poll interval, from this process, while another one runs the job. */
@@ -75,33 +112,70 @@ public final class TailBenchmark {
         return latencies;
     }
 
-    private static void print(
-            Arguments arguments, List<Double> latencies, long versions, Map<String, List<Double>> catchUp) {
-        int allowed = arguments.integer("poll-ms") + ALLOWED_MILLIS_OVER_INTERVAL;
-        double seconds = requireNonNull(catchUp.get(TailJob.SECONDS)).get(0);
+    private static void print(Arguments arguments, List<Double> latencies, Map<String, List<Double>> catchUps) {
         System.out.printf(
-                "A grouped table of %s columns and %s fragments of %s rows, whose data files are hard links to one file."
+                "A grouped table of %s columns with fragments of %s rows, whose data files are hard links to one file."
                         + " The job reads %d columns with 2 readers, polls every %s ms and takes a checkpoint every second."
                         + " Its JobManager and TaskManager share one heap of %s MB. Latency runs from just before the"
-                        + " manifest is written to the version's last row, over %d commits.%n%s%n%n",
+                        + " manifest is written to the version's last row, over %d commits. A catch-up runs from submitting"
+                        + " the job to its last row, and is the median of %s new processes.%n%s%n%n",
                 arguments.text("columns"),
-                arguments.text("fragments"),
                 arguments.text("rows"),
                 TailJob.COLUMNS.size(),
                 arguments.text("poll-ms"),
                 arguments.text("heap-mb"),
                 latencies.size(),
+                arguments.text("runs"),
                 Stats.machine());
-        System.out.println(new MarkdownTable("Measure", "Result", "Target")
-                .row("Commit to emit, median", millis(Stats.median(latencies)), "")
-                .row("Commit to emit, p99", millis(Stats.percentile(latencies, 99)), "at most " + allowed + " ms")
-                .row("Commit to emit, worst", millis(Stats.percentile(latencies, 100)), "")
-                .row("Catching up over " + versions + " versions", Stats.seconds(seconds), "")
-                .row("Versions per second", Stats.count(versions / seconds), "")
+        SizeTable table = new SizeTable(arguments.integers("fragments"));
+        if (!latencies.isEmpty()) {
+            Target allowed =
+                    Target.atMost(arguments.integer("poll-ms") + ALLOWED_MILLIS_OVER_INTERVAL, TailBenchmark::millis);
+            table.row("Commit to emit, median", List.of(Stats.median(latencies)), TailBenchmark::millis, Target.NONE)
+                    .row(
+                            "Commit to emit, p99",
+                            List.of(Stats.percentile(latencies, 99)),
+                            TailBenchmark::millis,
+                            allowed)
+                    .row(
+                            "Commit to emit, worst",
+                            List.of(Stats.percentile(latencies, 100)),
+                            TailBenchmark::millis,
+                            Target.NONE);
+        }
+        double versions = arguments.decimal("versions");
+        List<Double> seconds = requireNonNull(catchUps.get(TailJob.SECONDS));
+        table.row("Catching up over " + arguments.text("versions") + " versions", seconds, Stats::seconds, Target.NONE)
                 .row(
-                        "Most heap in use after a collection",
-                        Stats.bytes(requireNonNull(catchUp.get(TailJob.HEAP)).get(0)),
-                        "within " + arguments.text("heap-mb") + " MB"));
+                        "Of that, before the first version ends",
+                        requireNonNull(catchUps.get(TailJob.START_SECONDS)),
+                        Stats::seconds,
+                        Target.NONE)
+                .row(
+                        "Until the client sees the job's end",
+                        requireNonNull(catchUps.get(TailJob.JOB_SECONDS)),
+                        Stats::seconds,
+                        Target.NONE)
+                .row(
+                        "Time per version",
+                        seconds.stream().map(all -> all / versions).toList(),
+                        Stats::seconds,
+                        Target.AT_MOST_TWICE)
+                .row(
+                        "Versions per second",
+                        seconds.stream().map(all -> versions / all).toList(),
+                        Stats::count,
+                        Target.atLeast(TARGET_VERSIONS_PER_SECOND, Stats::count));
+        List<Double> peer = catchUps.get(PEER_SECONDS);
+        if (peer != null) {
+            table.row("The same on revision 1", List.of(versions / peer.get(0)), Stats::count, Target.NONE)
+                    .row("Revision 2 to revision 1", List.of(peer.get(0) / seconds.get(0)), Stats::ratio, Target.NONE);
+        }
+        System.out.println(table.row(
+                "Most heap in use after a collection",
+                requireNonNull(catchUps.get(TailJob.HEAP)),
+                Stats::bytes,
+                Target.atMost(arguments.integer("heap-mb") * 1e6, Stats::bytes)));
     }
 
     private static String millis(double value) {

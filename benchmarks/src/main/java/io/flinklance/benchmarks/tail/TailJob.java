@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAccumulator;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -35,9 +36,13 @@ public final class TailJob {
     static final List<String> COLUMNS = List.of("c0", "c1", "c2");
     static final String EMITTED = "emitted";
     static final String SECONDS = "seconds";
+    static final String START_SECONDS = "start";
+    static final String JOB_SECONDS = "job";
     static final String HEAP = "heap";
 
     private static final AtomicLong FRAGMENTS_READ = new AtomicLong();
+    private static final LongAccumulator FIRST_READ_AT = new LongAccumulator(Math::min, Long.MAX_VALUE);
+    private static final LongAccumulator LAST_READ_AT = new LongAccumulator(Math::max, Long.MIN_VALUE);
 
     private TailJob() {}
 
@@ -87,6 +92,9 @@ public final class TailJob {
 
     private static boolean fragmentEnded(boolean report) {
         FRAGMENTS_READ.incrementAndGet();
+        long now = System.nanoTime();
+        FIRST_READ_AT.accumulate(now);
+        LAST_READ_AT.accumulate(now);
         if (report) {
             ChildJvm.report(EMITTED, nowMillis());
         }
@@ -109,7 +117,10 @@ public final class TailJob {
             Thread.sleep(20);
         }
         done.get();
-        ChildJvm.report(SECONDS, (System.nanoTime() - began) / 1e9);
+        // The client learns of the job's end by polling, up to 2 seconds late.
+        ChildJvm.report(JOB_SECONDS, (System.nanoTime() - began) / 1e9);
+        ChildJvm.report(SECONDS, (LAST_READ_AT.get() - began) / 1e9);
+        ChildJvm.report(START_SECONDS, (FIRST_READ_AT.get() - began) / 1e9);
         ChildJvm.report(HEAP, (double) heap);
         if (FRAGMENTS_READ.get() != fragments) {
             throw new IllegalStateException("Read " + FRAGMENTS_READ + " of " + fragments + " fragments");

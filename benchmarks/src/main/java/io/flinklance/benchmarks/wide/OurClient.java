@@ -45,6 +45,10 @@ final class OurClient implements Client {
 
     @Override
     public void addComputedColumn(String name) {
+        addComputedColumn(table, name);
+    }
+
+    static void addComputedColumn(LanceTable table, String name) {
         table.addColumns(column(name), List.of("c0"), (input, output) -> {
             IntVector from = (IntVector) input.getVector(0);
             IntVector to = (IntVector) output.getVector(0);

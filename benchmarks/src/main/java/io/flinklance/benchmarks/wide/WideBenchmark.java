@@ -6,10 +6,7 @@ import io.flinklance.benchmarks.support.SvgChart;
 import io.flinklance.benchmarks.support.WorkDirectory;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Committer;
-import io.flinklance.internal.table.log.ManifestNaming;
 import io.flinklance.internal.table.manifest.GroupRef;
-import io.flinklance.internal.table.manifest.Transaction;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -24,6 +21,8 @@ import org.roaringbitmap.RoaringBitmap;
 /**
  * What appends and added columns cost a writer and a reader of a wide table, in separate processes. The two flat
  * tables get fewer appends and columns than the grouped one, since each rewrites their whole manifest.
+ *
+ * <p>That compares the {@code --systems}. Before it, {@link Growth} measures grouped tables of the {@code --sizes}.
  */
 public final class WideBenchmark {
     private static final String APPEND_MB = "Append: metadata written, mean MB";
@@ -59,31 +58,43 @@ public final class WideBenchmark {
         addedColumns = arguments.integer("added-columns");
         flatAddedColumns = arguments.integer("flat-added-columns");
         fragmentsPerAppend = arguments.integer("fragments-per-append");
-        stableRowIds = isOn(arguments, "stable-row-ids");
-        deletions = isOn(arguments, "deletions");
-        fsync = isOn(arguments, "fsync");
+        stableRowIds = arguments.isOn("stable-row-ids");
+        deletions = arguments.isOn("deletions");
+        fsync = arguments.isOn("fsync");
         heap = arguments.text("heap");
         chart = arguments.text("chart");
     }
 
     public static void main(String[] args) {
-        new WideBenchmark(Arguments.parse(
-                        args,
-                        "systems=stock,flat,grouped",
-                        "columns=500",
-                        "fragments=20000",
-                        "rows-per-fragment=2048",
-                        "appends=5000",
-                        "flat-appends=10",
-                        "added-columns=20",
-                        "flat-added-columns=1",
-                        "fragments-per-append=1",
-                        "stable-row-ids=off",
-                        "deletions=off",
-                        "fsync=off",
-                        "heap=1g",
-                        "chart="))
-                .run();
+        Arguments arguments = arguments(args);
+        if (!arguments.list("sizes").isEmpty()) {
+            Growth.print(arguments);
+        }
+        if (!arguments.list("systems").isEmpty()) {
+            new WideBenchmark(arguments).run();
+        }
+    }
+
+    static Arguments arguments(String[] args) {
+        return Arguments.parse(
+                args,
+                "systems=stock,flat,grouped",
+                "columns=500",
+                "fragments=20000",
+                "rows-per-fragment=2048",
+                "appends=5000",
+                "flat-appends=10",
+                "added-columns=20",
+                "flat-added-columns=1",
+                "fragments-per-append=1",
+                "stable-row-ids=off",
+                "deletions=off",
+                "fsync=off",
+                "heap=1g",
+                "sizes=20000,1000000",
+                "variants=plain,deletions,stable-row-ids,many-columns",
+                "verify=off",
+                "chart=");
     }
 
     private void run() {
@@ -259,11 +270,7 @@ public final class WideBenchmark {
         }
 
         private long metadataBytes() {
-            return Stream.of(ManifestNaming.DIRECTORY, Transaction.DIRECTORY, GroupRef.DIRECTORY)
-                    .map(table::resolve)
-                    .filter(Files::exists)
-                    .mapToLong(WorkDirectory::size)
-                    .sum();
+            return WideTables.metadataBytes(table);
         }
 
         private void put(String figure, double value) {
@@ -277,14 +284,6 @@ public final class WideBenchmark {
 
     private static double median(List<Worker.Measured> samples, ToDoubleFunction<Worker.Measured> value) {
         return Stats.median(samples.stream().map(value::applyAsDouble).toList());
-    }
-
-    private static boolean isOn(Arguments arguments, String name) {
-        return switch (arguments.text(name)) {
-            case "on" -> true;
-            case "off" -> false;
-            default -> throw new IllegalArgumentException("--" + name + " takes on or off");
-        };
     }
 
     private static void requireEqual(long actual, long expected) {

@@ -1,5 +1,6 @@
 package io.flinklance.benchmarks.wide;
 
+import io.flinklance.benchmarks.support.WorkDirectory;
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.FileVersion;
@@ -11,8 +12,12 @@ import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Committer;
 import io.flinklance.internal.table.commit.FragmentWriter;
 import io.flinklance.internal.table.group.GroupSpec;
+import io.flinklance.internal.table.log.ManifestNaming;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.GroupRef;
+import io.flinklance.internal.table.manifest.PageSource;
+import io.flinklance.internal.table.manifest.Transaction;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -21,6 +26,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
@@ -35,6 +41,8 @@ import org.jspecify.annotations.Nullable;
 public final class WideTables {
     /** File systems limit the links to one file; ext4 to 65,000. */
     private static final int LINKS_PER_COPY = 30_000;
+
+    static final int FRAGMENTS_PER_COMMIT = 100_000;
 
     private final Path directory;
     private final int nameDigits;
@@ -84,39 +92,78 @@ public final class WideTables {
      * @param groups a column-groups setting, or null for a flat table
      */
     public void create(int fragments, @Nullable String groups, boolean stableRowIds) {
-        List<Fragment> linkedFragments =
-                Stream.generate(this::newFragment).limit(fragments).toList();
-        try (TableContext table = TableContext.open(directory.toString(), storageOptions(false))) {
-            new Committer(table).commit(draft -> {
-                draft.startAfresh(FileVersion.V2_2);
-                if (stableRowIds) {
-                    draft.enableStableRowIds();
-                }
-                if (groups != null) {
-                    draft.expectGroups(GroupSpec.parse(groups));
-                }
-                draft.setSchema(schema(template.rootFiles().get(0).layout().size()));
-                linkedFragments.forEach(draft::addFragment);
-            });
+        try (TableContext table = open(directory)) {
+            commitFirst(
+                    table, Stream.generate(this::newFragment).limit(fragments).toList(), groups, stableRowIds);
         }
+    }
+
+    /** Makes a table with automatic groups in a few large commits. */
+    public void createGrouped(TableContext table, int fragments, boolean stableRowIds, Supplier<Fragment> newFragment) {
+        for (int done = 0; done < fragments; done += FRAGMENTS_PER_COMMIT) {
+            List<Fragment> next = Stream.generate(newFragment)
+                    .limit(Math.min(FRAGMENTS_PER_COMMIT, fragments - done))
+                    .toList();
+            if (done == 0) {
+                commitFirst(table, next, "auto", stableRowIds);
+            } else {
+                new Committer(table).commit(draft -> next.forEach(draft::addFragment));
+            }
+        }
+    }
+
+    private void commitFirst(
+            TableContext table, List<Fragment> fragments, @Nullable String groups, boolean stableRowIds) {
+        new Committer(table).commit(draft -> {
+            draft.startAfresh(FileVersion.V2_2);
+            if (stableRowIds) {
+                draft.enableStableRowIds();
+            }
+            if (groups != null) {
+                draft.expectGroups(GroupSpec.parse(groups));
+            }
+            draft.setSchema(schema(template.rootFiles().get(0).layout().size()));
+            fragments.forEach(draft::addFragment);
+        });
     }
 
     /** Links one more data file, ready for {@code Draft.addFragment}. */
     public Fragment newFragment() {
+        Fragment fragment = fragmentWithoutFile();
+        Path file = directory.resolve(fragment.rootFiles().get(0).key());
+        try {
+            if (++links % LINKS_PER_COPY == 0) {
+                linked = Files.copy(linked, file);
+            } else {
+                Files.createLink(file, linked);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return fragment;
+    }
+
+    /** Returns a fragment whose file does not exist, for rows that are never read. Its metadata is the same. */
+    public Fragment fragmentWithoutFile() {
         byte[] random = new byte[nameDigits / 2];
         ThreadLocalRandom.current().nextBytes(random);
         DataFile real = template.rootFiles().get(0);
         DataFile file = new DataFile(
                 HexFormat.of().formatHex(random) + ".lance", real.layout(), real.sizeBytes(), DataFile.NO_BASE);
-        try {
-            if (++links % LINKS_PER_COPY == 0) {
-                linked = Files.copy(linked, directory.resolve(file.key()));
-            } else {
-                Files.createLink(directory.resolve(file.key()), linked);
-            }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
         return Fragment.unassigned(template.physicalRows(), file);
+    }
+
+    /** Opens a table without fsync, and with caches of its own. */
+    static TableContext open(Path directory) {
+        return TableContext.isolated(ObjectStores.open(directory.toString(), storageOptions(false)));
+    }
+
+    /** Returns the size of all versions' manifests, pages and transactions. */
+    static long metadataBytes(Path directory) {
+        return Stream.of(ManifestNaming.DIRECTORY, Transaction.DIRECTORY, GroupRef.DIRECTORY, PageSource.DIRECTORY)
+                .map(directory::resolve)
+                .filter(Files::exists)
+                .mapToLong(WorkDirectory::size)
+                .sum();
     }
 }

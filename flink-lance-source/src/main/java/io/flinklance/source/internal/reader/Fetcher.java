@@ -1,8 +1,5 @@
 package io.flinklance.source.internal.reader;
 
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.Semaphore;
 import io.flinklance.LanceException;
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.connector.ChangeTask;
@@ -15,10 +12,12 @@ import io.flinklance.source.internal.Query;
 import io.flinklance.source.internal.ReadFailures;
 import io.flinklance.source.internal.ScanSettings;
 import java.time.Duration;
-import java.util.concurrent.ArrayBlockingQueue;
+import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.arrow.memory.BufferAllocator;
