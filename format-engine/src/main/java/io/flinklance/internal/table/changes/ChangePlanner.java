@@ -47,6 +47,8 @@ public final class ChangePlanner {
     /** The version inside which planning last stopped is kept, so that it is compared only once. */
     private @Nullable Comparison unfinished;
 
+    private @Nullable FragmentViews lastViews;
+
     public ChangePlanner(TableContext table, ChangeRequest request) {
         this.table = table;
         this.request = request;
@@ -210,7 +212,10 @@ public final class ChangePlanner {
             was = FollowedColumns.allBefore(transition);
             requireKeyIsKept(transition, was);
         }
-        VersionPlan plan = VersionPlan.of(table, request, transition, was, binding.columns(), position.offset() > 0);
+        FragmentViews before = lastViews == null ? new FragmentViews(table, base, was) : lastViews.at(table, base, was);
+        FragmentViews after = before.at(table, transition.after(), binding.columns());
+        lastViews = after;
+        VersionPlan plan = VersionPlan.of(table, request, transition, before, after, position.offset() > 0);
         return new Comparison(base, transition.after(), plan, binding);
     }
 

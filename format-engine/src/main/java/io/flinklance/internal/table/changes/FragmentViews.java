@@ -14,6 +14,14 @@ public record FragmentViews(Manifest manifest, LanceSchema columns, FileResolver
         this(manifest, columns, table.resolver(manifest, columns));
     }
 
+    /** Returns views of another version or other columns. They keep what this has worked out, if it still holds. */
+    FragmentViews at(TableContext table, Manifest other, LanceSchema otherColumns) {
+        table.requireReadable(other);
+        return resolver.serves(other) && columns.equals(otherColumns)
+                ? new FragmentViews(other, otherColumns, resolver)
+                : new FragmentViews(table, other, otherColumns);
+    }
+
     public FragmentView of(Fragment fragment, boolean withRowIds) {
         RowLineage lineage = withRowIds
                 ? new RowLineage(fragment.lineage().rowIds(), OpaqueBytes.EMPTY, OpaqueBytes.EMPTY)

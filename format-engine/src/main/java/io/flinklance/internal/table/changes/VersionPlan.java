@@ -79,13 +79,13 @@ final class VersionPlan {
             TableContext table,
             ChangeRequest request,
             Transition transition,
-            LanceSchema was,
-            LanceSchema is,
+            FragmentViews before,
+            FragmentViews after,
             boolean resumed) {
         VersionPlan plan = new VersionPlan(request, transition.before().version(), transition.after());
         FragmentDiff diff = FragmentDiff.of(transition);
-        FragmentViews before = new FragmentViews(table, transition.before(), was);
-        FragmentViews after = new FragmentViews(table, transition.after(), is);
+        LanceSchema was = before.columns();
+        LanceSchema is = after.columns();
         if (request.mode() == ChangeMode.APPEND_IGNORE_CHANGES) {
             plan.addRows(Phase.ADDED, diff.added, after, plan.firstNewRowId(transition, diff));
             return plan;

@@ -25,6 +25,7 @@ public final class FileResolver {
             .thenComparing(DataFile::path);
 
     private final GroupManifests manifests;
+    private final @Nullable List<GroupRef> refs;
     private final List<ColumnsOfGroup> byGroup = new ArrayList<>();
     private final Map<String, List<SegmentReader>> segmentsByHead = new HashMap<>();
     private final Map<List<FileLayout>, FileLayout> unions = new HashMap<>();
@@ -35,6 +36,7 @@ public final class FileResolver {
     public FileResolver(GroupManifests manifests, Manifest manifest, LanceSchema projection) {
         this.manifests = manifests;
         ColumnGroups groups = manifest.groups();
+        this.refs = groups == null ? null : groups.refs();
         Map<Integer, GroupRef> byColumn = groups == null ? Map.of() : groups.byColumn();
         Map<String, List<LanceField>> byPath = new HashMap<>();
         for (LanceField column : projection.fields()) {
@@ -60,6 +62,12 @@ public final class FileResolver {
             }
         }
         return canonical(found);
+    }
+
+    /** Returns whether this resolves the fragments of another version too, because that has the same groups. */
+    public boolean serves(Manifest manifest) {
+        ColumnGroups groups = manifest.groups();
+        return groups != null && groups.refs().equals(refs);
     }
 
     /** Returns the newest first. */

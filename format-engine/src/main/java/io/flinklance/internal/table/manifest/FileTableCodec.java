@@ -25,9 +25,16 @@ public final class FileTableCodec {
 
     /** Indexes the first {@code length} bytes and keeps the array. */
     public static FileTable decode(byte[] bytes, int length, int revision) throws IOException {
+        return decode(bytes, length, revision, new ArrayList<>());
+    }
+
+    /** Decodes the rest of a message whose beginning has listed these layouts. The list gains the others. */
+    static FileTable decode(byte[] bytes, int length, int revision, List<FileLayout> layouts) throws IOException {
         List<GroupSegment> segments = new ArrayList<>();
-        List<FileLayout> layouts = new ArrayList<>();
         long listedFields = 0;
+        for (FileLayout layout : layouts) {
+            listedFields += layout.size();
+        }
         LongStream.Builder ids = LongStream.builder();
         IntStream.Builder entryStarts = IntStream.builder();
         IntStream.Builder entryLengths = IntStream.builder();

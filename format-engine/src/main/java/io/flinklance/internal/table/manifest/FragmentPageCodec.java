@@ -78,24 +78,22 @@ final class FragmentPageCodec {
     }
 
     static FragmentPage decodePage(byte[] message) throws IOException {
-        FragmentPage page = decode(GroupProto.FragmentPage.parseFrom(message));
+        FragmentPage page = decode(GroupProto.FragmentPage.parseFrom(message), new ArrayList<>());
         if (page.fragments().isEmpty() == page.children().isEmpty()) {
             throw new IOException("it does not hold either fragments or pages");
         }
         return page;
     }
 
-    static FragmentPage decode(GroupProto.FragmentPage page) throws IOException {
+    /** @param layouts gains those that the page lists, after any that the files may refer to besides */
+    static FragmentPage decode(GroupProto.FragmentPage page, List<FileLayout> layouts) throws IOException {
         FragmentCodec codec = new FragmentCodec();
         List<Fragment> fragments = new ArrayList<>(page.getFragmentsCount());
         long heap = page.getSerializedSize() + (long) HEAP_PER_PART * page.getPagesCount();
         int sequences = 0;
         for (ByteString encoded : page.getFragmentsList()) {
             Fragment fragment = codec.decode(encoded.toByteArray());
-            if (!fragments.isEmpty()
-                    && fragment.id() <= fragments.get(fragments.size() - 1).id()) {
-                throw new IOException("fragment " + fragment.id() + " is listed out of order");
-            }
+            requireFollows(fragments, fragment);
             if (sequences < page.getSequencesCount()
                     && page.getSequences(sequences).getFragmentId() == fragment.id()) {
                 fragment = fragment.withLineage(stored(fragment.lineage(), page.getSequences(sequences++)));
@@ -109,8 +107,15 @@ final class FragmentPageCodec {
             throw new IOException("it lists row ids of the missing fragment "
                     + page.getSequences(sequences).getFragmentId());
         }
-        heap += attachFiles(page.getFiles(), 2, fragments);
+        heap += attachFiles(page.getFiles(), 2, fragments, layouts);
         return new FragmentPage(fragments, children(page), page.getAllUpdatedAt(), heap);
+    }
+
+    static void requireFollows(List<Fragment> earlier, Fragment fragment) throws IOException {
+        if (!earlier.isEmpty()
+                && fragment.id() <= earlier.get(earlier.size() - 1).id()) {
+            throw new IOException("fragment " + fragment.id() + " is listed out of order");
+        }
     }
 
     private static RowLineage stored(RowLineage inline, GroupProto.StoredSequences keys) {
@@ -121,9 +126,10 @@ final class FragmentPageCodec {
     }
 
     /** Gives the fragments the files that an encoded file table lists, and returns the heap that those take. */
-    static long attachFiles(ByteString encoded, int revision, List<Fragment> fragments) throws IOException {
+    static long attachFiles(ByteString encoded, int revision, List<Fragment> fragments, List<FileLayout> layouts)
+            throws IOException {
         byte[] bytes = encoded.toByteArray();
-        FileTable files = FileTableCodec.decode(bytes, bytes.length, revision);
+        FileTable files = FileTableCodec.decode(bytes, bytes.length, revision, layouts);
         long heap = files.heapBytes();
         int next = 0;
         for (int i = 0; i < fragments.size() && next < files.fragmentCount(); i++) {

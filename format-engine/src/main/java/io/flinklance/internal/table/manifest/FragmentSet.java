@@ -263,7 +263,6 @@ public final class FragmentSet implements Iterable<Fragment> {
     public RoaringBitmap idsThatMayDiffer(FragmentSet other) {
         RoaringBitmap ids = RoaringBitmap.xor(hidden, other.hidden);
         listed.addUnshared(other.listed, ids);
-        other.listed.addUnshared(listed, ids);
         pages.addUnshared(other.pages, ids);
         return ids;
     }

@@ -6,6 +6,7 @@ import com.google.protobuf.UnsafeByteOperations;
 import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.proto.GroupProto;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.table.manifest.RootBodyCodec.RootBody;
 import io.flinklance.internal.table.manifest.SchemaSectionCodec.CodedSchema;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -96,6 +97,7 @@ public final class GroupedRootCodec {
             ByteString section,
             List<Fragment> fragments,
             SchemaSectionCodec schemas,
+            RootBodyCodec bodies,
             PageSource pages)
             throws IOException {
         if (encoded == null) {
@@ -113,33 +115,27 @@ public final class GroupedRootCodec {
         if (paged ? !fragments.isEmpty() : !extension.getPagedRoot().isEmpty()) {
             throw new IOException("its fragments are not where revision " + revision + " has them");
         }
-        GroupProto.PagedRoot root = paged
-                ? GroupProto.PagedRoot.parseFrom(
-                        FrameCodec.open(extension.getPagedRoot().toByteArray()))
-                : GroupProto.PagedRoot.getDefaultInstance();
-        FragmentPageCodec.attachFiles(extension.getRootFiles(), 1, fragments);
-        List<GroupProto.ColumnManifestRef> refs = paged ? root.getGroupsList() : extension.getGroupsList();
-        for (GroupProto.ColumnManifestRef ref : refs) {
-            if (ref.hasBaseId()) {
-                throw new UnsupportedFeatureException(
-                        "group '" + ref.getName() + "' has its manifest under a base path; upgrade flink-lance");
-            }
-        }
+        RootBody body =
+                paged ? bodies.decode(FrameCodec.open(extension.getPagedRoot().toByteArray())) : null;
+        GroupProto.PagedRoot root = body == null ? GroupProto.PagedRoot.getDefaultInstance() : body.rest();
+        FragmentPageCodec.attachFiles(extension.getRootFiles(), 1, fragments, new ArrayList<>());
+        List<GroupRef> refs = body == null ? decode(extension.getGroupsList()) : body.groups();
         CodedSchema schema = schemas.decode(section, root.getSchemaBase());
         GroupProto.CommitScope scope = root.getScope();
         ColumnGroups groups = new ColumnGroups(
                 revision,
-                refs.stream().map(GroupedRootCodec::decode).toList(),
+                refs,
                 extension.getMaxFieldId(),
                 extension.getNextGroupId(),
                 extension.getStableIdsSince(),
                 schema.base(),
                 root.hasScope() ? new CommitScope(scope.getRows(), Set.copyOf(scope.getFieldIdsList())) : null);
-        return new RootContent(schema.schema(), paged ? fragments(root, pages) : FragmentSet.of(fragments), groups);
+        return new RootContent(
+                schema.schema(), body == null ? FragmentSet.of(fragments) : fragments(root, body.top(), pages), groups);
     }
 
-    private static FragmentSet fragments(GroupProto.PagedRoot root, PageSource pages) throws IOException {
-        FragmentPage top = FragmentPageCodec.decode(root.getFragments());
+    private static FragmentSet fragments(GroupProto.PagedRoot root, FragmentPage top, PageSource pages)
+            throws IOException {
         PageTree tree = new PageTree(top.children(), top.allUpdatedAt(), pages);
         RoaringBitmap hidden = new RoaringBitmap();
         root.getHiddenIdsList().forEach(hidden::add);
@@ -147,9 +143,7 @@ public final class GroupedRootCodec {
         if (paged < 0 || paged + top.fragments().size() > Integer.MAX_VALUE || root.getPagedLiveRows() < 0) {
             throw new IOException("its counts of fragments and rows are impossible");
         }
-        List<Fragment> listed =
-                top.fragments().stream().map(fragment -> fragment.readBy(pages)).toList();
-        return new FragmentSet(listed, tree, hidden, root.getPagedLiveRows());
+        return new FragmentSet(top.fragments(), tree, hidden, root.getPagedLiveRows());
     }
 
     public static GroupProto.ColumnManifestRef encode(GroupRef group) {
@@ -163,6 +157,16 @@ public final class GroupedRootCodec {
                 .setContentRevision(group.contentRevision())
                 .setMaxFragmentId(group.maxFragmentId())
                 .build();
+    }
+
+    static List<GroupRef> decode(List<GroupProto.ColumnManifestRef> refs) {
+        for (GroupProto.ColumnManifestRef ref : refs) {
+            if (ref.hasBaseId()) {
+                throw new UnsupportedFeatureException(
+                        "group '" + ref.getName() + "' has its manifest under a base path; upgrade flink-lance");
+            }
+        }
+        return refs.stream().map(GroupedRootCodec::decode).toList();
     }
 
     static GroupRef decode(GroupProto.ColumnManifestRef ref) {

@@ -62,9 +62,21 @@ final class ListedFragments {
         return all.get(positionOf(n)).id();
     }
 
-    /** Adds the id of each fragment that the other does not list, or not in the same state. */
+    /** Adds the id of each fragment that only one of the two lists, or that they list in different states. */
+    @SuppressWarnings("ReferenceEquality")
     void addUnshared(ListedFragments other, RoaringBitmap ids) {
-        for (int i = 0; i < all.size(); i++) {
+        // The neighbouring versions of a table that is appended to begin with the very same objects.
+        int shared = 0;
+        int both = Math.min(all.size(), other.all.size());
+        while (shared < both && all.get(shared) == other.all.get(shared)) {
+            shared++;
+        }
+        addOwn(shared, other, ids);
+        other.addOwn(shared, this, ids);
+    }
+
+    private void addOwn(int from, ListedFragments other, RoaringBitmap ids) {
+        for (int i = from; i < all.size(); i++) {
             Fragment fragment = all.get(i);
             if (!(i < other.all.size() && fragment.equals(other.all.get(i)))
                     && !fragment.equals(other.find(fragment.id()))) {

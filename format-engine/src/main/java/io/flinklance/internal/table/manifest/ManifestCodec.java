@@ -29,12 +29,14 @@ public final class ManifestCodec {
     private static final int MAX_FILE_BYTES = Integer.MAX_VALUE - 64;
 
     private final SchemaSectionCodec schemas;
+    private final RootBodyCodec bodies;
     private final PageSource pages;
 
     /** A decoded manifest goes on using the reader. */
     public ManifestCodec(PageSource pages) {
         this.pages = pages;
         this.schemas = new SchemaSectionCodec(pages);
+        this.bodies = new RootBodyCodec(pages);
     }
 
     public SchemaSectionCodec schemas() {
@@ -89,7 +91,7 @@ public final class ManifestCodec {
         boolean grouped = (header.getReaderFlags() & FeatureFlags.COLUMN_GROUPS) != 0;
         ByteString schema = ByteString.copyFrom(schemaBytes.toByteArray());
         GroupedRootCodec.RootContent content = grouped
-                ? GroupedRootCodec.decode(extension, schema, fragments, schemas, pages)
+                ? GroupedRootCodec.decode(extension, schema, fragments, schemas, bodies, pages)
                 : new GroupedRootCodec.RootContent(
                         schemas.decode(schema, GroupProto.SchemaBaseRef.getDefaultInstance())
                                 .schema(),

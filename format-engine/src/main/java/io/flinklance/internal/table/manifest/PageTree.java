@@ -159,6 +159,9 @@ final class PageTree {
 
     /** Adds the ids of the fragments that are not in a page which both trees have. */
     void addUnshared(PageTree other, RoaringBitmap ids) {
+        if (allUpdatedAt == other.allUpdatedAt && top.equals(other.top)) {
+            return;
+        }
         Set<PageRef> mine = new HashSet<>(top);
         Set<PageRef> theirs = new HashSet<>(other.top);
         while (!mine.isEmpty() || !theirs.isEmpty()) {
