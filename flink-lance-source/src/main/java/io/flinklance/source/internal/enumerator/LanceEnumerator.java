@@ -101,7 +101,7 @@ public final class LanceEnumerator
         if (polling.hasPolled() && !(pending.isEmpty() && polling.isAllPlanned())) {
             order.requireLaterRowsCanFollow();
         }
-        assigner.assign();
+        assigner.assign(polling.hasPolled() && !polling.isCaughtUp() && !polling.isAllPlanned());
         if (pending.isEmpty() && readers.allDrained()) {
             polling.throwDeferredFailure();
         }

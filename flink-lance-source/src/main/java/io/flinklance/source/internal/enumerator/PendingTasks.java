@@ -18,6 +18,7 @@ public final class PendingTasks {
 
     private final Deque<ChangeTask> tasks = new ArrayDeque<>();
     private long weight;
+    private long weightWhenFilled;
     private int fragments;
 
     /** Says how many more tasks should be planned, which is none until the queue is half empty. */
@@ -28,6 +29,7 @@ public final class PendingTasks {
     void add(ChangeTask task) {
         tasks.add(task);
         count(task, 1);
+        weightWhenFilled = weight;
     }
 
     /** Takes back the work of a reader that failed. */
@@ -41,9 +43,12 @@ public final class PendingTasks {
         tasks.addAll(all);
     }
 
-    /** Takes the next tasks, up to one reader's share. It never mixes a first scan with later changes. */
-    List<ChangeTask> take(int readers, long maxBytes) {
-        long floor = weight - Math.min(maxBytes, weight / readers);
+    /**
+     * Takes the next tasks, up to one reader's share. It never mixes a first scan with later changes. Shares shrink with
+     * the queue, so that the readers finish together, but only when no more tasks are about to follow.
+     */
+    List<ChangeTask> take(int readers, long maxBytes, boolean moreFollow) {
+        long floor = weight - Math.min(maxBytes, (moreFollow ? weightWhenFilled : weight) / readers);
         boolean fullScan = first().commit().isFullScan();
         List<ChangeTask> taken = new ArrayList<>();
         do {

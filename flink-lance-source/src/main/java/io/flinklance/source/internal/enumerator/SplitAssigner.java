@@ -19,7 +19,7 @@ record SplitAssigner(
     /** Flink 2 keeps a metric group for each split id that a reader has ever seen, and nothing here tells splits by id. */
     private static final String SPLIT_ID = "changes";
 
-    void assign() {
+    void assign(boolean moreFollow) {
         Set<Integer> running = running();
         while (!pending.isEmpty()) {
             boolean forOwner = order.isForOwner(pending.first());
@@ -29,7 +29,8 @@ record SplitAssigner(
             }
             readers.assigned(subtask, pending.first().commit().readPosition());
             order.assigned(subtask);
-            List<ChangeTask> tasks = pending.take(forOwner ? 1 : context.currentParallelism(), settings.splitBytes());
+            List<ChangeTask> tasks =
+                    pending.take(forOwner ? 1 : context.currentParallelism(), settings.splitBytes(), moreFollow);
             context.assignSplit(new LanceSplit(SPLIT_ID, tasks), subtask);
         }
     }
