@@ -17,18 +17,24 @@ final class ListedFragments {
 
     ListedFragments(List<Fragment> inScanOrder) {
         this.all = Collections.unmodifiableList(inScanOrder);
-        int at = 1;
-        while (at < all.size()
-                && inScanOrder.get(at - 1).id() < inScanOrder.get(at).id()) {
-            at++;
-        }
-        this.byId = at >= all.size()
+        this.byId = rise(inScanOrder)
                 ? null
                 : IntStream.range(0, all.size())
                         .boxed()
                         .sorted(Comparator.comparingLong(i -> inScanOrder.get(i).id()))
                         .mapToInt(i -> i)
                         .toArray();
+    }
+
+    private static boolean rise(List<Fragment> fragments) {
+        long previous = Long.MIN_VALUE;
+        for (Fragment fragment : fragments) {
+            if (fragment.id() <= previous) {
+                return false;
+            }
+            previous = fragment.id();
+        }
+        return true;
     }
 
     boolean idsRise() {
