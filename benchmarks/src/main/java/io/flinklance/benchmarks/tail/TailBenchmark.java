@@ -12,6 +12,7 @@ import io.flinklance.internal.table.manifest.LayoutLimits;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -24,7 +25,6 @@ import java.util.Random;
 public final class TailBenchmark {
     private static final int ALLOWED_MILLIS_OVER_INTERVAL = 50;
     private static final int TARGET_VERSIONS_PER_SECOND = 1_870;
-    private static final String PEER_SECONDS = "seconds on revision 1";
 
     private TailBenchmark() {}
 
@@ -60,17 +60,15 @@ public final class TailBenchmark {
                                 .add(Stats.median(runs)));
             }
         }
+        Map<String, List<Double>> peer = Map.of();
         if (arguments.isOn("revision-1")) {
             try (WorkDirectory work = WorkDirectory.create(arguments.text("dir"));
                     Appender appender =
                             new Appender(work.path(), arguments, sizes.get(0), LayoutLimits.DEFAULT.withRevision(1))) {
-                catchUps.put(
-                        PEER_SECONDS,
-                        requireNonNull(
-                                catchUp(arguments, work.path(), appender, 1).get(TailJob.SECONDS)));
+                peer = catchUp(arguments, work.path(), appender, 1);
             }
         }
-        print(arguments, latencies, catchUps);
+        print(arguments, latencies, catchUps, peer);
     }
 
     /** Commits the versions, and returns what each job reported that then read them, in a new process. */
@@ -112,7 +110,11 @@ public final class TailBenchmark {
         return latencies;
     }
 
-    private static void print(Arguments arguments, List<Double> latencies, Map<String, List<Double>> catchUps) {
+    private static void print(
+            Arguments arguments,
+            List<Double> latencies,
+            Map<String, List<Double>> catchUps,
+            Map<String, List<Double>> peer) {
         System.out.printf(
                 "A grouped table of %s columns with fragments of %s rows, whose data files are hard links to one file."
                         + " The job reads %d columns with 2 readers, polls every %s ms and takes a checkpoint every second."
@@ -143,33 +145,33 @@ public final class TailBenchmark {
                             TailBenchmark::millis,
                             Target.NONE);
         }
+        String catchUp = "Catching up over " + arguments.text("versions") + " versions";
+        Map<String, String> times = new LinkedHashMap<>();
+        times.put(TailJob.SECONDS, catchUp + ", in a new process");
+        times.put(TailJob.START_SECONDS, "Of that, until the first version is read");
+        times.put(TailJob.JOB_SECONDS, "Until the client sees the job's end");
+        times.put(TailJob.WARM_SECONDS, catchUp + ", as its second job");
+        times.forEach((key, label) -> table.row(label, requireNonNull(catchUps.get(key)), Stats::seconds, Target.NONE));
         double versions = arguments.decimal("versions");
-        List<Double> seconds = requireNonNull(catchUps.get(TailJob.SECONDS));
-        table.row("Catching up over " + arguments.text("versions") + " versions", seconds, Stats::seconds, Target.NONE)
-                .row(
-                        "Of that, before the first version ends",
-                        requireNonNull(catchUps.get(TailJob.START_SECONDS)),
-                        Stats::seconds,
-                        Target.NONE)
-                .row(
-                        "Until the client sees the job's end",
-                        requireNonNull(catchUps.get(TailJob.JOB_SECONDS)),
-                        Stats::seconds,
-                        Target.NONE)
-                .row(
-                        "Time per version",
-                        seconds.stream().map(all -> all / versions).toList(),
-                        Stats::seconds,
-                        Target.AT_MOST_TWICE)
-                .row(
-                        "Versions per second",
-                        seconds.stream().map(all -> versions / all).toList(),
-                        Stats::count,
-                        Target.atLeast(TARGET_VERSIONS_PER_SECOND, Stats::count));
-        List<Double> peer = catchUps.get(PEER_SECONDS);
-        if (peer != null) {
-            table.row("The same on revision 1", List.of(versions / peer.get(0)), Stats::count, Target.NONE)
-                    .row("Revision 2 to revision 1", List.of(peer.get(0) / seconds.get(0)), Stats::ratio, Target.NONE);
+        for (String key : List.of(TailJob.SECONDS, TailJob.WARM_SECONDS)) {
+            String job = key.equals(TailJob.SECONDS) ? "New process: " : "Second job: ";
+            List<Double> each = requireNonNull(catchUps.get(key)).stream()
+                    .map(all -> all / versions)
+                    .toList();
+            table.row(job + "time per version", each, Stats::seconds, Target.AT_MOST_TWICE)
+                    .row(
+                            job + "versions per second",
+                            each.stream().map(time -> 1 / time).toList(),
+                            Stats::count,
+                            Target.atLeast(TARGET_VERSIONS_PER_SECOND, Stats::count));
+            for (double seconds : peer.getOrDefault(key, List.of())) {
+                table.row(job + "the same on revision 1", List.of(versions / seconds), Stats::count, Target.NONE)
+                        .row(
+                                job + "speed to revision 1's",
+                                List.of(seconds / versions / each.get(0)),
+                                Stats::ratio,
+                                Target.NONE);
+            }
         }
         System.out.println(table.row(
                 "Most heap in use after a collection",

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.internal.proto.GroupProto;
-import io.flinklance.internal.store.FailingStore;
 import io.flinklance.internal.table.group.GroupCache;
 import io.flinklance.internal.table.group.Pages;
+import io.flinklance.testing.FailingStore;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
