@@ -94,8 +94,10 @@ public final class LanceSinkOptions {
     public static final ConfigOption<Duration> FILL_MAX_DELAY = key("sink.fill.max-delay")
             .durationType()
             .defaultValue(Duration.ofMinutes(1))
-            .withDescription("Values for a large fragment are published at the first checkpoint after this time, even"
-                    + " if they are few. Each publish rewrites the fragment's file for those columns.");
+            .withDescription(
+                    "Staged values of a large fragment are published at the first checkpoint after this time, even"
+                            + " if they are few. Each publish rewrites the fragment's file for those columns."
+                            + " Sparse fills of a grouped table do not wait.");
 
     public static final ConfigOption<RejectedRecords> FILL_LOST_ROWS = key("sink.fill.lost-rows")
             .enumType(RejectedRecords.class)

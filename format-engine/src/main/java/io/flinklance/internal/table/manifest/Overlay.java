@@ -18,6 +18,13 @@ public record Overlay(int level, OpaqueBytes coverage) {
     /** A column of a fragment gets at most this many overlays. */
     public static final int MAX_LEVEL = 4;
 
+    /** A column's overlays together cover at most one row in this many. No reader depends on that. */
+    public static final int SPARSENESS = 16;
+
+    public static boolean isSparse(long coveredRows, long physicalRows) {
+        return coveredRows * SPARSENESS <= physicalRows;
+    }
+
     public static Overlay of(int level, RoaringBitmap offsets) {
         RoaringBitmap compact = offsets.clone();
         compact.runOptimize();

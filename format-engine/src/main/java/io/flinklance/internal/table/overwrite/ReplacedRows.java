@@ -3,16 +3,15 @@ package io.flinklance.internal.table.overwrite;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.group.ChangedFiles;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.lineage.CompactionMap;
 import io.flinklance.internal.table.lineage.Transition;
-import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.Transaction;
 import io.flinklance.internal.table.manifest.TransactionKind;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,27 +28,31 @@ final class ReplacedRows {
     /** After these, the table's rows are not those of the version before, whatever the fragments' ids say. */
     private static final Set<TransactionKind> REPLACING = Set.of(TransactionKind.OVERWRITE, TransactionKind.RESTORE);
 
-    /** The followed rows in one fragment, which may include deleted ones, and the files that it had when they came. */
-    private record RowsInFragment(RoaringBitmap offsets, List<DataFile> files) {}
-
     private final TableContext table;
-    private final Map<Long, RowsInFragment> places = new HashMap<>();
+
+    /** These fragments have followed rows. */
+    private final RoaringBitmap fragmentIds = new RoaringBitmap();
+
+    /** These are the offsets in those that a compaction made. In any other, all rows are followed, deleted or not. */
+    private final Map<Long, RoaringBitmap> movedTo = new HashMap<>();
+
     private Manifest current;
 
     ReplacedRows(TableContext table, Manifest start) {
         this.table = table;
         this.current = start;
-        FileResolver files = table.resolver(start, start.schema());
-        for (Fragment fragment : start.fragments()) {
-            RoaringBitmap all = RoaringBitmap.bitmapOfRange(0, fragment.physicalRows());
-            places.put(fragment.id(), new RowsInFragment(all, files.filesOf(fragment)));
-        }
+        start.fragments().forEach(fragment -> fragmentIds.add((int) fragment.id()));
     }
 
     /** The offsets of the rows in a fragment of the version last advanced to. */
     RoaringBitmap offsetsIn(long fragmentId) {
-        RowsInFragment place = places.get(fragmentId);
-        return place == null ? new RoaringBitmap() : place.offsets();
+        if (!fragmentIds.contains((int) fragmentId)) {
+            return new RoaringBitmap();
+        }
+        RoaringBitmap moved = movedTo.get(fragmentId);
+        return moved != null
+                ? moved
+                : RoaringBitmap.bitmapOfRange(0, fragment(fragmentId).physicalRows());
     }
 
     void advanceTo(Manifest target) throws LaterChange {
@@ -65,7 +68,6 @@ final class ReplacedRows {
                 current = next;
             }
         }
-        requireSameValues(places.keySet());
     }
 
     private void cross(Transition transition) throws LaterChange {
@@ -83,34 +85,32 @@ final class ReplacedRows {
             throw new LaterChange(commit + " dropped, renamed or retyped the column '"
                     + changed.get().name() + "'");
         }
+        // A fold gives columns with overlays other files for the same values.
+        boolean isFold = !transition.isGap()
+                && last.filter(known -> known.layoutOperation().equals("Fold")).isPresent();
+        List<LanceField> columns = isFold ? List.of() : ChangedFiles.columns(current, next, next.schema());
+        FileResolver filesBefore = table.resolver(current, next.schema().withFields(columns));
+        FileResolver filesAfter = table.resolver(next, next.schema().withFields(columns));
+        RoaringBitmap mayDiffer = ChangedFiles.fragments(table.groupManifests(), current, next, columns);
         List<Long> gone = new ArrayList<>();
-        for (long id : places.keySet()) {
+        boolean filled = false;
+        for (int each : mayDiffer == null ? fragmentIds : RoaringBitmap.and(fragmentIds, mayDiffer)) {
+            long id = Integer.toUnsignedLong(each);
+            Fragment before = fragment(id);
             Fragment after = next.fragment(id);
-            if (after == null || !transition.isSameFragment(fragment(id), after)) {
+            if (after == null || !transition.isSameFragment(before, after)) {
                 gone.add(id);
-            } else if (losesRows(fragment(id), next, after)) {
+            } else if (losesRows(before, next, after)) {
                 throw new LaterChange(commit + " deleted or updated some of those rows");
+            } else {
+                filled = filled || !filesBefore.filesOf(before).equals(filesAfter.filesOf(after));
             }
+        }
+        if (filled) {
+            throw new LaterChange(commit + " filled or updated a column of those rows");
         }
         if (!gone.isEmpty()) {
             followCompaction(gone, transition, commit);
-        }
-        if (!transition.isGap()
-                && last.filter(known -> known.layoutOperation().equals("Fold")).isPresent()) {
-            followFold(next);
-        }
-    }
-
-    /** A fold gives columns with overlays other files for the same values. */
-    private void followFold(Manifest next) throws LaterChange {
-        List<Long> overlaid = places.entrySet().stream()
-                .filter(place -> place.getValue().files().stream().anyMatch(file -> file.level() > 0))
-                .map(Map.Entry::getKey)
-                .toList();
-        requireSameValues(overlaid);
-        FileResolver files = table.resolver(next, next.schema());
-        for (long id : overlaid) {
-            places.put(id, new RowsInFragment(offsetsIn(id), files.filesOf(Objects.requireNonNull(next.fragment(id)))));
         }
     }
 
@@ -124,7 +124,6 @@ final class ReplacedRows {
     }
 
     private void followCompaction(List<Long> gone, Transition transition, String commit) throws LaterChange {
-        Manifest next = transition.after();
         CompactionMap compaction = new CompactionMap(table, transition);
         Map<Long, RoaringBitmap> moved = new HashMap<>();
         for (long id : gone) {
@@ -137,25 +136,10 @@ final class ReplacedRows {
                         .forEach((to, offsets) -> moved.merge(to, offsets, (a, b) -> RoaringBitmap.or(a, b)));
             }
         }
-        requireSameValues(gone);
-        FileResolver files = table.resolver(next, next.schema());
-        Map<Long, RowsInFragment> arrived = new HashMap<>();
-        moved.forEach((id, offsets) ->
-                arrived.put(id, new RowsInFragment(offsets, files.filesOf(Objects.requireNonNull(next.fragment(id))))));
-        gone.forEach(places::remove);
-        places.putAll(arrived);
-    }
-
-    /** Files are compared only when a fragment goes and at the end, since that may load every group's manifest. */
-    private void requireSameValues(Collection<Long> fragmentIds) throws LaterChange {
-        FileResolver files = table.resolver(current, current.schema());
-        for (long id : fragmentIds) {
-            if (!files.filesOf(fragment(id))
-                    .equals(Objects.requireNonNull(places.get(id)).files())) {
-                throw new LaterChange(
-                        "a version up to " + current.version() + " filled or updated a column of those rows");
-            }
-        }
+        gone.forEach(id -> fragmentIds.remove(id.intValue()));
+        gone.forEach(movedTo::remove);
+        moved.keySet().forEach(id -> fragmentIds.add(id.intValue()));
+        movedTo.putAll(moved);
     }
 
     private Fragment fragment(long id) {

@@ -15,6 +15,7 @@ import io.flinklance.internal.table.maintenance.compact.InJobCompactor;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.IndexEntry;
+import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.mutate.MutatedTable.Addresses;
 import io.flinklance.internal.table.mutate.OverlayTestBase;
 import io.flinklance.internal.table.mutate.fill.FillPart;
@@ -39,6 +40,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -55,17 +60,131 @@ class OverlayMaintenanceTest extends OverlayTestBase {
     Path view;
 
     @Test
-    void aRewriteTakesInOverlaysAndThoseThatComeDuringIt() {
+    void aRewriteTakesInOverlays() {
         create(GROUPS, 3, 1000);
         set(1L, 1500L);
         delete(2L);
-        duringNextCommit(() -> set(1L, 3L, 2500L));
 
         CompactionResult result = compact(CompactionOptions.defaults());
 
         assertThat(List.of(result.fragmentsRemoved(), result.fragmentsFolded())).containsExactly(3L, 0L);
         assertThat(table.levels("c1", 3)).containsExactly(0);
+        assertThat(changesFrom(result.version())).isEmpty();
         assertModel();
+    }
+
+    @Test
+    void cellsThatComeDuringARewriteAreCarriedOverWithoutTheirColumn() {
+        create(GROUPS, 3, 1000);
+        set(1L, 1500L);
+        delete(2L, 1001L);
+        AtomicLong lastFill = new AtomicLong();
+        duringNextCommit(() -> {
+            set(1L, 3L, 2500L);
+            delete(3L);
+            duringNextCommit(() -> {
+                set(1002L);
+                table.fill(table.filler(false), table.byKey("v string", List.of(2999L), id -> "last"));
+                lastFill.set(table.manifest().version());
+            });
+        });
+
+        compact(CompactionOptions.defaults());
+
+        Manifest rewritten = table.other.context().manifest(lastFill.get() + 1);
+        assertThat(table.other.context().resolver(rewritten, rewritten.schema()).filesOf(rewritten.fragment(3)))
+                .extracting(file -> file.coveredRows(2998).getCardinality())
+                .containsExactly(2998, 5);
+        assertThat(changesFrom(rewritten.version())).isEmpty();
+        assertThat(table.values("v")).containsEntry(2999L, "last").containsEntry(1002L, null);
+        assertModel();
+        assertLanceAgrees();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"dense fill", "many cells", "restore", "fold", "ungroup", "emptied fragment", "drop"})
+    void aRewriteThatCarriesCellsFollowsWhateverComesNext(String change) {
+        create(GROUPS, 3, 1000);
+        table.fill(table.filler(false), table.byKey("v int64", List.of(5L), id -> id));
+        set(1L);
+        long version = table.manifest().version();
+        Map<Long, Object> then = new HashMap<>(model);
+        duringNextCommit(() -> {
+            set(2L, 1500L);
+            duringNextCommit(() -> {
+                switch (change) {
+                    case "dense fill" -> set(ids(2000, 3000));
+                    case "many cells" -> {
+                        set(scattered(new Random(1), 140, 3000));
+                        table.fill(
+                                table.filler(false),
+                                table.byKey("v int64", scattered(new Random(2), 140, 3000), id -> id));
+                    }
+                    case "restore" -> {
+                        table.other.restore(version);
+                        model.putAll(then);
+                    }
+                    case "fold" -> table.other.maintenance().compact(NO_MERGES, Progress.NONE);
+                    case "ungroup" -> table.other.ungroup();
+                    case "emptied fragment" -> delete(ids(1000, 2000).toArray(Long[]::new));
+                    default -> {
+                        table.other.dropColumns(List.of("c1"));
+                        table.other.addColumns(Schemas.parse(C1).toArrow());
+                        model.replaceAll((id, value) -> null);
+                    }
+                }
+            });
+        });
+
+        compact(CompactionOptions.defaults());
+
+        assertThat(table.manifest().fragments()).hasSize(1);
+        assertThat(table.values("v")).containsEntry(5L, 5L);
+        assertModel();
+        assertLanceAgrees();
+    }
+
+    @Test
+    void aFillThatNeverRestsLosesNoCellToCompactionAViewOrUngroup() throws Exception {
+        create(GROUPS, 4, 1500);
+        AtomicBoolean done = new AtomicBoolean();
+        Semaphore commits = new Semaphore(0);
+        CompletableFuture<Void> filling = CompletableFuture.runAsync(() -> {
+            Filler filler = table.filler(false);
+            Random random = new Random(1);
+            for (long round = 0; !done.get(); round++) {
+                Long value = -round;
+                List<Long> cells = scattered(random, 3, 6000);
+                table.fill(filler, table.byKey(C1, cells, id -> value));
+                cells.forEach(id -> model.put(id, value));
+                commits.release();
+            }
+            table.publishAll(filler);
+        });
+        List<Runnable> steps = List.of(
+                () -> table.other.maintenance().compact(NO_MERGES, Progress.NONE),
+                this::publish,
+                () -> table.other.maintenance().compact(CompactionOptions.defaults(), Progress.NONE),
+                this::publish,
+                table.other::ungroup);
+
+        try {
+            for (Runnable step : steps) {
+                commits.drainPermits();
+                while (!commits.tryAcquire(6, 1, TimeUnit.SECONDS)) {
+                    filling.getNow(null);
+                }
+                step.run();
+            }
+        } finally {
+            done.set(true);
+            filling.get();
+        }
+
+        assertThat(table.manifest().fragments()).hasSize(1);
+        assertThat(byId(table.stock.rows("id", "c1"))).isEqualTo(model);
+        StockLance shown = StockLance.at(view);
+        ArrowAssert.assertSameRows(shown.exactRows(), Tables.rows(table.other.checkout(shown.version())));
     }
 
     @Test

@@ -3,7 +3,6 @@ package io.flinklance.internal.table.maintenance.compact;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.LongConsumer;
 import org.roaringbitmap.RoaringBitmap;
@@ -28,7 +27,7 @@ record CopiedFragment(
 
     /** Returns whether a column's values come from the same columns of the same files in both. */
     boolean hasSameValues(CopiedFragment other, LanceField column) {
-        return Arrays.stream(column.allIds()).allMatch(id -> holdersOf(id).equals(other.holdersOf(id)));
+        return FileChange.of(column, other.files, files).isEmpty();
     }
 
     /** Marks the copied rows that have been deleted since, given where the copy starts in the new fragment. */
@@ -37,8 +36,12 @@ record CopiedFragment(
             target.add(start, start + copiedRows());
             return;
         }
-        RoaringBitmap.andNot(deleted, skipped)
-                .forEach((int offset) -> target.add((int) (start + offset - skipped.rankLong(offset))));
+        mark(RoaringBitmap.andNot(deleted, skipped), target, start);
+    }
+
+    /** Adds the offsets that some copied rows have in the new fragment. */
+    void mark(RoaringBitmap copiedOffsets, RoaringBitmap target, long start) {
+        copiedOffsets.forEach((int offset) -> target.add((int) (start + offset - skipped.rankLong(offset))));
     }
 
     /** Passes on the values of the copied rows, out of one for each physical row. */
@@ -48,14 +51,5 @@ record CopiedFragment(
                 target.accept(values[offset]);
             }
         }
-    }
-
-    /** Returns the field's whole file and then its overlays. */
-    private List<List<Object>> holdersOf(int fieldId) {
-        return files.stream()
-                .filter(file -> file.layout().columnOf(fieldId) >= 0)
-                .map(file -> List.<Object>of(
-                        file.path(), file.baseId(), file.layout().columnOf(fieldId)))
-                .toList();
     }
 }

@@ -7,17 +7,21 @@ import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.group.FileResolver;
+import io.flinklance.internal.table.manifest.ColumnGroups;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.manifest.Overlay;
 import io.flinklance.internal.table.manifest.RowIdCodec;
 import io.flinklance.internal.table.manifest.RowLineage;
 import io.flinklance.internal.table.scan.FragmentReader;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
 import java.util.function.LongConsumer;
@@ -32,7 +36,7 @@ import org.roaringbitmap.RoaringBitmap;
  * The copy of some fragments' live rows as one fragment, kept in step with the table until it is committed.
  *
  * <p>Which rows it holds is fixed when the copy is made. Rows deleted later become its deletions. Columns whose files
- * change later are copied again, for the same rows, into a further file. Everything is decided by comparing manifests,
+ * change later are copied again, for the same rows, into a further file, or only their {@link LateCells}. Everything is decided by comparing manifests,
  * so it does not matter who made a change or how it was recorded.
  */
 final class Rewrite {
@@ -42,6 +46,7 @@ final class Rewrite {
     private List<Long> fragmentIds;
     private List<CopiedFragment> sources = List.of();
     private List<DataFile> files = List.of();
+    private LateCells late = LateCells.NONE;
     private long version;
 
     Rewrite(TableContext table, RowCopier copier, CompactionPlanner planner, List<Fragment> fragments) {
@@ -104,17 +109,38 @@ final class Rewrite {
         List<CopiedFragment> now = sources.stream()
                 .map(source -> follow(source, mergeable.get(source.fragment().id()), manifest, resolver))
                 .toList();
-        List<LanceField> stale = staleColumns(schema, now);
+        List<LanceField> changed = staleColumns(schema, now);
+        List<LanceField> stale = new ArrayList<>();
+        LateCells cells = late;
+        for (LanceField column : changed) {
+            Optional<LateCells> more = cells.with(column, sources, now);
+            cells = more.orElse(cells);
+            if (more.isEmpty()) {
+                stale.add(column);
+            }
+        }
+        cells = cells.without(stale);
+        ColumnGroups groups = manifest.groups();
+        if (groups == null
+                || !groups.isPaged()
+                || !Overlay.isSparse(cells.covered(now).getLongCardinality(), rows())) {
+            stale.addAll(columnsOf(cells, schema).fields());
+            cells = LateCells.NONE;
+        }
         if (canKeepRows(now, stale, manifest)) {
             LanceSchema dropped = schema.withFields(stale);
             IntPredicate isCurrent = id ->
                     schema.fieldById(id).isPresent() && dropped.fieldById(id).isEmpty();
-            files = withCopy(DataFile.narrowing(isCurrent).apply(files), manifest, now, stale, copied);
+            List<DataFile> kept = DataFile.narrowing(isCurrent).apply(files);
+            List<DataFile> copy = withCopy(kept, manifest, now, stale, copied);
+            files = changed.isEmpty() ? copy : withOverlay(copy, manifest, now, cells);
+            late = cells;
         } else {
             now = mergeable.values().stream()
                     .map(fragment -> begin(fragment, manifest, resolver))
                     .toList();
             files = withCopy(List.of(), manifest, now, schema.fields(), copied);
+            late = LateCells.NONE;
         }
         sources = now;
         version = manifest.version();
@@ -208,6 +234,24 @@ final class Rewrite {
             return Stream.concat(kept.stream(), Stream.of(file)).toList();
         }
         return rows > 0 && kept.isEmpty() ? List.of(copier.writeNulls(manifest, rows)) : kept;
+    }
+
+    /** Replaces any overlay among the files with one that has the cells as they are now. */
+    private List<DataFile> withOverlay(
+            List<DataFile> copy, Manifest manifest, List<CopiedFragment> from, LateCells cells) {
+        List<DataFile> all = new ArrayList<>(copy);
+        all.removeIf(file -> file.level() > 0);
+        RoaringBitmap covered = cells.covered(from);
+        LanceSchema columns = columnsOf(cells, manifest.schema());
+        if (!covered.isEmpty() && !columns.fields().isEmpty()) {
+            all.add(copier.copy(manifest, cells.select(from), columns, uncounted -> {})
+                    .asOverlay(Overlay.of(1, covered)));
+        }
+        return all;
+    }
+
+    private static LanceSchema columnsOf(LateCells cells, LanceSchema schema) {
+        return schema.retain(column -> cells.columnIds().contains(column.id()));
     }
 
     private long[] gather(Function<Fragment, long[]> values) {

@@ -14,6 +14,7 @@ import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.manifest.Overlay;
 import io.flinklance.internal.table.scan.FragmentBatch;
 import io.flinklance.internal.table.scan.FragmentReader;
 import io.flinklance.internal.table.scan.ScanTask;
@@ -27,6 +28,7 @@ import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -125,7 +127,12 @@ final class RowCopier implements AutoCloseable {
     }
 
     private void copy(CopiedFragment source, FragmentReader reader, FragmentWriter writer, LongConsumer copied) {
-        reader.selectRange(0, source.fragment().physicalRows(), source.skipped());
+        long rows = source.fragment().physicalRows();
+        if (source.copiedRows() > 0 && Overlay.isSparse(source.copiedRows(), rows)) {
+            reader.selectRows(RoaringBitmap.flip(source.skipped(), 0L, rows));
+        } else {
+            reader.selectRange(0, rows, source.skipped());
+        }
         while (!Thread.currentThread().isInterrupted()) {
             FragmentBatch batch = reader.next();
             if (batch == null) {

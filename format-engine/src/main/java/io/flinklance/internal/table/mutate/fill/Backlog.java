@@ -2,6 +2,7 @@ package io.flinklance.internal.table.mutate.fill;
 
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.Overlay;
 import java.util.List;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -43,7 +44,7 @@ record Backlog(
         long cells = stagedRows.getLongCardinality();
         long most = fragment.physicalRows() / (wasComplete() ? ROWS_PER_CELL : ROWS_PER_CELL_WHILE_PARTIAL);
         return cells <= Math.max(1, most)
-                && (cells <= FEW_CELLS || stagedRows.last() - stagedRows.first() >= cells * OverlayPlan.SPARSENESS);
+                && (cells <= FEW_CELLS || stagedRows.last() - stagedRows.first() >= cells * Overlay.SPARSENESS);
     }
 
     /** Whether the columns have a whole file that no backfill has left unfinished. */

@@ -18,14 +18,11 @@ import org.roaringbitmap.RoaringBitmap;
  * @param layers the overlays whose place it takes and then the new values, with offsets that count the covered rows
  */
 record OverlayPlan(int level, RoaringBitmap covered, List<MergeLayer> layers) {
-    /** A column's overlays cover at most one row in this many. */
-    static final int SPARSENESS = 16;
-
     /** This wrote the fewest cells in simulations of 30 to 60,000 equal fills. */
     private static final double MERGE_FACTOR = 1.5;
 
     static boolean isSparse(RoaringBitmap offsets, Fragment fragment) {
-        return offsets.getLongCardinality() * SPARSENESS <= fragment.physicalRows();
+        return Overlay.isSparse(offsets.getLongCardinality(), fragment.physicalRows());
     }
 
     /**
