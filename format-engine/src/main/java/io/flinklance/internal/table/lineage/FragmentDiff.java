@@ -97,6 +97,7 @@ public final class FragmentDiff {
                 rows -> rows.maxRows() == 0 || sources.contains(rows.fragment().id()));
         diff.added.removeIf(
                 rows -> rows.maxRows() == 0 || results.contains(rows.fragment().id()));
+        diff.removed.sort(Comparator.comparingInt(FragmentRows::position));
         diff.added.sort(Comparator.comparingInt(FragmentRows::position));
         return diff;
     }
