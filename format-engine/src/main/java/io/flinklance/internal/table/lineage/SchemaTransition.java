@@ -4,11 +4,14 @@ import io.flinklance.internal.connector.model.Fate;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.manifest.DataFile;
+import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.Transaction;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -17,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.LongFunction;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -233,7 +237,35 @@ final class SchemaTransition {
         return effect().isEdit()
                 || (effect() != CommitEffect.OVERWRITE && isKnownToBeSame.test(field, sameId))
                 || keepsAFile(field)
-                || (effect() == CommitEffect.RESTORE && restoredIds().contains(field.id()));
+                || (effect() == CommitEffect.RESTORE && restoredIds().contains(field.id()))
+                || keepsAFileOutsideTheRoot(field.id());
+    }
+
+    /** This may pass over every fragment, so it comes last. An edit never gets here. */
+    private boolean keepsAFileOutsideTheRoot(int fieldId) {
+        Manifest was = older.manifest(table).orElse(null);
+        Manifest is = newer.manifest(table).orElse(null);
+        if (was == null || is == null || (was.groups() == null && is.groups() == null)) {
+            return false;
+        }
+        Function<Fragment, Set<String>> before = pathsOf(fieldId, was);
+        Function<Fragment, Set<String>> after = pathsOf(fieldId, is);
+        return was.fragments().stream().anyMatch(fragment -> {
+            Fragment later = is.fragment(fragment.id());
+            return later != null && !Collections.disjoint(before.apply(fragment), after.apply(later));
+        });
+    }
+
+    private Function<Fragment, Set<String>> pathsOf(int fieldId, Manifest manifest) {
+        int[] ids = manifest.schema().fieldById(fieldId).orElseThrow().allIds();
+        FileResolver resolver = table.resolver(
+                manifest,
+                manifest.schema()
+                        .retain(column -> Arrays.stream(column.allIds()).anyMatch(id -> id == fieldId)));
+        return fragment -> resolver.filesOf(fragment).stream()
+                .filter(file -> Arrays.stream(ids).anyMatch(id -> file.layout().columnOf(id) >= 0))
+                .map(DataFile::path)
+                .collect(Collectors.toSet());
     }
 
     private boolean keepsAFile(LanceField field) {
