@@ -19,7 +19,7 @@ public record Overlay(int level, OpaqueBytes coverage) {
     public static final int MAX_LEVEL = 4;
 
     /** A column's overlays together cover at most one row in this many. No reader depends on that. */
-    public static final int SPARSENESS = 16;
+    public static final int SPARSENESS = 32;
 
     public static boolean isSparse(long coveredRows, long physicalRows) {
         return coveredRows * SPARSENESS <= physicalRows;

@@ -115,10 +115,10 @@ class OverlayMaintenanceTest extends OverlayTestBase {
                 switch (change) {
                     case "dense fill" -> set(ids(2000, 3000));
                     case "many cells" -> {
-                        set(scattered(new Random(1), 140, 3000));
+                        set(scattered(new Random(1), 60, 3000));
                         table.fill(
                                 table.filler(false),
-                                table.byKey("v int64", scattered(new Random(2), 140, 3000), id -> id));
+                                table.byKey("v int64", scattered(new Random(2), 60, 3000), id -> id));
                     }
                     case "restore" -> {
                         table.other.restore(version);

@@ -2,7 +2,6 @@ package io.flinklance.internal.table.maintenance.compact;
 
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
-import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.group.FileResolver;
@@ -14,7 +13,6 @@ import io.flinklance.maintenance.Progress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -64,13 +62,13 @@ final class OverlayFolder {
      */
     Folded run(Operation alsoInEachCommit, Progress progress) {
         TableMark seen = TableMark.of(table.latest());
-        RoaringBitmap left = inNewestVersion(this::search);
+        RoaringBitmap left = table.onLatest(this::search);
         long total = left.getLongCardinality();
         long version = 0;
         long fragments = 0;
         while (!left.isEmpty()) {
             try (RowCopier copier = copiers.get()) {
-                Batch batch = inNewestVersion(manifest -> write(manifest, left, copier));
+                Batch batch = table.onLatest(manifest -> write(manifest, left, copier));
                 if (!batch.folds().isEmpty()) {
                     Folded folded = commit(seen, batch.folds(), copier, alsoInEachCommit);
                     version = Math.max(version, folded.version());
@@ -84,19 +82,6 @@ final class OverlayFolder {
             LOG.info("Folded the overlays of {} fragment(s) of {} in version {}", fragments, table.uri(), version);
         }
         return new Folded(version, fragments);
-    }
-
-    /** Starts again if the version expires during the work. */
-    private <T> T inNewestVersion(Function<Manifest, T> work) {
-        Manifest manifest = table.latest();
-        try {
-            return work.apply(manifest);
-        } catch (ObjectNotFoundException e) {
-            if (table.log().find(manifest.version()).isPresent()) {
-                throw e;
-            }
-            return inNewestVersion(work);
-        }
     }
 
     private RoaringBitmap search(Manifest manifest) {

@@ -69,7 +69,7 @@ class FillCostTest extends MutationTestBase {
     }
 
     @ParameterizedTest
-    @CsvSource({"1, 200, 2.5", "30, 20, 4.5", "300, 4, 12"})
+    @CsvSource({"1, 200, 2.5", "30, 20, 4.5", "300, 2, 12"})
     void scatteredCellsCostAFewTimesTheirSize(int checkpoints, int cells, double bound) {
         String column = "e fixed_size_list:float:128";
         create("auto", 1, ROWS);

@@ -66,8 +66,8 @@ class SparseFillTest extends OverlayTestBase {
         }
 
         assertThat(wholeFiles)
-                .as("the first, and one for each sixteenth of the rows")
-                .hasSizeBetween(3, 4);
+                .as("the first, and one for each time that they outgrew the overlays")
+                .hasSizeBetween(5, 7);
         assertThat(depths).containsExactlyInAnyOrder(0, 1, 2, 3, 4);
         assertThat(table.store.listNames(Staging.DIRECTORY)).isEmpty();
         assertLanceAgrees();
