@@ -118,6 +118,18 @@ class BoundsTest extends StageTestBase {
     }
 
     @Test
+    void readersGetEqualSharesWhileMoreIsToBePlanned() throws Exception {
+        append(1);
+        appendCopies(2_499);
+        try (Stage stage = new Stage(ids().option("scan.split-size", "1 gb"), 4)) {
+            for (List<byte[]> held : stage.settle().checkpoint().readers()) {
+                assertThat(StateSerializer.SPLIT.deserialize(1, held.get(0)).tasks())
+                        .hasSize(PendingTasks.MAX_FRAGMENTS / 4);
+            }
+        }
+    }
+
+    @Test
     void aPassingErrorIsRetriedWithBackOffAndALastingOneFailsTheJob() throws Exception {
         append(1);
         try (Stage stage = new Stage(ids().option("scan.poll-retries", "3"), 1)) {

@@ -58,6 +58,10 @@ enum Figure {
         return Target.atMost(64_000 + 32.0 * cells, Stats::bytes);
     }
 
+    boolean isMetBy(double value) {
+        return target.isMet().test(List.of(value));
+    }
+
     void addTo(SizeTable table, List<Double> bySize) {
         table.row(label, bySize, format, target);
     }

@@ -10,6 +10,7 @@ import io.flinklance.internal.expr.RowPredicate.Relation;
 import io.flinklance.internal.store.Request;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.table.RowBatches;
 import io.flinklance.testing.ArrowAssert;
 import io.flinklance.testing.FailingStore;
 import io.flinklance.testing.RowEdits;
@@ -58,6 +59,22 @@ class TableScanTest {
         assertThat(rows(spec)).containsExactly(List.of(3L), List.of(5L), List.of(6L), List.of(7L), List.of(8L));
         assertThat(rows(spec.withLimit(3))).containsExactly(List.of(3L), List.of(5L), List.of(6L));
         assertThat(rows(spec.withLimit(0))).isEmpty();
+    }
+
+    @Test
+    void onlyColumnsOfUnknownWidthBeginWithASmallBatch() {
+        Tables.append(
+                table,
+                "id int64, text string",
+                LongStream.range(0, 2_048)
+                        .mapToObj(id -> List.<Object>of(id, "row " + id))
+                        .toList());
+
+        try (RowBatches numbers = table.latest().scan(List.of("id"));
+                RowBatches both = table.latest().scan()) {
+            assertThat(numbers.next().getRowCount()).isEqualTo(2_048);
+            assertThat(both.next().getRowCount()).isEqualTo(128);
+        }
     }
 
     @Test
