@@ -21,12 +21,15 @@ public final class IndexCoverage {
     private static final String LOSES_ROWS = "it would lose their rows";
     private static final String KEEPS_DELETED_ROWS = "it would keep their deleted rows";
 
-    /** The fragments that an index, or one of its segments, keeps from being rewritten. */
-    private record Objection(String index, String reason, RoaringBitmap fragments) {}
+    /** The fragments that an index, or one of its segments, keeps from being rewritten: always, or while they have deleted rows. */
+    private record Objection(String index, String reason, RoaringBitmap fragments, boolean always) {
+        RoaringBitmap kept(RoaringBitmap withDeletedRows) {
+            return always ? fragments : RoaringBitmap.and(fragments, withDeletedRows);
+        }
+    }
 
     private final List<RoaringBitmap> following = new ArrayList<>();
     private final List<Objection> objections = new ArrayList<>();
-    private final RoaringBitmap kept = new RoaringBitmap();
 
     public IndexCoverage(Manifest manifest, String table, boolean lossAllowed) {
         for (IndexEntry index : manifest.indices()) {
@@ -38,14 +41,14 @@ public final class IndexCoverage {
             if (kind == IndexKind.UNKNOWN) {
                 String reason = "its type '" + index.typeUrl() + "' in version " + index.typeVersion()
                         + " is not known here. Compact with Lance, or drop the index";
-                addObjection(index, reason, covered);
+                objections.add(new Objection(index.name(), reason, covered, true));
             } else if (kind != IndexKind.ADDRESSING) {
                 following.add(covered);
             }
             if (kind == IndexKind.ADDRESSING && !lossAllowed) {
-                addObjection(index, LOSES_ROWS, covered);
+                objections.add(new Objection(index.name(), LOSES_ROWS, covered, true));
             } else if (kind == IndexKind.RANKING && !lossAllowed) {
-                addObjection(index, KEEPS_DELETED_ROWS, RoaringBitmap.and(covered, withDeletedRows(manifest)));
+                objections.add(new Objection(index.name(), KEEPS_DELETED_ROWS, covered, false));
             }
         }
     }
@@ -65,24 +68,21 @@ public final class IndexCoverage {
         return covered;
     }
 
-    private static RoaringBitmap withDeletedRows(Manifest manifest) {
-        return RoaringBitmap.bitmapOf(manifest.fragments().stream()
-                .filter(fragment -> fragment.deletedRows() > 0)
-                .mapToInt(fragment -> (int) fragment.id())
-                .toArray());
+    private boolean mayBeRewritten(Fragment fragment) {
+        return objections.stream()
+                .noneMatch(objection -> objection.fragments().contains((int) fragment.id())
+                        && (objection.always() || fragment.deletedRows() > 0));
     }
 
-    private void addObjection(IndexEntry index, String reason, RoaringBitmap fragments) {
-        objections.add(new Objection(index.name(), reason, fragments));
-        kept.or(fragments);
+    public boolean mayKeepAny() {
+        return !objections.isEmpty();
     }
 
-    public boolean mayBeRewritten(Fragment fragment) {
-        return !kept.contains((int) fragment.id());
-    }
-
-    public boolean keepsAny() {
-        return !kept.isEmpty();
+    /** Returns the fragments that must not be rewritten, given those that have deleted rows. */
+    public RoaringBitmap kept(RoaringBitmap withDeletedRows) {
+        RoaringBitmap kept = new RoaringBitmap();
+        objections.forEach(objection -> kept.or(objection.kept(withDeletedRows)));
+        return kept;
     }
 
     /** Returns a key that is equal for fragments that may be merged. */
@@ -104,13 +104,14 @@ public final class IndexCoverage {
     }
 
     /** Returns a sentence for each index that keeps some of these fragments from being rewritten. */
-    public List<String> explain(List<Fragment> fragments) {
+    public List<String> explain(RoaringBitmap fragments, RoaringBitmap withDeletedRows) {
         Map<String, Long> counts = new LinkedHashMap<>();
         for (Objection objection : objections) {
-            fragments.stream()
-                    .filter(fragment -> objection.fragments().contains((int) fragment.id()))
-                    .forEach(fragment -> counts.merge(
-                            "under index '" + objection.index() + "', because " + objection.reason(), 1L, Long::sum));
+            long count = RoaringBitmap.andCardinality(fragments, objection.kept(withDeletedRows));
+            if (count > 0) {
+                counts.merge(
+                        "under index '" + objection.index() + "', because " + objection.reason(), count, Long::sum);
+            }
         }
         return counts.entrySet().stream()
                 .map(count -> "Left alone " + count.getValue() + (count.getValue() == 1 ? " fragment " : " fragments ")

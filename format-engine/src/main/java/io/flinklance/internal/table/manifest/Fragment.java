@@ -49,7 +49,8 @@ public record Fragment(
         return lineage.isInline() ? this : withLineage(lineage.map(sequence -> sequence.readBy(pages)));
     }
 
-    Fragment withInlineLineage() {
+    /** Reads the row ids and row versions that are objects of their own. */
+    public Fragment withInlineLineage() {
         return lineage.isInline() ? this : withLineage(lineage.map(sequence -> RowSequence.of(sequence.bytes())));
     }
 }

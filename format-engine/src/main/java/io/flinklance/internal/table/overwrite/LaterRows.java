@@ -85,7 +85,7 @@ public final class LaterRows {
         requireNothingStaged(base, rows);
         FileResolver files = table.resolver(base, base.schema());
         Map<Fragment, RoaringBitmap> kept = new LinkedHashMap<>();
-        for (Fragment fragment : base.fragments()) {
+        for (Fragment fragment : rows.fragmentsWithOtherRows()) {
             RoaringBitmap offsets = rows.offsetsIn(fragment.id());
             if (hasRowsBesides(offsets, base, fragment)) {
                 // An overwrite empties the groups, so a fragment must bring its files along.
@@ -99,24 +99,38 @@ public final class LaterRows {
     }
 
     private ReplacedRows followTo(Manifest base) throws LaterChange {
-        if (replacedRows == null) {
-            if (replaced.version() == 0) {
-                throw new LaterChange("the table did not exist when the overwrite began");
-            }
-            Manifest start = table.history()
-                    .tryLoad(replaced.version())
-                    .orElseThrow(() -> new LaterChange("that version has expired, so later rows cannot be told apart"));
-            if (!replaced.is(start)) {
-                throw new LaterChange("the table has been made anew");
-            }
-            replacedRows = new ReplacedRows(table, start);
-        }
+        boolean resumes = replacedRows != null;
         try {
+            if (replacedRows == null) {
+                replacedRows = new ReplacedRows(table, replacedManifest());
+            }
             replacedRows.advanceTo(base);
+            return replacedRows;
         } catch (ObjectNotFoundException e) {
+            // The file may be the base's own, and then the next attempt can still tell.
+            if (table.history().hasExpired(base)) {
+                throw e;
+            }
+            if (resumes) {
+                // An earlier attempt's version may have expired, while the replaced one is held.
+                replacedRows = null;
+                return followTo(base);
+            }
             throw new LaterChange("a file that tells what happened to them has expired (" + e.getMessage() + ")");
         }
-        return replacedRows;
+    }
+
+    private Manifest replacedManifest() throws LaterChange {
+        if (replaced.version() == 0) {
+            throw new LaterChange("the table did not exist when the overwrite began");
+        }
+        Manifest start = table.history()
+                .tryLoad(replaced.version())
+                .orElseThrow(() -> new LaterChange("that version has expired, so later rows cannot be told apart"));
+        if (!replaced.is(start)) {
+            throw new LaterChange("the table has been made anew");
+        }
+        return start;
     }
 
     private boolean hasRowsBesides(RoaringBitmap offsets, Manifest base, Fragment fragment) {

@@ -31,17 +31,20 @@ final class ReplacedRows {
     private final TableContext table;
 
     /** These fragments have followed rows. */
-    private final RoaringBitmap fragmentIds = new RoaringBitmap();
+    private final RoaringBitmap fragmentIds;
 
     /** These are the offsets in those that a compaction made. In any other, all rows are followed, deleted or not. */
     private final Map<Long, RoaringBitmap> movedTo = new HashMap<>();
+
+    /** Every other fragment is as it was at the start. */
+    private final RoaringBitmap touched = new RoaringBitmap();
 
     private Manifest current;
 
     ReplacedRows(TableContext table, Manifest start) {
         this.table = table;
         this.current = start;
-        start.fragments().forEach(fragment -> fragmentIds.add((int) fragment.id()));
+        this.fragmentIds = start.fragments().ids();
     }
 
     /** The offsets of the rows in a fragment of the version last advanced to. */
@@ -53,6 +56,11 @@ final class ReplacedRows {
         return moved != null
                 ? moved
                 : RoaringBitmap.bitmapOfRange(0, fragment(fragmentId).physicalRows());
+    }
+
+    /** Gives at least those fragments of the version last advanced to that have other rows. */
+    Iterable<Fragment> fragmentsWithOtherRows() {
+        return () -> current.fragments().withIds(touched).iterator();
     }
 
     void advanceTo(Manifest target) throws LaterChange {
@@ -92,6 +100,7 @@ final class ReplacedRows {
         FileResolver filesBefore = table.resolver(current, next.schema().withFields(columns));
         FileResolver filesAfter = table.resolver(next, next.schema().withFields(columns));
         RoaringBitmap mayDiffer = ChangedFiles.fragments(table.groupManifests(), current, next, columns);
+        touched.or(mayDiffer != null ? mayDiffer : next.fragments().ids());
         List<Long> gone = new ArrayList<>();
         boolean filled = false;
         for (int each : mayDiffer == null ? fragmentIds : RoaringBitmap.and(fragmentIds, mayDiffer)) {

@@ -341,7 +341,7 @@ class PagedExpiryTest {
         return table;
     }
 
-    private static List<DataFile> filesOf(TestTable table, long fragment) {
+    static List<DataFile> filesOf(TestTable table, long fragment) {
         Manifest latest = table.latest();
         return table.writer.context().resolver(latest, latest.schema()).filesOf(latest.fragment(fragment));
     }

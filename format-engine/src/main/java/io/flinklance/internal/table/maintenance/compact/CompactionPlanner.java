@@ -14,14 +14,15 @@ import io.flinklance.internal.table.scan.FragmentReader;
 import io.flinklance.maintenance.CompactionOptions;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /** Chooses the fragments to rewrite, and cuts them, in scan order, into merges that each become one fragment. */
 public final class CompactionPlanner {
@@ -45,10 +46,18 @@ public final class CompactionPlanner {
 
     private static final int FRAGMENTS_PER_VERSION = 100;
 
-    /** @param mergeKey only fragments with equal keys may be merged */
-    private record Candidate(Fragment fragment, long bytes, List<Boolean> mergeKey) {
-        long rows() {
-            return fragment.liveRows();
+    /** A commit replaces at most this many fragments, since each takes heap until then. */
+    static final int MAX_MERGED = 10_000;
+
+    /**
+     * What a plan needs of a fragment. There may be a million of these.
+     *
+     * @param mergeKey only fragments with equal keys may be merged
+     */
+    record Candidate(long id, long rows, long deletedRows, long bytes, List<Boolean> mergeKey) {
+        static Candidate of(Fragment fragment, List<DataFile> files, List<Boolean> mergeKey) {
+            long bytes = files.stream().mapToLong(DataFile::sizeBytes).sum();
+            return new Candidate(fragment.id(), fragment.liveRows(), fragment.deletedRows(), bytes, mergeKey);
         }
 
         long liveBytes() {
@@ -56,7 +65,7 @@ public final class CompactionPlanner {
         }
 
         double deadShare() {
-            return fragment.deletedRows() / (double) Math.max(1, fragment.physicalRows());
+            return deletedRows / (double) Math.max(1, rows + deletedRows);
         }
     }
 
@@ -65,7 +74,12 @@ public final class CompactionPlanner {
     private Set<Long> leftAlone = Set.of();
 
     /** These fragments' dictionaries are too full to take a neighbour's, so no later plan reads them again. */
-    private final Set<Long> full = new HashSet<>();
+    private final RoaringBitmap full = new RoaringBitmap();
+
+    private final PromisingFragments promising = new PromisingFragments();
+
+    /** A job says once which indices are in its way, as that takes a look at all their fragments. */
+    private boolean explained;
 
     /** This is the grouped version that a job saw first, or in which it last searched for overlays. */
     private @Nullable Manifest searched;
@@ -91,7 +105,7 @@ public final class CompactionPlanner {
     }
 
     /** These fragments become one. */
-    record PlannedMerge(List<Fragment> fragments, long bytes) {}
+    record PlannedMerge(List<Candidate> fragments, long bytes) {}
 
     IndexCoverage coverage(TableContext table, Manifest manifest) {
         return new IndexCoverage(manifest, table.uri(), options.indexLossAllowed());
@@ -100,13 +114,30 @@ public final class CompactionPlanner {
     List<PlannedMerge> plan(TableContext table, Manifest manifest) {
         IndexCoverage indices = coverage(table, manifest);
         DictionaryFit dictionaries = new DictionaryFit(table, manifest);
-        full.removeIf(id -> manifest.fragment(id) == null);
-        return cut(chosen(candidates(table, manifest, indices, indices::mayBeRewritten)), fragments -> {
-            int count = dictionaries.fitting(fragments);
-            if (count == 1 && fragments.size() > 1) {
-                full.add(fragments.get(0).id());
+        follow(table, manifest);
+        RoaringBitmap ids = RoaringBitmap.andNot(promising.ids(), indices.kept(promising.withDeletedRows()));
+        return cut(chosen(candidates(table, manifest, indices, ids)), some -> {
+            int count = dictionaries.fitting(some.stream().map(Candidate::id).toList());
+            if (count == 1 && some.size() > 1) {
+                full.add((int) some.get(0).id());
+                promising.doubt(some.get(0).id());
             }
             return count;
+        });
+    }
+
+    private void follow(TableContext table, Manifest manifest) {
+        // Only the writers of a flat table use an id again.
+        if (manifest.groups() == null && !full.isEmpty()) {
+            full.and(manifest.fragments().ids());
+        }
+        FileResolver resolver = table.resolver(manifest, manifest.schema());
+        promising.follow(table, manifest, fragment -> {
+            if (fragment.deletedRows() == 0 && fragment.liveRows() * 2 > options.targetRows()) {
+                return false;
+            }
+            Candidate candidate = Candidate.of(fragment, resolver.filesOf(fragment), List.of());
+            return isSmall(candidate) || isWasteful(candidate);
         });
     }
 
@@ -139,12 +170,16 @@ public final class CompactionPlanner {
     /** Says which indices keep fragments of this version from being compacted. */
     List<String> explain(TableContext table, Manifest manifest) {
         IndexCoverage indices = coverage(table, manifest);
-        if (!indices.keepsAny()) {
+        if (explained || !indices.mayKeepAny()) {
             return List.of();
         }
-        return indices.explain(cut(chosen(candidates(table, manifest, indices, any -> true)), List::size).stream()
-                .flatMap(merge -> merge.fragments().stream())
-                .toList());
+        follow(table, manifest);
+        RoaringBitmap wanted = new RoaringBitmap();
+        cut(chosen(candidates(table, manifest, indices, promising.ids())), List::size)
+                .forEach(merge -> merge.fragments().forEach(fragment -> wanted.add((int) fragment.id())));
+        List<String> reasons = indices.explain(wanted, promising.withDeletedRows());
+        explained = tiered && !reasons.isEmpty();
+        return reasons;
     }
 
     private List<Candidate> chosen(List<Candidate> candidates) {
@@ -155,7 +190,7 @@ public final class CompactionPlanner {
     }
 
     private List<Candidate> candidates(
-            TableContext table, Manifest manifest, IndexCoverage indices, Predicate<Fragment> mayBeRewritten) {
+            TableContext table, Manifest manifest, IndexCoverage indices, RoaringBitmap ids) {
         FileResolver resolver = table.resolver(manifest, manifest.schema());
 
         // File version 2.0 cannot store the null that a struct is in a fragment with no file for it.
@@ -164,25 +199,24 @@ public final class CompactionPlanner {
                         .filter(LanceField::isStruct)
                         .toList()
                 : List.of();
-        List<Candidate> candidates = new ArrayList<>();
-        for (Fragment fragment : manifest.fragments()) {
-            if (!leftAlone.contains(fragment.id())
-                    && mayBeRewritten.test(fragment)
-                    && (fragment.deletedRows() > 0 || fragment.liveRows() * 2 <= options.targetRows())) {
-                List<DataFile> files = resolver.filesOf(fragment);
-                Stream<Boolean> held = structs.stream()
-                        .map(struct -> files.stream().anyMatch(file -> FragmentReader.holds(file.layout(), struct)));
-                candidates.add(new Candidate(
-                        fragment,
-                        files.stream().mapToLong(DataFile::sizeBytes).sum(),
-                        Stream.concat(indices.mergeKey(fragment).stream(), held).toList()));
-            }
-        }
-        return candidates;
+        Map<List<Boolean>, List<Boolean>> keys = new HashMap<>();
+        return manifest.fragments()
+                .withIds(ids)
+                .filter(fragment -> !leftAlone.contains(fragment.id()))
+                .map(fragment -> {
+                    List<DataFile> files = resolver.filesOf(fragment);
+                    Stream<Boolean> held = structs.stream()
+                            .map(struct ->
+                                    files.stream().anyMatch(file -> FragmentReader.holds(file.layout(), struct)));
+                    List<Boolean> key = Stream.concat(indices.mergeKey(fragment).stream(), held)
+                            .toList();
+                    return Candidate.of(fragment, files, keys.computeIfAbsent(key, first -> first));
+                })
+                .toList();
     }
 
     private boolean isSmall(Candidate candidate) {
-        return !full.contains(candidate.fragment().id())
+        return !full.contains((int) candidate.id())
                 && candidate.rows() * 2 <= options.targetRows()
                 && candidate.liveBytes() * 2 <= options.targetBytes();
     }
@@ -191,8 +225,7 @@ public final class CompactionPlanner {
         double share = candidate.deadShare();
         return tiered
                 ? share >= 0.3
-                        && (candidate.fragment().deletedRows() >= MIN_DEAD_ROWS
-                                || candidate.bytes() * share >= MIN_DEAD_BYTES)
+                        && (candidate.deletedRows() >= MIN_DEAD_ROWS || candidate.bytes() * share >= MIN_DEAD_BYTES)
                 : share >= 0.1;
     }
 
@@ -215,7 +248,7 @@ public final class CompactionPlanner {
     }
 
     /** @param fitting how many of some fragments, from the first on, can share a file */
-    private List<PlannedMerge> cut(List<Candidate> chosen, ToIntFunction<List<Fragment>> fitting) {
+    private List<PlannedMerge> cut(List<Candidate> chosen, ToIntFunction<List<Candidate>> fitting) {
         List<PlannedMerge> merges = new ArrayList<>();
         for (int start = 0; start < chosen.size(); ) {
             Candidate first = chosen.get(start);
@@ -225,19 +258,15 @@ public final class CompactionPlanner {
             for (; end < chosen.size() && chosen.get(end).mergeKey().equals(first.mergeKey()); end++) {
                 rows += chosen.get(end).rows();
                 bytes += chosen.get(end).liveBytes();
-                if (rows > options.targetRows() || bytes > options.targetBytes()) {
+                if (end - start == MAX_MERGED || rows > options.targetRows() || bytes > options.targetBytes()) {
                     break;
                 }
             }
-            end = start
-                    + fitting.applyAsInt(chosen.subList(start, end).stream()
-                            .map(Candidate::fragment)
-                            .toList());
+            end = start + fitting.applyAsInt(chosen.subList(start, end));
             if (end - start > 1 || isWasteful(first) || (!tiered && first.deadShare() > 0)) {
                 List<Candidate> merged = chosen.subList(start, end);
                 merges.add(new PlannedMerge(
-                        merged.stream().map(Candidate::fragment).toList(),
-                        merged.stream().mapToLong(Candidate::liveBytes).sum()));
+                        merged, merged.stream().mapToLong(Candidate::liveBytes).sum()));
             }
             start = end;
         }

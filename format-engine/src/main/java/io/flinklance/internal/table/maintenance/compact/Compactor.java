@@ -3,12 +3,10 @@ package io.flinklance.internal.table.maintenance.compact;
 import io.flinklance.CommitConflictException;
 import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.FileVersion;
-import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.maintenance.compact.CompactionPlanner.PlannedMerge;
-import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.maintenance.CompactionResult;
 import io.flinklance.maintenance.Progress;
@@ -40,6 +38,8 @@ public final class Compactor {
     private final TableContext table;
     private final Supplier<RowCopier> copiers;
 
+    private record PlannedVersion(Manifest manifest, List<PlannedMerge> merges) {}
+
     public Compactor(
             TableContext table, Function<FileVersion, FileWriteOptions> fileOptions, BufferAllocator allocator) {
         this(table, () -> new RowCopier(table, fileOptions, allocator, (fragment, reader) -> {}));
@@ -51,12 +51,15 @@ public final class Compactor {
     }
 
     public CompactionResult run(CompactionPlanner planner, Progress progress) {
-        Manifest planned = table.latest();
-        planned.requireWritable(table.uri());
-        List<PlannedMerge> merges = planner.plan(table, planned);
+        PlannedVersion plan = table.onLatest(manifest -> {
+            manifest.requireWritable(table.uri());
+            return new PlannedVersion(manifest, planner.plan(table, manifest));
+        });
+        Manifest planned = plan.manifest();
+        List<PlannedMerge> merges = plan.merges();
         long total = merges.stream()
                 .flatMap(merge -> merge.fragments().stream())
-                .mapToLong(Fragment::liveRows)
+                .mapToLong(CompactionPlanner.Candidate::rows)
                 .sum();
         AtomicLong done = new AtomicLong();
         LongConsumer copied = rows -> progress.report("rewriting rows", Math.min(done.addAndGet(rows), total), total);
@@ -68,7 +71,13 @@ public final class Compactor {
         for (List<PlannedMerge> together : byCommit(merges)) {
             try (RowCopier copier = copiers.get()) {
                 List<Rewrite> rewrites = together.stream()
-                        .map(merge -> new Rewrite(table, copier, planner, merge.fragments()))
+                        .map(merge -> new Rewrite(
+                                table,
+                                copier,
+                                planner,
+                                merge.fragments().stream()
+                                        .map(CompactionPlanner.Candidate::id)
+                                        .toList()))
                         .toList();
                 rewrites.forEach(rewrite -> catchUp(rewrite, copied));
                 // Whatever changed during the long copy is made up for before the race for a version begins.
@@ -97,7 +106,9 @@ public final class Compactor {
                 ? new OverlayFolder.Folded(0, 0)
                 : new OverlayFolder(table, copiers, column -> toFold.contains(column.id()), planner::isWorthFolding)
                         .run(draft -> {}, progress);
-        List<String> leftAlone = planner.explain(table, merges.isEmpty() ? planned : table.latest());
+        List<String> leftAlone = planned.indices().isEmpty() && merges.isEmpty()
+                ? List.of()
+                : table.onLatest(manifest -> planner.explain(table, manifest));
         return new CompactionResult(
                 Math.max(version, folded.version()), removed, added, rewritten, dropped, leftAlone, folded.fragments());
     }
@@ -107,8 +118,12 @@ public final class Compactor {
         for (int from = 0; from < merges.size(); ) {
             int limit = Math.min(merges.size(), from + REWRITES_PER_COMMIT);
             long bytes = merges.get(from).bytes();
+            int fragments = merges.get(from).fragments().size();
             int to = from + 1;
-            while (to < limit && bytes + merges.get(to).bytes() <= BYTES_PER_COMMIT) {
+            while (to < limit
+                    && bytes + merges.get(to).bytes() <= BYTES_PER_COMMIT
+                    && fragments + merges.get(to).fragments().size() <= CompactionPlanner.MAX_MERGED) {
+                fragments += merges.get(to).fragments().size();
                 bytes += merges.get(to++).bytes();
             }
             commits.add(merges.subList(from, to));
@@ -118,15 +133,10 @@ public final class Compactor {
     }
 
     private void catchUp(Rewrite rewrite, LongConsumer copied) {
-        Manifest manifest = table.latest();
-        try {
+        table.onLatest(manifest -> {
             rewrite.catchUp(manifest, copied);
-        } catch (ObjectNotFoundException e) {
-            if (table.log().find(manifest.version()).isPresent()) {
-                throw e;
-            }
-            catchUp(rewrite, copied);
-        }
+            return manifest;
+        });
     }
 
     private long commit(TableMark planned, List<Rewrite> rewrites, RowCopier copier) {

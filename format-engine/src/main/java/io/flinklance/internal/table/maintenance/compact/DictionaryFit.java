@@ -11,6 +11,7 @@ import io.flinklance.internal.table.scan.FragmentBatch;
 import io.flinklance.internal.table.scan.FragmentReader;
 import io.flinklance.internal.table.scan.ScanTask;
 import java.util.List;
+import java.util.Objects;
 import org.apache.arrow.memory.BufferAllocator;
 
 /** Finds the fragments whose narrow dictionary columns fit one file together, by reading those columns. */
@@ -28,13 +29,14 @@ final class DictionaryFit {
     }
 
     /** Returns how many fragments from the start of the list fit, and at least one. */
-    int fitting(List<Fragment> fragments) {
+    int fitting(List<Long> fragments) {
         if (columns.fields().isEmpty() || fragments.size() == 1) {
             return fragments.size();
         }
         DictionaryRoom room = DictionaryRoom.ofNewFile(columns, manifest.fileVersion());
         int count = 0;
-        while (count < fragments.size() && admit(room, fragments.get(count))) {
+        while (count < fragments.size()
+                && admit(room, Objects.requireNonNull(manifest.fragment(fragments.get(count))))) {
             count++;
         }
         return Math.max(1, count);

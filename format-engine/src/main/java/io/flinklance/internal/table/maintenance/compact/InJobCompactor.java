@@ -32,7 +32,6 @@ public final class InJobCompactor {
     private final Set<Long> skipped = new HashSet<>();
     private final CompactionPlanner planner = CompactionPlanner.tiered();
     private @Nullable Fragment current;
-    private boolean explained;
 
     public InJobCompactor(
             TableContext table, Function<FileVersion, FileWriteOptions> fileOptions, BufferAllocator allocator) {
@@ -54,10 +53,7 @@ public final class InJobCompactor {
             current = null;
             try {
                 CompactionResult result = compactor.run(planner.without(skipped), Progress.NONE);
-                if (!explained) {
-                    result.leftAlone().forEach(note -> LOG.warn("Compacting {}: {}", table.uri(), note));
-                    explained = !result.leftAlone().isEmpty();
-                }
+                result.leftAlone().forEach(note -> LOG.warn("Compacting {}: {}", table.uri(), note));
                 return result;
             } catch (RowTooLargeException e) {
                 skipCurrentFragment(e);

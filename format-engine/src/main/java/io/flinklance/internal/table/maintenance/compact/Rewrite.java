@@ -49,11 +49,11 @@ final class Rewrite {
     private LateCells late = LateCells.NONE;
     private long version;
 
-    Rewrite(TableContext table, RowCopier copier, CompactionPlanner planner, List<Fragment> fragments) {
+    Rewrite(TableContext table, RowCopier copier, CompactionPlanner planner, List<Long> fragmentIds) {
         this.planner = planner;
         this.table = table;
         this.copier = copier;
-        this.fragmentIds = fragments.stream().map(Fragment::id).toList();
+        this.fragmentIds = fragmentIds;
     }
 
     /** Returns the old fragments that the copy stands for. */
@@ -105,7 +105,8 @@ final class Rewrite {
                         .map(manifest::fragment)
                         .filter(Objects::nonNull)
                         .toList())
-                .forEach(fragment -> mergeable.put(fragment.id(), fragment));
+                // The copy needs the row ids of a fragment that goes, and by then their objects may have expired.
+                .forEach(fragment -> mergeable.put(fragment.id(), fragment.withInlineLineage()));
         List<CopiedFragment> now = sources.stream()
                 .map(source -> follow(source, mergeable.get(source.fragment().id()), manifest, resolver))
                 .toList();
