@@ -31,7 +31,7 @@ public final class OverlayBenchmark {
 
     public static void main(String[] args) {
         Arguments arguments =
-                Arguments.parse(args, "rows=300000,1000000", "dimensions=128", "one-in=16", "seconds=4", "dir=");
+                Arguments.parse(args, "rows=300000,1000000", "dimensions=128", "one-in=32", "seconds=4", "dir=");
         MarkdownTable report = new MarkdownTable(
                 "Rows",
                 "Columns",
@@ -49,13 +49,10 @@ public final class OverlayBenchmark {
                         List.of(), fragment.overlays(FEW_CELLS), fragment.overlays(rows / arguments.integer("one-in")));
                 List<List<String>> projections = new ArrayList<>(List.of(fragment.columns()));
                 fragment.columns().forEach(name -> projections.add(List.of(name)));
+                // The first pass warms the compiler up.
+                projections.forEach(columns -> medianSeconds(fragment, columns, cases, arguments.decimal("seconds")));
                 for (List<String> columns : projections) {
-                    List<ScanTask> tasks = cases.stream()
-                            .map(overlays -> fragment.task(columns, overlays))
-                            .toList();
-                    // The first pass warms the compiler up.
-                    medianSeconds(fragment, tasks, arguments.decimal("seconds"));
-                    double[] seconds = medianSeconds(fragment, tasks, arguments.decimal("seconds"));
+                    double[] seconds = medianSeconds(fragment, columns, cases, arguments.decimal("seconds"));
                     report.row(
                             Stats.count(rows),
                             String.join(", ", columns),
@@ -69,7 +66,10 @@ public final class OverlayBenchmark {
         System.out.println(String.join(" ", arguments.toCommandLine()) + "; " + Stats.machine());
     }
 
-    private static double[] medianSeconds(OverlaidFragment fragment, List<ScanTask> tasks, double duration) {
+    private static double[] medianSeconds(
+            OverlaidFragment fragment, List<String> columns, List<List<DataFile>> cases, double duration) {
+        List<ScanTask> tasks =
+                cases.stream().map(overlays -> fragment.task(columns, overlays)).toList();
         List<List<Long>> nanos =
                 tasks.stream().<List<Long>>map(task -> new ArrayList<>()).toList();
         long begun = System.nanoTime();

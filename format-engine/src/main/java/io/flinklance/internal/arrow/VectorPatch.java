@@ -65,7 +65,9 @@ public final class VectorPatch {
                 try (ArrowBuf data = fixed instanceof BitVector
                         ? bits(FieldVector::getDataBuffer)
                         : values(splices, oldCount, fixed.getTypeWidth())) {
-                    load(validity, data);
+                    if (splices.moves) {
+                        load(validity, data);
+                    }
                 }
             } else if (target instanceof StructVector) {
                 patchChildren(splices, untouched);
@@ -97,7 +99,9 @@ public final class VectorPatch {
         RawBuffer[] theirs = views(FieldVector::getOffsetBuffer);
         int oldContents = old.offset(oldCount, large);
         Splices contents = new Splices(splices.size);
-        try (ArrowBuf offsets = own(target.getOffsetBuffer(), splices.moves, (newCount + 1L) * (large ? 8 : 4))) {
+        try (ArrowBuf offsets = splices.moves
+                ? allocate((newCount + 1L) * (large ? Long.BYTES : Integer.BYTES))
+                : retained(target.getOffsetBuffer())) {
             RawBuffer into = RawBuffer.of(offsets);
             int read = 0;
             int written = 0;
@@ -133,26 +137,29 @@ public final class VectorPatch {
     private ArrowBuf values(Splices changes, int count, long width) {
         RawBuffer old = RawBuffer.of(target.getDataBuffer());
         RawBuffer[] theirs = views(FieldVector::getDataBuffer);
-        try (ArrowBuf result = own(target.getDataBuffer(), changes.moves, ((long) count + changes.growth) * width)) {
-            RawBuffer into = RawBuffer.of(result);
-            int read = 0;
-            int written = 0;
+        if (!changes.moves) {
             for (int i = 0; i < changes.size; i++) {
-                int kept = changes.at[i] - read;
-                if (changes.moves) {
-                    into.putBytes(written * width, old, read * width, kept * width);
-                }
-                into.putBytes(
-                        (written + kept) * width,
+                old.putBytes(
+                        changes.at[i] * width,
                         theirs[changes.source[i]],
                         changes.from[i] * width,
                         changes.inserted[i] * width);
-                written += kept + changes.inserted[i];
-                read += kept + changes.removed[i];
             }
-            if (changes.moves) {
-                into.putBytes(written * width, old, read * width, (count - read) * width);
+            return retained(target.getDataBuffer());
+        }
+        try (ArrowBuf result = allocate(((long) count + changes.growth) * width)) {
+            RawBuffer into = RawBuffer.of(result);
+            long read = 0;
+            long written = 0;
+            for (int i = 0; i < changes.size; i++) {
+                long kept = changes.at[i] * width - read;
+                long inserted = changes.inserted[i] * width;
+                into.putBytes(written, old, read, kept);
+                into.putBytes(written + kept, theirs[changes.source[i]], changes.from[i] * width, inserted);
+                written += kept + inserted;
+                read += kept + changes.removed[i] * width;
             }
+            into.putBytes(written, old, read, count * width - read);
             return retained(result);
         }
     }
@@ -161,25 +168,28 @@ public final class VectorPatch {
     private ArrowBuf bits(Function<FieldVector, ArrowBuf> buffer) {
         RawBuffer old = RawBuffer.of(buffer.apply(target));
         RawBuffer[] theirs = views(buffer);
-        try (ArrowBuf result = own(buffer.apply(target), splices.moves, (newCount + 63L) / Long.SIZE * Long.BYTES)) {
-            if (!splices.moves && allSet(old, theirs)) {
-                return retained(result);
+        if (!splices.moves) {
+            if (!allSet(old, theirs)) {
+                for (int i = 0; i < splices.size; i++) {
+                    old.putBits(splices.at[i], theirs[splices.source[i]], splices.from[i], splices.inserted[i]);
+                }
             }
+            return retained(buffer.apply(target));
+        }
+        try (ArrowBuf result = allocate((newCount + 63L) / Long.SIZE * Long.BYTES)) {
+            // A bitmap must have no bit set beyond its last value.
+            result.setZero(0, result.capacity());
             RawBuffer into = RawBuffer.of(result);
             int read = 0;
             int written = 0;
             for (int i = 0; i < splices.size; i++) {
                 int kept = splices.at[i] - read;
-                if (splices.moves) {
-                    into.putBits(written, old, read, kept);
-                }
+                into.putBits(written, old, read, kept);
                 into.putBits(written + kept, theirs[splices.source[i]], splices.from[i], splices.inserted[i]);
                 written += kept + splices.inserted[i];
                 read += kept + splices.removed[i];
             }
-            if (splices.moves) {
-                into.putBits(written, old, read, oldCount - read);
-            }
+            into.putBits(written, old, read, oldCount - read);
             return retained(result);
         }
     }
@@ -198,15 +208,8 @@ public final class VectorPatch {
         return buffer;
     }
 
-    /** Returns a new buffer if values move, and otherwise the old one once more. The caller closes it. */
-    private ArrowBuf own(ArrowBuf old, boolean moves, long newBytes) {
-        if (!moves) {
-            return retained(old);
-        }
-        ArrowBuf fresh = target.getAllocator().buffer(newBytes);
-        // A bitmap must have no bit set beyond its last value.
-        fresh.setZero(Math.max(0, newBytes - Long.BYTES), Math.min(newBytes, Long.BYTES));
-        return fresh;
+    private ArrowBuf allocate(long bytes) {
+        return target.getAllocator().buffer(bytes);
     }
 
     private void load(ArrowBuf... buffers) {
