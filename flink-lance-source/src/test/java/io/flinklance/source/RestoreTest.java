@@ -15,6 +15,7 @@ import io.flinklance.source.internal.Query;
 import io.flinklance.source.internal.ScanSettings;
 import io.flinklance.source.internal.runtime.ScanSource;
 import io.flinklance.table.TableOptions;
+import io.flinklance.testing.Overlays;
 import io.flinklance.testing.RowEdits;
 import io.flinklance.testing.Tables;
 import java.time.ZoneOffset;
@@ -33,6 +34,7 @@ import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.roaringbitmap.RoaringBitmap;
 
 class RestoreTest extends StageTestBase {
     private LanceSourceBuilder changelog() {
@@ -55,6 +57,30 @@ class RestoreTest extends StageTestBase {
         List<String> expected = readAll(changelog());
         assertThat(expected).hasSize(32);
 
+        assertThat(changelogRestoredAtEveryRow()).isEqualTo(expected);
+    }
+
+    @Test
+    void aRestoreAtEveryRowOfTasksWithOverlaysLosesAndRepeatsNothing() throws Exception {
+        Tables.create(table, "auto", COLUMNS, Tables.longs(0, 9, 2));
+        Overlays.put(table, 0, 1, List.of("c1"), RoaringBitmap.bitmapOf(1, 7), at -> List.of(-1L));
+        Overlays.put(table, 0, 1, List.of("id"), RoaringBitmap.bitmapOf(7, 8), at -> List.of(15L - at));
+        RowEdits.delete(table, id -> id == 1);
+
+        assertThat(changelogRestoredAtEveryRow().stream().skip(9))
+                .containsExactly(
+                        "-U[1, 1001]",
+                        "+U[1, -1]",
+                        "-U[7, 1007]",
+                        "+U[7, -1]",
+                        "-D[7, -1]",
+                        "-D[8, 1008]",
+                        "+I[8, -1]",
+                        "+I[7, 1008]",
+                        "-D[1, -1]");
+    }
+
+    private List<String> changelogRestoredAtEveryRow() throws Exception {
         List<String> rows = new ArrayList<>();
         Stage.Checkpoint last = null;
         for (boolean more = true; more; ) {
@@ -68,7 +94,7 @@ class RestoreTest extends StageTestBase {
                 last = stage.checkpoint();
             }
         }
-        assertThat(rows).isEqualTo(expected);
+        return rows;
     }
 
     @Test

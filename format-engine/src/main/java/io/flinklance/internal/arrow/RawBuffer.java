@@ -87,8 +87,8 @@ record RawBuffer(long address, long size) {
         for (int word = 0; word < words; word++) {
             all &= MemoryUtil.getLong(first + (long) word * Long.BYTES);
         }
-        for (int bit = words * Long.SIZE; bit < count; bit++) {
-            all &= -(MemoryUtil.getByte(first + (bit >>> 3)) >> (bit & 7) & 1);
+        for (int bit = words * Long.SIZE; bit < count; bit += Byte.SIZE) {
+            all &= MemoryUtil.getByte(first + bit / Byte.SIZE) | (-1L << Math.min(count - bit, Byte.SIZE));
         }
         return all == -1;
     }
