@@ -30,8 +30,8 @@ public final class OverlayBenchmark {
     private OverlayBenchmark() {}
 
     public static void main(String[] args) {
-        Arguments arguments =
-                Arguments.parse(args, "rows=300000,1000000", "dimensions=128", "one-in=32", "seconds=4", "dir=");
+        Arguments arguments = Arguments.parse(
+                args, "rows=300000,1000000", "dimensions=128", "one-in=" + Overlay.SPARSENESS, "seconds=4", "dir=");
         MarkdownTable report = new MarkdownTable(
                 "Rows",
                 "Columns",
