@@ -76,6 +76,22 @@ const commands = {
     }
   },
   scan: async () => save((await table()).query()),
+  async select(...columns) {
+    const query = (await table()).query();
+    query.selectColumns(columns);
+    await save(query);
+  },
+  update: async (filter, column, value) => (await table()).update(filter, [[column, value]]),
+  async upsertHistory(key, ...files) {
+    const connection = await Connection.new(path.dirname(location), {});
+    const [first, ...later] = files.map((file) => fs.readFileSync(file));
+    const created = await connection.createTable(path.basename(location, ".lance"), first, "create", [], {
+      new_table_enable_stable_row_ids: "true",
+    });
+    for (const rows of later) {
+      await created.mergeInsert([key]).whenMatchedUpdateAll().whenNotMatchedInsertAll().execute(rows);
+    }
+  },
   query: async (filter) => save(await filtered(filter)),
   async queryWithoutIndices(filter) {
     // LanceDB has no switch for scalar indices, but it cannot look into this form.

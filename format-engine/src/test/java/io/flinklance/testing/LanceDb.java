@@ -87,6 +87,25 @@ public enum LanceDb {
             return run(Table::batches, "scan");
         }
 
+        /** The rows with only these columns, which may be such as {@code _rowid}. */
+        public List<List<Object>> select(String... columns) {
+            return run(
+                    Table::batches,
+                    Stream.concat(Stream.of("select"), Stream.of(columns)).toArray(String[]::new));
+        }
+
+        /** Sets a column to a SQL expression in the rows that match the filter. */
+        public Table update(String filter, String column, String value) {
+            return change("update", filter, column, value);
+        }
+
+        /** Creates the table with stable row ids from the first Arrow file, and upserts each of the others. */
+        public Table upsertHistory(String key, List<Path> files) {
+            return change(Stream.concat(
+                            Stream.of("upsertHistory", key), files.stream().map(Path::toString))
+                    .toArray(String[]::new));
+        }
+
         /** The rows that match a SQL filter, found through any index that applies. */
         public List<List<Object>> query(String filter) {
             return run(Table::batches, "query", filter);

@@ -15,6 +15,7 @@ import io.flinklance.internal.table.mutate.PartEdits;
 import io.flinklance.internal.table.mutate.append.Appender;
 import io.flinklance.internal.table.mutate.fill.Filler;
 import io.flinklance.internal.table.mutate.key.KeyIndex;
+import io.flinklance.internal.table.mutate.upsert.RowIdSorter;
 import io.flinklance.internal.table.mutate.upsert.Upserter;
 import java.nio.file.Path;
 import java.util.LinkedHashSet;
@@ -57,9 +58,14 @@ public final class WriteCommitter implements AutoCloseable {
     /** @param indexDirectory on local disk, for the key index */
     public static WriteCommitter ofUpserts(TargetTable table, Path indexDirectory, BufferAllocator allocator) {
         KeyIndex index = new KeyIndex(table.context, indexDirectory, allocator);
+        RowIdSorter sorter = new RowIdSorter(
+                table.context,
+                version -> table.options.fileOptions(version, table.options.memoryBudget() / 4),
+                allocator);
         return new WriteCommitter(
                 table,
-                new Upserter(table.context, index, table.options.mayAddColumns(), table.options::createIfMissing));
+                new Upserter(
+                        table.context, index, sorter, table.options.mayAddColumns(), table.options::createIfMissing));
     }
 
     public static WriteCommitter ofFills(TargetTable table, FillSettings settings, BufferAllocator allocator) {

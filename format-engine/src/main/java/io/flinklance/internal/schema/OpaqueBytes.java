@@ -37,6 +37,11 @@ public final class OpaqueBytes {
         return bytes.clone();
     }
 
+    /** Returns the array itself, which the caller must not change. */
+    public byte[] unwrap() {
+        return bytes;
+    }
+
     public ByteBuffer asBuffer() {
         return ByteBuffer.wrap(bytes).asReadOnlyBuffer();
     }

@@ -32,6 +32,7 @@ public final class TableContext implements AutoCloseable {
     private final ObjectStore store;
     private final Map<String, String> storageOptions;
     private final History history;
+    private final RowIdGrowth rowIdGrowth;
     private final GroupManifests groupManifests;
     private final Pages pages;
     private final LayoutLimits limits;
@@ -49,6 +50,7 @@ public final class TableContext implements AutoCloseable {
         this.limits = limits;
         this.pages = new Pages(store, cache);
         this.store = store;
+        this.rowIdGrowth = new RowIdGrowth(store.uri());
         this.storageOptions = Map.copyOf(storageOptions);
         this.history = new History(store, pages);
         this.groupManifests = new GroupManifests(store, cache);
@@ -83,6 +85,10 @@ public final class TableContext implements AutoCloseable {
 
     public History history() {
         return history;
+    }
+
+    public RowIdGrowth rowIdGrowth() {
+        return rowIdGrowth;
     }
 
     public VersionLog log() {

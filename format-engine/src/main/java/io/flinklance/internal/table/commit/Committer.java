@@ -122,6 +122,7 @@ public final class Committer {
                 mayHaveLanded = false;
                 return null;
             }
+            table.rowIdGrowth().committed(next, bytes.length);
             return schemaFirst
                     ? attempt(operation, losses)
                     : new CommitResult(next, true, losses, staged.bytes() + bytes.length, staged.groupManifests());

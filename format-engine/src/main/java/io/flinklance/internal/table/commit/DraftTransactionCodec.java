@@ -137,8 +137,11 @@ final class DraftTransactionCodec {
 
     private static List<ByteString> listed(Iterable<Fragment> fragments, boolean withFiles) {
         List<ByteString> encoded = new ArrayList<>();
-        fragments.forEach(each -> encoded.add(UnsafeByteOperations.unsafeWrap(
-                FragmentCodec.encode(withFiles ? each : each.withLineage(RowLineage.NONE), withFiles))));
+        fragments.forEach(each -> encoded.add(
+                withFiles
+                        ? FragmentCodec.encodeAsView(each)
+                        : UnsafeByteOperations.unsafeWrap(
+                                FragmentCodec.encode(each.withLineage(RowLineage.NONE), false))));
         return encoded;
     }
 

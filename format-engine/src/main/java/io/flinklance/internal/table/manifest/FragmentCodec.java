@@ -1,6 +1,8 @@
 package io.flinklance.internal.table.manifest;
 
+import com.google.protobuf.ByteString;
 import com.google.protobuf.CodedOutputStream;
+import com.google.protobuf.UnsafeByteOperations;
 import com.google.protobuf.WireFormat;
 import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.proto.TableProto;
@@ -151,6 +153,30 @@ public final class FragmentCodec {
             throw new IllegalStateException("A fragment outgrew its computed size", e);
         }
         return bytes;
+    }
+
+    /** Returns what {@link #encode} gives with files, but refers to the row ids and row versions instead of copying them. */
+    public static ByteString encodeAsView(Fragment fragment) {
+        RowLineage lineage = fragment.lineage();
+        return UnsafeByteOperations.unsafeWrap(encode(fragment.withLineage(RowLineage.NONE), true))
+                .concat(viewIfSet(5, lineage.rowIds()))
+                .concat(viewIfSet(7, lineage.updatedAt()))
+                .concat(viewIfSet(9, lineage.createdAt()));
+    }
+
+    private static ByteString viewIfSet(int field, OpaqueBytes bytes) {
+        if (bytes.isEmpty()) {
+            return ByteString.EMPTY;
+        }
+        byte[] head = new byte[framedSize(bytes.size()) - bytes.size()];
+        CodedOutputStream out = CodedOutputStream.newInstance(head);
+        try {
+            out.writeTag(field, WireFormat.WIRETYPE_LENGTH_DELIMITED);
+            out.writeUInt32NoTag(bytes.size());
+        } catch (IOException e) {
+            throw new IllegalStateException("A fragment outgrew its computed size", e);
+        }
+        return UnsafeByteOperations.unsafeWrap(head).concat(UnsafeByteOperations.unsafeWrap(bytes.unwrap()));
     }
 
     static int size(Fragment fragment, boolean withFiles) {

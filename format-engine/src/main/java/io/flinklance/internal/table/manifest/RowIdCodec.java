@@ -1,253 +1,208 @@
 package io.flinklance.internal.table.manifest;
 
-import com.google.protobuf.ByteString;
-import com.google.protobuf.Message;
 import io.flinklance.CorruptDataException;
-import io.flinklance.internal.proto.RowIdProto;
 import io.flinklance.internal.schema.OpaqueBytes;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.Arrays;
-import java.util.BitSet;
 import java.util.List;
-import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.PeekableIntIterator;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Reads and writes the sequences of stable row ids and row versions, one value per physical row. */
+/**
+ * Reads and writes the sequences of stable row ids and row versions, one value per physical row. Sequences are walked
+ * run by run, so only the methods that return all values take memory for each row.
+ */
 public final class RowIdCodec {
-    /** Beyond this, a bitmap over a run's span takes more room than its values. */
-    private static final int MAX_SPAN_PER_VALUE = 48;
+    private enum Sequence {
+        ROW_IDS,
+        CREATED_AT,
+        UPDATED_AT;
 
-    private static final int MIN_MEAN_RUN = 16;
+        /** Returns the value of a row within a run: ids count up, and versions repeat. */
+        long valueAt(long first, long rowInRun) {
+            return this == ROW_IDS ? first + rowInRun : first;
+        }
+    }
+
+    /** Takes the rows from one offset up to another, and the value of the first. */
+    private interface RunConsumer {
+        void accept(long fromInclusive, long toExclusive, long first);
+    }
+
+    /** The rows of a fragment, less the skipped offsets. */
+    public record KeptRows(Fragment fragment, RoaringBitmap skipped) {}
 
     private RowIdCodec() {}
 
     public static long[] rowIds(Fragment fragment) {
-        try {
-            List<RowIdProto.Segment> segments = RowIdProto.IdSequence.parseFrom(
-                            fragment.lineage().rowIds().asBuffer())
-                    .getSegmentsList();
-            requireLength(fragment, segments);
-            return segments.stream().flatMapToLong(RowIdCodec::values).toArray();
-        } catch (IOException | ArithmeticException e) {
-            throw damaged(fragment, e);
-        }
+        return all(fragment, Sequence.ROW_IDS);
     }
 
     public static long[] createdAt(Fragment fragment) {
-        return versions(fragment, fragment.lineage().createdAt());
+        return all(fragment, Sequence.CREATED_AT);
     }
 
     public static long[] updatedAt(Fragment fragment) {
-        return versions(fragment, fragment.lineage().updatedAt());
+        return all(fragment, Sequence.UPDATED_AT);
+    }
+
+    /** Returns the ids at these offsets, which must not fall. */
+    public static long[] rowIds(Fragment fragment, int[] offsets) {
+        return some(fragment, Sequence.ROW_IDS, offsets);
+    }
+
+    /** Returns the creation versions at these offsets, which must not fall. */
+    public static long[] createdAt(Fragment fragment, int[] offsets) {
+        return some(fragment, Sequence.CREATED_AT, offsets);
+    }
+
+    /** @throws CorruptDataException unless each sequence has one value for each row */
+    public static void check(Fragment fragment) {
+        for (Sequence sequence : Sequence.values()) {
+            walk(fragment, sequence, (from, to, first) -> {});
+        }
     }
 
     /** Returns the lineage of rows that are new in {@code version}. */
     public static RowLineage fresh(long firstRowId, long rows, long version) {
-        OpaqueBytes versions = bytesOf(RowIdProto.VersionSequence.newBuilder().addRuns(run(0, rows, version)));
-        OpaqueBytes ids = bytesOf(RowIdProto.IdSequence.newBuilder().addSegments(range(firstRowId, firstRowId + rows)));
-        return new RowLineage(ids, versions, versions);
+        OpaqueBytes versions = uniform(rows, version);
+        return new RowLineage(IdSegmentCodec.encodeRange(firstRowId, firstRowId + rows), versions, versions);
     }
 
     /** Returns the lineage of rows that keep their identity in a new fragment. */
     public static RowLineage of(long[] rowIds, long[] createdAt, long[] updatedAt) {
-        return new RowLineage(encodeIds(rowIds), encodeVersions(createdAt), encodeVersions(updatedAt));
+        return new RowLineage(IdSegmentCodec.encode(rowIds), encodeVersions(createdAt), encodeVersions(updatedAt));
+    }
+
+    /** Returns the lineage of rows that keep their identity, and are all written in {@code version}. */
+    public static RowLineage of(long[] rowIds, long[] createdAt, long version) {
+        return new RowLineage(
+                IdSegmentCodec.encode(rowIds), encodeVersions(createdAt), uniform(rowIds.length, version));
+    }
+
+    /** Returns the lineage of a fragment that holds these rows, in order. */
+    public static RowLineage joined(List<KeptRows> sources) {
+        sources.forEach(source -> check(source.fragment()));
+        long rows = sources.stream()
+                .mapToLong(source ->
+                        source.fragment().physicalRows() - source.skipped().getLongCardinality())
+                .sum();
+        long[] ids = new long[Math.toIntExact(rows)];
+        int[] next = {0};
+        VersionRunCodec createdAt = new VersionRunCodec();
+        VersionRunCodec updatedAt = new VersionRunCodec();
+        for (KeptRows source : sources) {
+            walkKept(source, Sequence.ROW_IDS, (from, to, first) -> {
+                for (long row = 0; row < to - from; row++) {
+                    ids[next[0]++] = first + row;
+                }
+            });
+            walkKept(source, Sequence.CREATED_AT, (from, to, version) -> createdAt.add(version, to - from));
+            walkKept(source, Sequence.UPDATED_AT, (from, to, version) -> updatedAt.add(version, to - from));
+        }
+        return new RowLineage(IdSegmentCodec.encode(ids), createdAt.finish(), updatedAt.finish());
     }
 
     /** Stamps the given offsets, or all rows, as updated in {@code version}. */
     public static RowLineage updated(Fragment fragment, @Nullable RoaringBitmap offsets, long version) {
         RowLineage lineage = fragment.lineage();
         if (offsets == null) {
-            return lineage.withUpdatedAt(
-                    fresh(0, fragment.physicalRows(), version).updatedAt());
+            return lineage.withUpdatedAt(uniform(fragment.physicalRows(), version));
         }
-        long[] versions = updatedAt(fragment);
-        offsets.stream().forEach(offset -> versions[offset] = version);
-        return lineage.withUpdatedAt(encodeVersions(versions));
+        VersionRunCodec runs = new VersionRunCodec();
+        long[] end = {0};
+        walkKept(new KeptRows(fragment, offsets), Sequence.UPDATED_AT, (from, to, earlier) -> {
+            runs.add(version, from - end[0]);
+            runs.add(earlier, to - from);
+            end[0] = to;
+        });
+        runs.add(version, fragment.physicalRows() - end[0]);
+        return lineage.withUpdatedAt(runs.finish());
     }
 
-    private static long[] versions(Fragment fragment, OpaqueBytes encoded) {
-        if (encoded.isEmpty()) {
-            return LongStream.generate(() -> 1).limit(fragment.physicalRows()).toArray();
-        }
+    private static long[] all(Fragment fragment, Sequence sequence) {
+        // A damaged row count must not size the array.
+        walk(fragment, sequence, (from, to, first) -> {});
+        long[] values = new long[Math.toIntExact(fragment.physicalRows())];
+        walk(fragment, sequence, (from, to, first) -> {
+            for (int offset = (int) from; offset < to; offset++) {
+                values[offset] = sequence.valueAt(first, offset - from);
+            }
+        });
+        return values;
+    }
+
+    private static long[] some(Fragment fragment, Sequence sequence, int[] offsets) {
+        long[] values = new long[offsets.length];
+        int[] next = {0};
+        walk(fragment, sequence, (from, to, first) -> {
+            for (; next[0] < offsets.length && offsets[next[0]] < to; next[0]++) {
+                values[next[0]] = sequence.valueAt(first, offsets[next[0]] - from);
+            }
+        });
+        return values;
+    }
+
+    /** Cuts the skipped offsets out of the runs. */
+    private static void walkKept(KeptRows rows, Sequence sequence, RunConsumer kept) {
+        PeekableIntIterator skipped = rows.skipped().getIntIterator();
+        walk(rows.fragment(), sequence, (from, to, first) -> {
+            for (long start = from; start < to; ) {
+                boolean cut = skipped.hasNext() && Integer.toUnsignedLong(skipped.peekNext()) < to;
+                long end = cut ? Integer.toUnsignedLong(skipped.next()) : to;
+                if (end > start) {
+                    kept.accept(start, end, sequence.valueAt(first, start - from));
+                }
+                start = end + 1;
+            }
+        });
+    }
+
+    private static void walk(Fragment fragment, Sequence sequence, RunConsumer runs) {
+        long rows = fragment.physicalRows();
+        long[] covered = {0};
+        IdSegmentCodec.RunReader counted = (first, length) -> {
+            long from = covered[0];
+            covered[0] = Math.addExact(from, length);
+            if (covered[0] <= rows) {
+                runs.accept(from, covered[0], first);
+            }
+        };
+        RowLineage lineage = fragment.lineage();
+        OpaqueBytes encoded = switch (sequence) {
+            case ROW_IDS -> lineage.rowIds();
+            case CREATED_AT -> lineage.createdAt();
+            case UPDATED_AT -> lineage.updatedAt();
+        };
         try {
-            List<RowIdProto.VersionRun> runs =
-                    RowIdProto.VersionSequence.parseFrom(encoded.asBuffer()).getRunsList();
-            requireLength(
-                    fragment, runs.stream().map(RowIdProto.VersionRun::getSpan).toList());
-            long[] versions = new long[Math.toIntExact(fragment.physicalRows())];
-            int at = 0;
-            for (RowIdProto.VersionRun run : runs) {
-                // A span's values repeat after compaction; only its length means anything.
-                int end = at + (int) length(run.getSpan());
-                Arrays.fill(versions, at, end, run.getVersion());
-                at = end;
+            if (sequence == Sequence.ROW_IDS) {
+                IdSegmentCodec.decode(encoded, counted);
+            } else if (encoded.isEmpty()) {
+                counted.accept(1, rows);
+            } else {
+                VersionRunCodec.decode(encoded, counted);
             }
-            return versions;
+            if (covered[0] != rows) {
+                throw new IOException("they cover " + covered[0] + " of " + rows + " rows");
+            }
         } catch (IOException | ArithmeticException e) {
-            throw damaged(fragment, e);
+            throw new CorruptDataException(
+                    "The manifest's row ids or row versions of fragment " + fragment.id() + " are damaged: "
+                            + e.getMessage(),
+                    e);
         }
     }
 
-    private static void requireLength(Fragment fragment, List<RowIdProto.Segment> segments) throws IOException {
-        long total = 0;
-        for (RowIdProto.Segment segment : segments) {
-            total = Math.addExact(total, length(segment));
-        }
-        if (total != fragment.physicalRows()) {
-            throw new IOException("they cover " + total + " of " + fragment.physicalRows() + " rows");
-        }
-    }
-
-    private static long length(RowIdProto.Segment segment) throws IOException {
-        long length = switch (segment.getFormCase()) {
-            case RANGE -> span(segment.getRange().getStart(), segment.getRange().getEnd());
-            case WITH_HOLES -> {
-                RowIdProto.RangeWithHoles range = segment.getWithHoles();
-                long holes = values(range.getHoles())
-                        .filter(hole -> hole >= range.getStart() && hole < range.getEnd())
-                        .distinct()
-                        .count();
-                yield span(range.getStart(), range.getEnd()) - holes;
-            }
-            case WITH_BITMAP, SORTED, UNSORTED -> values(segment).count();
-            case FORM_NOT_SET -> -1;
-        };
-        if (length < 0) {
-            throw new IOException("a segment has no valid form");
-        }
-        return length;
-    }
-
-    private static long span(long start, long end) {
-        return Math.subtractExact(end, start);
-    }
-
-    private static LongStream values(RowIdProto.Segment segment) {
-        return switch (segment.getFormCase()) {
-            case RANGE ->
-                LongStream.range(
-                        segment.getRange().getStart(), segment.getRange().getEnd());
-            case WITH_HOLES -> {
-                RowIdProto.RangeWithHoles range = segment.getWithHoles();
-                long[] holes = values(range.getHoles()).sorted().toArray();
-                yield LongStream.range(range.getStart(), range.getEnd())
-                        .filter(id -> Arrays.binarySearch(holes, id) < 0);
-            }
-            case WITH_BITMAP -> {
-                RowIdProto.RangeWithBitmap range = segment.getWithBitmap();
-                yield BitSet.valueOf(range.getBitmap().asReadOnlyByteBuffer()).stream()
-                        .mapToLong(bit -> range.getStart() + bit)
-                        .filter(id -> id < range.getEnd());
-            }
-            case SORTED -> values(segment.getSorted());
-            case UNSORTED -> values(segment.getUnsorted());
-            case FORM_NOT_SET -> LongStream.empty();
-        };
-    }
-
-    private static LongStream values(RowIdProto.Values values) {
-        return switch (values.getWidthCase()) {
-            case TWO_BYTES -> unpack(values.getTwoBytes(), Short.BYTES);
-            case FOUR_BYTES -> unpack(values.getFourBytes(), Integer.BYTES);
-            case EIGHT_BYTES -> unpack(values.getEightBytes(), Long.BYTES);
-            case WIDTH_NOT_SET -> LongStream.empty();
-        };
-    }
-
-    private static LongStream unpack(RowIdProto.Offsets packed, int width) {
-        ByteBuffer bytes = packed.getData().asReadOnlyByteBuffer().slice().order(ByteOrder.LITTLE_ENDIAN);
-        return IntStream.range(0, bytes.remaining() / width)
-                .mapToLong(i -> packed.getBase()
-                        + switch (width) {
-                            case Short.BYTES -> Short.toUnsignedLong(bytes.getShort(i * width));
-                            case Integer.BYTES -> Integer.toUnsignedLong(bytes.getInt(i * width));
-                            default -> bytes.getLong(i * width);
-                        });
-    }
-
-    private static OpaqueBytes encodeIds(long[] ids) {
-        int[] runEnds = IntStream.rangeClosed(1, ids.length)
-                .filter(i -> i == ids.length || ids[i] <= ids[i - 1] || ids[i] - ids[i - 1] > 8 * MAX_SPAN_PER_VALUE)
-                .toArray();
-        RowIdProto.IdSequence.Builder sequence = RowIdProto.IdSequence.newBuilder();
-        if (runEnds.length > 1 + ids.length / MIN_MEAN_RUN) {
-            return bytesOf(
-                    sequence.addSegments(RowIdProto.Segment.newBuilder().setUnsorted(plain(ids, 0, ids.length))));
-        }
-        int start = 0;
-        for (int end : runEnds) {
-            sequence.addSegments(rising(ids, start, end));
-            start = end;
-        }
-        return bytesOf(sequence);
-    }
-
-    private static RowIdProto.Segment rising(long[] ids, int from, int to) {
-        long first = ids[from];
-        long span = ids[to - 1] + 1 - first;
-        if (span == to - from) {
-            return range(first, first + span);
-        }
-        if (span > (long) MAX_SPAN_PER_VALUE * (to - from)) {
-            return RowIdProto.Segment.newBuilder()
-                    .setSorted(plain(ids, from, to))
-                    .build();
-        }
-        BitSet present = new BitSet();
-        Arrays.stream(ids, from, to).forEach(id -> present.set(Math.toIntExact(id - first)));
-        return RowIdProto.Segment.newBuilder()
-                .setWithBitmap(RowIdProto.RangeWithBitmap.newBuilder()
-                        .setStart(first)
-                        .setEnd(first + span)
-                        .setBitmap(ByteString.copyFrom(present.toByteArray())))
-                .build();
-    }
-
-    private static RowIdProto.Values plain(long[] ids, int from, int to) {
-        ByteBuffer bytes = ByteBuffer.allocate(Long.BYTES * (to - from)).order(ByteOrder.LITTLE_ENDIAN);
-        bytes.asLongBuffer().put(ids, from, to - from);
-        return RowIdProto.Values.newBuilder()
-                .setEightBytes(RowIdProto.Offsets.newBuilder().setData(ByteString.copyFrom(bytes)))
-                .build();
+    private static OpaqueBytes uniform(long rows, long version) {
+        VersionRunCodec runs = new VersionRunCodec();
+        runs.add(version, rows);
+        return runs.finish();
     }
 
     private static OpaqueBytes encodeVersions(long[] versions) {
-        RowIdProto.VersionSequence.Builder sequence = RowIdProto.VersionSequence.newBuilder();
-        int start = 0;
-        for (int i = 1; i <= versions.length; i++) {
-            if (i == versions.length || versions[i] != versions[start]) {
-                sequence.addRuns(run(start, i, versions[start]));
-                start = i;
-            }
-        }
-        return bytesOf(sequence);
-    }
-
-    private static RowIdProto.VersionRun run(long start, long end, long version) {
-        return RowIdProto.VersionRun.newBuilder()
-                .setSpan(range(start, end))
-                .setVersion(version)
-                .build();
-    }
-
-    private static RowIdProto.Segment range(long start, long end) {
-        return RowIdProto.Segment.newBuilder()
-                .setRange(RowIdProto.Range.newBuilder().setStart(start).setEnd(end))
-                .build();
-    }
-
-    private static OpaqueBytes bytesOf(Message.Builder message) {
-        return OpaqueBytes.wrap(message.build().toByteArray());
-    }
-
-    private static CorruptDataException damaged(Fragment fragment, Exception cause) {
-        return new CorruptDataException(
-                "The manifest's row ids or row versions of fragment " + fragment.id() + " are damaged: "
-                        + cause.getMessage(),
-                cause);
+        VersionRunCodec runs = new VersionRunCodec();
+        Arrays.stream(versions).forEach(version -> runs.add(version, 1));
+        return runs.finish();
     }
 }

@@ -39,6 +39,13 @@ public record RowLineage(RowSequence ids, RowSequence created, RowSequence updat
                         .toList();
     }
 
+    /** Returns the bytes of the sequences that are inline. */
+    public long sizeInBytes() {
+        return (long) ids.inline().size()
+                + created.inline().size()
+                + updated.inline().size();
+    }
+
     boolean isInline() {
         return ids.key().isEmpty() && created.key().isEmpty() && updated.key().isEmpty();
     }

@@ -1,13 +1,21 @@
 package io.flinklance.internal.table.manifest;
 
 import io.flinklance.internal.schema.OpaqueBytes;
+import java.lang.ref.WeakReference;
+import java.util.Map;
 import java.util.Objects;
+import java.util.WeakHashMap;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** A fragment's encoded row ids or row versions. Long ones of a revision 2 table are read only when they are needed. */
 public final class RowSequence {
     public static final String EXTENSION = ".rows";
+
+    /** For a shorter sequence, the entry would take much of what sharing saves. */
+    private static final int MIN_SHARED_BYTES = 256;
+
+    private static final Map<OpaqueBytes, WeakReference<OpaqueBytes>> IN_USE = new WeakHashMap<>();
 
     private final OpaqueBytes inline;
     /** This is empty for a sequence that is inline. */
@@ -31,7 +39,26 @@ public final class RowSequence {
     }
 
     static RowSequence of(OpaqueBytes bytes) {
-        return bytes.isEmpty() ? EMPTY : new RowSequence(bytes, "", null);
+        return bytes.isEmpty() ? EMPTY : new RowSequence(shared(bytes), "", null);
+    }
+
+    /**
+     * Returns the equal bytes that are in the heap already, if there are any. A version repeats nearly all sequences of
+     * the one before, so they are held once however many manifests, transactions and handles have them.
+     */
+    private static OpaqueBytes shared(OpaqueBytes bytes) {
+        if (bytes.size() < MIN_SHARED_BYTES) {
+            return bytes;
+        }
+        synchronized (IN_USE) {
+            WeakReference<OpaqueBytes> entry = IN_USE.get(bytes);
+            OpaqueBytes known = entry == null ? null : entry.get();
+            if (known != null) {
+                return known;
+            }
+            IN_USE.put(bytes, new WeakReference<>(bytes));
+            return bytes;
+        }
     }
 
     /** Returns this sequence if the key is empty. */

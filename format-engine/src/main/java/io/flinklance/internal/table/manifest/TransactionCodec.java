@@ -1,6 +1,8 @@
 package io.flinklance.internal.table.manifest;
 
 import com.google.protobuf.ByteString;
+import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.UnsafeByteOperations;
 import io.flinklance.CorruptDataException;
 import io.flinklance.internal.proto.GroupProto;
 import io.flinklance.internal.proto.TransactionProto;
@@ -12,10 +14,14 @@ import java.util.List;
 public final class TransactionCodec {
     private TransactionCodec() {}
 
-    /** Names {@code source} in every failure. */
+    /** Takes over the bytes, and names {@code source} in every failure. */
     public static Transaction decode(byte[] bytes, String source) {
         try {
-            TransactionProto.Record record = TransactionProto.Record.parseFrom(bytes);
+            // The fragments of a large update are neither copied nor kept.
+            CodedInputStream in = UnsafeByteOperations.unsafeWrap(bytes).newCodedInput();
+            in.enableAliasing(true);
+            TransactionProto.Record record = TransactionProto.Record.parseFrom(in);
+            TransactionProto.Rewrite rewrite = record.getRewrite();
             GroupProto.GroupDelta delta = record.getGroupDelta();
             return new Transaction(
                     record.getOperationCase() == TransactionProto.Record.OperationCase.OPERATION_NOT_SET
@@ -30,7 +36,7 @@ public final class TransactionCodec {
                     delta.getNewOrChangedGroupsList().stream()
                             .map(GroupedRootCodec::decode)
                             .toList(),
-                    () -> rewriteGroups(record.getRewrite(), source));
+                    () -> rewriteGroups(rewrite, source));
         } catch (IOException e) {
             throw damaged(source, e);
         }

@@ -2,6 +2,9 @@ package io.flinklance.internal.table.manifest;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.ExtensionRegistryLite;
+import com.google.protobuf.MessageLite;
+import com.google.protobuf.Parser;
 import com.google.protobuf.WireFormat;
 import io.flinklance.internal.schema.OpaqueBytes;
 import java.io.ByteArrayOutputStream;
@@ -54,6 +57,11 @@ final class WireCodec {
     ByteString bytes() throws IOException {
         expect(WireFormat.WIRETYPE_LENGTH_DELIMITED);
         return in.readBytes();
+    }
+
+    <T extends MessageLite> T message(Parser<T> parser) throws IOException {
+        expect(WireFormat.WIRETYPE_LENGTH_DELIMITED);
+        return in.readMessage(parser, ExtensionRegistryLite.getEmptyRegistry());
     }
 
     OpaqueBytes opaqueBytes() throws IOException {

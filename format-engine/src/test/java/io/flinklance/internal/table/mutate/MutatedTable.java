@@ -25,6 +25,7 @@ import io.flinklance.internal.table.mutate.fill.FillWriter;
 import io.flinklance.internal.table.mutate.fill.Filler;
 import io.flinklance.internal.table.mutate.key.KeyDigests;
 import io.flinklance.internal.table.mutate.key.KeyIndex;
+import io.flinklance.internal.table.mutate.upsert.RowIdSorter;
 import io.flinklance.internal.table.mutate.upsert.UpsertPart;
 import io.flinklance.internal.table.mutate.upsert.UpsertPartCodec;
 import io.flinklance.internal.table.mutate.upsert.UpsertWriter;
@@ -172,6 +173,10 @@ public final class MutatedTable implements AutoCloseable {
         Upserter upserter = new Upserter(
                 handle.context(),
                 new KeyIndex(handle.context(), directory.resolve("index"), allocator),
+                new RowIdSorter(
+                        handle.context(),
+                        version -> FileWriteOptions.defaults(version).withMemoryBudget(4 << 20),
+                        allocator),
                 true,
                 (draft, version) -> draft.startAfresh(version));
         closers.add(upserter::close);

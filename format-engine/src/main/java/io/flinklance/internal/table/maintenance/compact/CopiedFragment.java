@@ -4,7 +4,6 @@ import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import java.util.List;
-import java.util.function.LongConsumer;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -42,14 +41,5 @@ record CopiedFragment(
     /** Adds the offsets that some copied rows have in the new fragment. */
     void mark(RoaringBitmap copiedOffsets, RoaringBitmap target, long start) {
         copiedOffsets.forEach((int offset) -> target.add((int) (start + offset - skipped.rankLong(offset))));
-    }
-
-    /** Passes on the values of the copied rows, out of one for each physical row. */
-    void forEachCopied(long[] values, LongConsumer target) {
-        for (int offset = 0; offset < values.length; offset++) {
-            if (!skipped.contains(offset)) {
-                target.accept(values[offset]);
-            }
-        }
     }
 }

@@ -22,12 +22,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.function.IntPredicate;
 import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -157,8 +155,9 @@ final class Rewrite {
             start += source.copiedRows();
         }
         RowLineage lineage = draft.hasStableRowIds() && rows() > 0
-                ? RowIdCodec.of(
-                        gather(RowIdCodec::rowIds), gather(RowIdCodec::createdAt), gather(RowIdCodec::updatedAt))
+                ? RowIdCodec.joined(sources.stream()
+                        .map(source -> new RowIdCodec.KeptRows(source.fragment(), source.skipped()))
+                        .toList())
                 : RowLineage.NONE;
         List<Fragment> merged = rows() == 0 ? List.of() : List.of(new Fragment(0, rows(), files, null, lineage));
         for (long id : draft.rewrite(oldIds, merged)) {
@@ -253,11 +252,5 @@ final class Rewrite {
 
     private static LanceSchema columnsOf(LateCells cells, LanceSchema schema) {
         return schema.retain(column -> cells.columnIds().contains(column.id()));
-    }
-
-    private long[] gather(Function<Fragment, long[]> values) {
-        LongStream.Builder gathered = LongStream.builder();
-        sources.forEach(source -> source.forEachCopied(values.apply(source.fragment()), gathered));
-        return gathered.build().toArray();
     }
 }

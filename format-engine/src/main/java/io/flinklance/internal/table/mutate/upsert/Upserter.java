@@ -10,7 +10,6 @@ import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.commit.SchemaBinding;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.manifest.Fragment;
-import io.flinklance.internal.table.manifest.RowLineage;
 import io.flinklance.internal.table.mutate.LooseFile;
 import io.flinklance.internal.table.mutate.Part;
 import io.flinklance.internal.table.mutate.PartEdits;
@@ -18,6 +17,7 @@ import io.flinklance.internal.table.mutate.Staging;
 import io.flinklance.internal.table.mutate.key.IndexedRows;
 import io.flinklance.internal.table.mutate.key.KeyIndex;
 import io.flinklance.internal.table.mutate.key.KeyLog;
+import io.flinklance.internal.table.mutate.upsert.RowIdSorter.SortedCopy;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -27,6 +27,7 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +37,7 @@ import org.jspecify.annotations.Nullable;
 public final class Upserter implements PartEdits {
     private final TableContext table;
     private final KeyIndex index;
+    private final RowIdSorter sorter;
     private final boolean mayAlwaysAddColumns;
     private final BiConsumer<Draft, FileVersion> createIfMissing;
     private @Nullable Upsert planned;
@@ -48,9 +50,14 @@ public final class Upserter implements PartEdits {
      * @param index is closed with this
      */
     public Upserter(
-            TableContext table, KeyIndex index, boolean mayAddColumns, BiConsumer<Draft, FileVersion> createIfMissing) {
+            TableContext table,
+            KeyIndex index,
+            RowIdSorter sorter,
+            boolean mayAddColumns,
+            BiConsumer<Draft, FileVersion> createIfMissing) {
         this.table = table;
         this.index = index;
+        this.sorter = sorter;
         this.mayAlwaysAddColumns = mayAddColumns;
         this.createIfMissing = createIfMissing;
     }
@@ -68,6 +75,7 @@ public final class Upserter implements PartEdits {
         planned = null;
         Staging.discard(
                 table.store(), done.parts.stream().map(UpsertPart::keyLog).toList());
+        Staging.discard(table.store(), done.sorted == null ? List.of() : done.sorted.keySet());
         return new RowCounts(done.deletedRows, 0, 0, 0, 0, index.sizeInBytes());
     }
 
@@ -81,6 +89,9 @@ public final class Upserter implements PartEdits {
         private final boolean tableWasMissing;
         private final boolean mayAddColumns;
         private @Nullable List<NewRows> claimed;
+        /** By the key of the file that each stands in for. The first attempt makes them, and they serve for any later one. */
+        private @Nullable Map<String, SortedCopy> sorted;
+
         private long deletedRows;
         /** Whether the last attempt gave up keys to rows that an overwrite kept. */
         private boolean keptRows;
@@ -124,17 +135,44 @@ public final class Upserter implements PartEdits {
             if (keepsRows) {
                 index.claimKeptRows(draft, key);
             }
-            List<RowLineage> lineages = InheritedRowIds.of(draft, index, claimed);
+            List<InheritedRowIds> ids =
+                    draft.hasStableRowIds() ? InheritedRowIds.of(draft.version(), index, claimed) : List.of();
+            if (sorted == null) {
+                sorted = draft.hasStableRowIds() ? sorter.sort(claimed, ids, draft.takeRowIds(0)) : Map.of();
+            }
             deletedRows = 0;
             for (IndexedRows rows : index.claimedFragments()) {
                 deletedRows += delete(draft, rows);
             }
             for (int i = 0; i < claimed.size(); i++) {
                 NewRows rows = claimed.get(i);
-                Fragment written = rows.file().toFragment(bindings.computeIfAbsent(rows.schema(), bind));
-                long id = draft.addFragment(written.withLineage(lineages.get(i)));
+                add(
+                        draft,
+                        rows,
+                        sorted.get(rows.file().key()),
+                        ids.isEmpty() ? null : ids.get(i),
+                        bindings.computeIfAbsent(rows.schema(), bind));
+            }
+        }
+
+        private void add(
+                Draft draft,
+                NewRows rows,
+                @Nullable SortedCopy copy,
+                @Nullable InheritedRowIds ids,
+                SchemaBinding binding) {
+            Fragment written = (copy == null ? rows.file() : copy.file()).toFragment(binding);
+            if (ids != null) {
+                IntUnaryOperator writtenOffset = copy == null ? IntUnaryOperator.identity() : copy.writtenOffset();
+                written = written.withLineage(ids.lineage(writtenOffset, draft.takeRowIds(ids.newRows())));
+            }
+            long id = draft.addFragment(written);
+            if (copy == null) {
                 draft.delete(id, rows.indexed().replaced());
                 rows.indexed().drafted(draft.fragment(id));
+            } else {
+                // The index knows these rows by their written offsets, so it drops them and reads the copy's keys.
+                draft.delete(id, copy.offsetsOf(rows.indexed().replaced()));
             }
         }
 
