@@ -16,7 +16,7 @@ final class SegmentCuts {
     private static final double IMPOSSIBLE = Double.POSITIVE_INFINITY;
 
     /** Each has the bytes of its tags and lengths, and the number of ids in its header. */
-    private enum Form {
+    private enum SegmentForm {
         RANGE(4, 2),
         BITMAP(7, 2),
         HOLES(11, 3),
@@ -25,7 +25,7 @@ final class SegmentCuts {
         private final int framing;
         private final int bounds;
 
-        Form(int framing, int bounds) {
+        SegmentForm(int framing, int bounds) {
             this.framing = framing;
             this.bounds = bounds;
         }
@@ -33,26 +33,26 @@ final class SegmentCuts {
 
     /** An encoding of the ids so far, whose last segment is still open. */
     private static final class OpenSegment {
-        private final Form form;
+        private final SegmentForm form;
         private final int width;
         private double bytes = IMPOSSIBLE;
         private int start;
         private long min;
         private long max;
 
-        OpenSegment(Form form, int width) {
+        OpenSegment(SegmentForm form, int width) {
             this.form = form;
             this.width = width;
         }
 
         void add(int position, long first, long last, boolean mayHaveHoles, double cheapestBefore) {
-            double values = form == Form.ARRAY ? (double) width * (last - first + 1) : 0;
-            double extended = form == Form.ARRAY || mayHaveHoles ? bytes + extension(first, last) : IMPOSSIBLE;
+            double values = form == SegmentForm.ARRAY ? (double) width * (last - first + 1) : 0;
+            double extended = form == SegmentForm.ARRAY || mayHaveHoles ? bytes + extension(first, last) : IMPOSSIBLE;
             int boundBytes = 1 + (Long.SIZE - Long.numberOfLeadingZeros(last) + 6) / 7;
             double restarted = cheapestBefore
                     + form.framing
                     + form.bounds * boundBytes
-                    + (form == Form.BITMAP ? (last - first + 1) / 8.0 : 0);
+                    + (form == SegmentForm.BITMAP ? (last - first + 1) / 8.0 : 0);
             if (extended <= restarted) {
                 min = Math.min(min, first);
                 max = Math.max(max, last);
@@ -103,13 +103,13 @@ final class SegmentCuts {
     /** Returns the position at which each segment ends. */
     static int[] of(long[] ids, BitSet breaksInOrder) {
         List<OpenSegment> open = List.of(
-                new OpenSegment(Form.RANGE, 0),
-                new OpenSegment(Form.BITMAP, 0),
-                new OpenSegment(Form.HOLES, Short.BYTES),
-                new OpenSegment(Form.HOLES, Integer.BYTES),
-                new OpenSegment(Form.ARRAY, Short.BYTES),
-                new OpenSegment(Form.ARRAY, Integer.BYTES),
-                new OpenSegment(Form.ARRAY, Long.BYTES));
+                new OpenSegment(SegmentForm.RANGE, 0),
+                new OpenSegment(SegmentForm.BITMAP, 0),
+                new OpenSegment(SegmentForm.HOLES, Short.BYTES),
+                new OpenSegment(SegmentForm.HOLES, Integer.BYTES),
+                new OpenSegment(SegmentForm.ARRAY, Short.BYTES),
+                new OpenSegment(SegmentForm.ARRAY, Integer.BYTES),
+                new OpenSegment(SegmentForm.ARRAY, Long.BYTES));
         int[] startByEnd = new int[ids.length + 1];
         double cheapest = 0;
         for (int from = 0; from < ids.length; ) {

@@ -5,6 +5,7 @@ import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.connector.model.FillSettings;
 import io.flinklance.internal.connector.model.RowCounts;
 import io.flinklance.internal.connector.model.RowTargets;
+import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
@@ -190,7 +191,13 @@ public final class MutatedTable implements AutoCloseable {
 
     /** Each change reaches the writer by itself. A row with nothing but an id removes that key. */
     @SafeVarargs
+    @SuppressWarnings("varargs")
     public final UpsertPart upserts(String columns, List<? extends List<?>>... changes) {
+        return upserts(Schemas.parse(columns), changes);
+    }
+
+    @SafeVarargs
+    public final UpsertPart upserts(LanceSchema columns, List<? extends List<?>>... changes) {
         TableContext table = handle.context();
         WriteSchema key = schema("id int64");
         try (UpsertWriter writer = new UpsertWriter(
@@ -200,7 +207,7 @@ public final class MutatedTable implements AutoCloseable {
                 allocator)) {
             for (List<? extends List<?>> rows : changes) {
                 boolean removal = !rows.isEmpty() && rows.get(0).size() == 1;
-                WriteSchema schema = removal ? key : schema(columns);
+                WriteSchema schema = removal ? key : WriteSchema.of(manifest(), columns);
                 try (VectorSchemaRoot batch = ArrowAssert.batch(allocator, schema.schema(), rows)) {
                     RowTargets keys = new KeyDigests().ofInput(List.of(batch.getVector("id")), rows.size());
                     writer.write(

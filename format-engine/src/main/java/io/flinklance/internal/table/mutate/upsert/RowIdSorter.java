@@ -64,7 +64,7 @@ public final class RowIdSorter {
         }
     }
 
-    private record Candidate(Upserter.NewRows rows, InheritedRowIds ids, long savedBytes) {}
+    private record UnsortedFile(Upserter.NewRows rows, InheritedRowIds ids, long savedBytes) {}
 
     /** @param fileOptions their memory budget also bounds the rows that are sorted at a time */
     public RowIdSorter(
@@ -76,15 +76,15 @@ public final class RowIdSorter {
 
     /** Returns the copies by the key of the written file. */
     Map<String, SortedCopy> sort(List<Upserter.NewRows> files, List<InheritedRowIds> ids, long nextRowId) {
-        List<Candidate> candidates = IntStream.range(0, files.size())
-                .mapToObj(i -> new Candidate(files.get(i), ids.get(i), savedBytes(ids.get(i), nextRowId)))
+        List<UnsortedFile> candidates = IntStream.range(0, files.size())
+                .mapToObj(i -> new UnsortedFile(files.get(i), ids.get(i), savedBytes(ids.get(i), nextRowId)))
                 .filter(file -> file.savedBytes() >= MIN_SAVED_BYTES
                         && file.rows().file().sizeBytes() <= MAX_COPIED_PER_SAVED_BYTE * file.savedBytes())
-                .sorted(Comparator.comparingLong(Candidate::savedBytes).reversed())
+                .sorted(Comparator.comparingLong(UnsortedFile::savedBytes).reversed())
                 .toList();
         Map<String, SortedCopy> copies = new HashMap<>();
         long bytesLeft = MAX_BYTES_PER_COMMIT;
-        for (Candidate candidate : candidates) {
+        for (UnsortedFile candidate : candidates) {
             LooseFile file = candidate.rows().file();
             if (file.sizeBytes() <= bytesLeft && copies.size() < MAX_FILES_PER_COMMIT) {
                 bytesLeft -= file.sizeBytes();

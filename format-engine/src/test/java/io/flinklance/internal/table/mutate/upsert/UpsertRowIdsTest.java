@@ -6,21 +6,32 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.StorageException;
+import io.flinklance.internal.schema.FileVersion;
+import io.flinklance.internal.schema.LanceField;
+import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.Request.Kind;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.api.TableHandle;
+import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.RowIdCodec;
+import io.flinklance.internal.table.mutate.LooseFile;
 import io.flinklance.internal.table.mutate.MutatedTable;
 import io.flinklance.internal.table.mutate.MutationTestBase;
 import io.flinklance.internal.table.mutate.fill.Filler;
+import io.flinklance.internal.table.overwrite.RowWrites;
+import io.flinklance.internal.table.scan.FragmentReader;
+import io.flinklance.internal.table.scan.ScanTask;
 import io.flinklance.maintenance.CompactionOptions;
 import io.flinklance.maintenance.Progress;
+import io.flinklance.table.RowBatches;
+import io.flinklance.table.TableOptions;
 import io.flinklance.testing.ArrowAssert;
 import io.flinklance.testing.ArrowFiles;
 import io.flinklance.testing.FailingStore;
 import io.flinklance.testing.LanceDb;
+import io.flinklance.testing.RandomData;
 import io.flinklance.testing.Schemas;
 import io.flinklance.testing.Tables;
 import java.io.IOException;
@@ -36,6 +47,7 @@ import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -266,6 +278,54 @@ class UpsertRowIdsTest extends MutationTestBase {
             assertThat(table.manifest().fragments().last().rootFiles().get(0).key())
                     .isEqualTo(part.dataFiles().findFirst().orElseThrow().key());
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3, 4, 5, 6, 7, 8})
+    void aCopyKeepsValuesOfEveryType(int seed) {
+        RandomData data = new RandomData(seed, FileVersion.V2_2);
+        LanceSchema values = data.withEncodingRequests(data.schema(4, 2));
+        LanceSchema schema = WriteSchema.of(
+                        null,
+                        values.withFields(Stream.concat(
+                                        Stream.of(LanceField.of(1000, "id", "int64", true)), values.fields().stream())
+                                .toList()))
+                .schema();
+        Iterator<List<Object>> drawn = data.rows(values, 400).iterator();
+        List<List<Object>> rows = LongStream.range(0, 400)
+                .mapToObj(id ->
+                        Stream.concat(Stream.of(id), drawn.next().stream()).toList())
+                .toList();
+        List<List<Object>> even =
+                rows.stream().filter(row -> (Long) row.get(0) % 2 == 0).toList();
+        try (VectorSchemaRoot batch = ArrowAssert.batch(table.allocator, schema, even)) {
+            RowWrites.write(
+                    table.other.context(),
+                    RowWrites.Intent.CREATE,
+                    RowBatches.of(batch),
+                    TableOptions.defaults().withStableRowIds().withFileVersion("2.2"));
+        }
+        UpsertPart part = table.upserts(table.manifest().schema(), rows);
+        LooseFile written = part.dataFiles().findFirst().orElseThrow();
+        Fragment asWritten = Fragment.unassigned(written.rows(), written.toDataFile());
+        List<List<Object>> expected = new ArrayList<>();
+        try (FragmentReader reader = new FragmentReader(
+                table.other.context(),
+                ScanTask.of(
+                        table.manifest(),
+                        asWritten,
+                        asWritten.rootFiles(),
+                        table.manifest().schema()),
+                table.allocator)) {
+            reader.selectRange(0, written.rows()).forEach(batch -> expected.addAll(ArrowAssert.rows(batch.columns())));
+        }
+
+        table.upsert(table.upserter(), part);
+
+        assertThat(Tables.rows(table.other.latest()))
+                .containsExactlyInAnyOrderElementsOf(expected)
+                .hasSize(400)
+                .startsWith(expected.get(398));
     }
 
     @Test
