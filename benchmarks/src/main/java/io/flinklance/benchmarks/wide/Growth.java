@@ -54,7 +54,7 @@ public final class Growth {
             appendInTurn(tables, arguments.integer("appends"));
             for (SizedTable table : tables) {
                 if (variant == Variant.PLAIN) {
-                    measureTheRest(table, arguments.isOn("verify"));
+                    measureTheRest(table, arguments);
                 }
                 table.figures().forEach((figure, value) -> ChildJvm.report(figure.name(), value));
             }
@@ -74,16 +74,21 @@ public final class Growth {
         }
     }
 
-    private static void measureTheRest(SizedTable table, boolean verify) throws InterruptedException {
+    private static void measureTheRest(SizedTable table, Arguments arguments) throws InterruptedException {
         System.err.println("plain: planning a scan");
         table.planFullScan();
         System.err.println("plain: adding columns");
-        table.addColumns();
+        table.addNullColumn();
+        if (arguments.isOn("column-with-values")) {
+            table.addComputedColumn();
+        }
         System.err.println("plain: filling");
         table.fill();
-        System.err.println("plain: expiring");
-        table.expire();
-        if (verify) {
+        if (arguments.isOn("expire")) {
+            System.err.println("plain: expiring");
+            table.expire();
+        }
+        if (arguments.isOn("verify")) {
             System.err.println("plain: verifying");
             table.verify();
         }

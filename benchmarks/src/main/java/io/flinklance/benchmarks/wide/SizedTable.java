@@ -96,9 +96,12 @@ final class SizedTable implements AutoCloseable {
         }
     }
 
-    void addColumns() {
+    void addNullColumn() {
         writer.addColumns(OurClient.column("empty"));
         followQuietly(Figure.READ_AFTER_NULL_COLUMN);
+    }
+
+    void addComputedColumn() {
         long before = WideTables.metadataBytes(directory);
         long began = System.nanoTime();
         // The counting store would keep the name of every file.

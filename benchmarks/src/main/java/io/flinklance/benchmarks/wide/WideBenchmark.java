@@ -93,6 +93,8 @@ public final class WideBenchmark {
                 "heap=1g",
                 "sizes=20000,1000000",
                 "variants=plain,deletions,stable-row-ids,many-columns",
+                "column-with-values=on",
+                "expire=on",
                 "verify=off",
                 "chart=");
     }

@@ -16,7 +16,8 @@ class SizedTableTest {
             }
             table.note(totals);
             table.planFullScan();
-            table.addColumns();
+            table.addNullColumn();
+            table.addComputedColumn();
             table.fill();
             table.expire();
             table.verify();
