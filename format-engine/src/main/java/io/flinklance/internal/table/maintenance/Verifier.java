@@ -237,9 +237,9 @@ final class Verifier {
         RowLineage lineage = fragment.lineage();
         lineage.storedKeys().forEach(files::add);
         String of = " " + fragment.id() + " " + fragment.physicalRows() + " ";
-        once(at, "ids" + of + lineage.ids().hashCode(), () -> RowIdCodec.rowIds(fragment));
-        once(at, "created" + of + lineage.created().hashCode(), () -> RowIdCodec.createdAt(fragment));
-        once(at, "updated" + of + lineage.updated().hashCode(), () -> RowIdCodec.updatedAt(fragment));
+        String sequences = lineage.ids().hashCode() + " " + lineage.created().hashCode() + " "
+                + lineage.updated().hashCode();
+        once(at, "lineage" + of + sequences, () -> RowIdCodec.check(fragment));
     }
 
     /** @param layouts of the whole files, since an overlay leaves the other rows null */
