@@ -12,19 +12,29 @@ import io.flinklance.internal.file.FileFormat;
 import io.flinklance.internal.file.read.ColumnReader;
 import io.flinklance.internal.file.read.DataFileReader;
 import io.flinklance.internal.schema.LanceField;
+import io.flinklance.internal.store.CountingStore;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectStores;
+import io.flinklance.internal.store.Request;
+import io.flinklance.internal.store.SubStore;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.LayoutLimits;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.RowIdCodec;
 import io.flinklance.internal.table.scan.ScanSpec;
 import io.flinklance.internal.table.scan.TableScan;
+import io.flinklance.maintenance.Progress;
+import io.flinklance.maintenance.Retention;
 import io.flinklance.testing.Corpus;
+import io.flinklance.testing.FrozenSample;
+import io.flinklance.testing.GroupedObjects;
 import io.flinklance.testing.Mutations;
 import io.flinklance.testing.SubstitutingStore;
+import io.flinklance.testing.Tables;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -40,6 +50,9 @@ import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 import org.apache.arrow.memory.BufferAllocator;
@@ -50,10 +63,13 @@ import org.apache.arrow.vector.TypeLayout;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Damaged files either read or fail with our own exception, within bounded memory. The properties {@code mutations} and
- * {@code seed} choose the inputs, of which 70% are data files and 10% each of the other kinds.
+ * {@code seed} choose the inputs, of which 70% are data files and 10% each of the other kinds. Each kind of object
+ * in revision 2 of the grouped layout gets another 10%.
  */
 @Timeout(value = 60, unit = TimeUnit.MINUTES)
 class MutationTest {
@@ -141,6 +157,205 @@ class MutationTest {
         run("group manifests", INPUTS / 10, originals, MutationTest::damageBehindChecksum, MutationTest::scan, false);
     }
 
+    @Test
+    void rootsOfRevisionTwo(@TempDir Path temp) {
+        PagedSample sample = PagedSample.in(temp);
+        run(
+                "roots of revision 2",
+                INPUTS / 10,
+                sample.originals("_versions/.*\\.manifest"),
+                (bytes, random) -> random.nextInt(4) == 0
+                        ? Mutations.damage(bytes, manifestStart(bytes), random)
+                        : GroupedObjects.editRoot(bytes, sample.damage(random)),
+                MutationTest::useInEveryWay,
+                false);
+    }
+
+    /** The pages are those of every level. */
+    @ParameterizedTest
+    @ValueSource(strings = {"page", "schema", "rows"})
+    void framesBehindTheirChecksum(String kind, @TempDir Path temp) {
+        PagedSample sample = PagedSample.in(temp);
+        run(
+                kind + " objects",
+                INPUTS / 10,
+                sample.originals("_pages/.*\\." + kind),
+                (bytes, random) -> GroupedObjects.editFrame(bytes, sample.damage(random)),
+                MutationTest::useInEveryWay,
+                false);
+    }
+
+    @Test
+    void groupManifestsOfRevisionTwo(@TempDir Path temp) {
+        PagedSample sample = PagedSample.in(temp);
+        run(
+                "group manifests of revision 2",
+                INPUTS / 10,
+                sample.originals("_column_manifests/.*"),
+                (bytes, random) -> GroupedObjects.editGroupManifest(
+                        bytes, random.nextInt(GroupedObjects.index(bytes).getBlocksCount() + 1), sample.damage(random)),
+                MutationTest::useInEveryWay,
+                false);
+    }
+
+    /** Without a new checksum, damage must be named, or else have hit bytes that were not needed. */
+    @Test
+    void framesAsDisksDamageThem(@TempDir Path temp) {
+        PagedSample sample = PagedSample.in(temp);
+        List<List<Object>> rows = rowsOf(sample.table().store());
+        run(
+                "frames",
+                INPUTS / 10,
+                sample.originals("(_pages|_column_manifests)/.*"),
+                (bytes, random) -> Mutations.damage(bytes, Math.max(0, bytes.length - 16), random),
+                (original, store) ->
+                        assertThat(rowsOf(store)).as(original.key()).isEqualTo(rows),
+                true);
+    }
+
+    @Test
+    void overlayFiles(@TempDir Path temp) {
+        PagedSample sample = PagedSample.in(temp);
+        List<Original> originals = sample.overlays()
+                .map(file -> withKey(sample.table(), file.key()))
+                .toList();
+        assertThat(originals).hasSizeGreaterThan(3);
+        run(
+                "overlay files",
+                INPUTS / 10,
+                originals,
+                MutationTest::damageDataFile,
+                (original, store) -> rowsOf(store),
+                true);
+    }
+
+    @Test
+    void overlayBitmaps(@TempDir Path temp) {
+        PagedSample sample = PagedSample.in(temp);
+        List<Original> originals = new ArrayList<>();
+        List<byte[]> bitmaps = sample.overlays()
+                .map(file -> bytesOf(file.overlay().coverage().asBuffer()))
+                .toList();
+        for (Original page : sample.originals("_pages/.*\\.page")) {
+            if (GroupedObjects.hasOverlays(page.store().get(page.key()))) {
+                originals.add(page);
+            }
+        }
+        run(
+                "overlay bitmaps",
+                INPUTS / 10,
+                originals,
+                (bytes, random) -> GroupedObjects.editCoverage(
+                        bytes,
+                        bitmap -> random.nextInt(10) == 0
+                                ? bitmaps.get(random.nextInt(bitmaps.size()))
+                                : Mutations.damage(bitmap, 0, random)),
+                MutationTest::useInEveryWay,
+                false);
+    }
+
+    private static byte[] bytesOf(ByteBuffer buffer) {
+        byte[] bytes = new byte[buffer.remaining()];
+        buffer.get(bytes);
+        return bytes;
+    }
+
+    /** @param keys those of the objects that a read of the newest version uses */
+    private record PagedSample(Original table, List<String> keys) {
+        static PagedSample in(Path directory) {
+            Original table = firstFile(FrozenSample.GROUPED_REVISION_2.unpackInto(directory))
+                    .orElseThrow();
+            CountingStore store = new CountingStore(table.store());
+            rowsOf(store);
+            return new PagedSample(
+                    table,
+                    Stream.of(Request.Kind.values())
+                            .flatMap(kind -> store.keys(kind, "").stream())
+                            .filter(key -> !key.startsWith("_versions/") || key.equals(newestManifestKey(table)))
+                            .distinct()
+                            .sorted()
+                            .toList());
+        }
+
+        List<Original> originals(String keyPattern) {
+            return keys.stream()
+                    .filter(key -> key.matches(keyPattern))
+                    .map(key -> withKey(table, key))
+                    .toList();
+        }
+
+        Stream<DataFile> overlays() {
+            try (TableContext context = TableContext.isolated(table.store())) {
+                Manifest manifest = context.latest();
+                return context
+                        .resolver(manifest, manifest.schema())
+                        .filesOf(manifest.fragments().first())
+                        .stream()
+                        .filter(file -> file.level() > 0);
+            }
+        }
+
+        /** A reference may come to name any other object, or its own. */
+        UnaryOperator<byte[]> damage(Random random) {
+            List<String> paths = keys.stream()
+                    .filter(key -> !key.startsWith("_deletions/"))
+                    .map(key -> key.replaceFirst("^data/", ""))
+                    .toList();
+            return message -> random.nextInt(4) == 0
+                    ? Mutations.damage(message, 0, random)
+                    : Mutations.damageField(message, paths, random);
+        }
+    }
+
+    /** Returns the newest version's rows, and then its row ids and row versions. */
+    private static List<List<Object>> rowsOf(ObjectStore store) {
+        try (TableHandle table = Tables.handle(store)) {
+            List<List<Object>> rows = new ArrayList<>(Tables.rows(table.latest()));
+            for (Fragment fragment : table.context().latest().fragments()) {
+                rows.add(Stream.of(
+                                RowIdCodec.rowIds(fragment),
+                                RowIdCodec.createdAt(fragment),
+                                RowIdCodec.updatedAt(fragment))
+                        .<Object>map(Arrays::hashCode)
+                        .toList());
+            }
+            return rows;
+        }
+    }
+
+    /** Each use gets its turn, although an earlier one has failed. The first failure is thrown. */
+    private static void useInEveryWay(Original original, ObjectStore store) {
+        long newest = original.manifest().version();
+        List<Consumer<TableHandle>> uses = List.of(
+                table -> scan(original, new SubStore(store, "")),
+                table -> {
+                    try (TableChanges changes = table.changes(newest - 5, newest, List.of("id", "c1", "c2"))) {
+                        for (int batches = 0; batches < MOST_BATCHES && changes.next() != null; ) {
+                            batches++;
+                        }
+                    } catch (SchemaMismatchException e) {
+                        // Under a matching checksum, a root may well say that a column was dropped.
+                        assertThat(original.key()).startsWith("_versions/");
+                    }
+                },
+                table -> LongStream.range(0, 20).forEach(table.context().latest()::fragment),
+                table -> table.maintenance().verify(false, Progress.NONE),
+                table -> table.maintenance().expire(Retention.of(2, null), true, Progress.NONE));
+        List<LanceException> failures = new ArrayList<>();
+        try (TableHandle table = Tables.handle(store)) {
+            for (Consumer<TableHandle> use : uses) {
+                try {
+                    use.accept(table);
+                } catch (LanceException e) {
+                    failures.add(e);
+                }
+            }
+        }
+        if (!failures.isEmpty()) {
+            throw failures.get(0);
+        }
+    }
+
     private interface Damager {
         byte[] damage(byte[] bytes, Random random);
     }
@@ -169,7 +384,7 @@ class MutationTest {
                 reader.accept(original, new SubstitutingStore(sound, original.key(), damaged));
             } catch (LanceException e) {
                 boolean otherVersion = e instanceof UnsupportedFeatureException
-                        && e.getMessage().contains("file version");
+                        && e.getMessage().matches("(?s).*(file version|format revision).*");
                 boolean namesDamage = (e instanceof CorruptDataException || otherVersion)
                         && e.getMessage().contains(original.key());
                 if (e instanceof SchemaMismatchException || (strict && !namesDamage)) {
@@ -295,7 +510,8 @@ class MutationTest {
 
     private static Original grouped(Path temp) {
         Path path = Corpus.get("history-add-columns-2.2").copyTo(temp);
-        try (LanceTable table = LanceTable.open(path.toString())) {
+        try (LanceTable table =
+                Tables.handle(ObjectStores.open(path.toString(), Map.of()), LayoutLimits.DEFAULT.withRevision(1))) {
             table.group("first:name,qty;second:tags,vector");
         }
         return firstFile(path).orElseThrow();

@@ -23,7 +23,10 @@ public enum FrozenSample {
      *   <li>Version 9 adds the fragments 9 to 11, as a tail.
      * </ul>
      */
-    POSITIONS_1("positions-1.zip");
+    POSITIONS_1("positions-1.zip"),
+
+    /** This table of revision 2 has every kind of object, at tiny sizes. {@code FrozenPagedTableTest} tells its history. */
+    GROUPED_REVISION_2("grouped-revision-2.zip");
 
     private final String archive;
 

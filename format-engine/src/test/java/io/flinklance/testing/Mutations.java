@@ -1,6 +1,12 @@
 package io.flinklance.testing;
 
+import com.google.protobuf.ByteString;
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.UnknownFieldSet;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
 import java.util.Random;
 
 /** Damages bytes in the ways that disks, transfers and faulty writers do. */
@@ -34,6 +40,55 @@ public final class Mutations {
             bytes = changeOnce(bytes, random.nextInt(from, bytes.length), random);
         }
         return bytes;
+    }
+
+    /**
+     * Changes one field of a protobuf message, at any depth, and leaves it well formed. So counts, ranges, sizes and
+     * references go wrong as they would from a faulty writer.
+     *
+     * @param paths a text may become one of these
+     */
+    public static byte[] damageField(byte[] message, List<String> paths, Random random) {
+        UnknownFieldSet fields;
+        try {
+            fields = UnknownFieldSet.parseFrom(message);
+        } catch (InvalidProtocolBufferException notAMessage) {
+            return damage(message, 0, random);
+        }
+        // A field that has its default value is not stored, so some numbers are taken at random.
+        List<Integer> numbers = new ArrayList<>(fields.asMap().keySet());
+        fields.asMap().forEach((number, field) -> field.getLengthDelimitedList().forEach(value -> numbers.add(number)));
+        int number = numbers.isEmpty() || random.nextInt(10) == 0 ? 1 + random.nextInt(6) : pick(numbers, random);
+        List<ByteString> values = new ArrayList<>(fields.getField(number).getLengthDelimitedList());
+        UnknownFieldSet.Field.Builder changed = UnknownFieldSet.Field.newBuilder();
+        if (values.isEmpty()) {
+            long old =
+                    fields.getField(number).getVarintList().stream().findFirst().orElse(0L);
+            changed.addVarint(
+                    random.nextBoolean()
+                            ? old + random.nextInt(-2, 3)
+                            : AWKWARD_NUMBERS[random.nextInt(AWKWARD_NUMBERS.length)]);
+        } else {
+            int at = random.nextInt(values.size());
+            ByteString value = values.get(at);
+            switch (random.nextInt(12)) {
+                case 0 -> values.remove(at);
+                case 1 -> values.add(value);
+                case 2 -> Collections.swap(values, at, random.nextInt(values.size()));
+                default ->
+                    values.set(
+                            at,
+                            paths.contains(value.toStringUtf8())
+                                    ? ByteString.copyFromUtf8(pick(paths, random))
+                                    : ByteString.copyFrom(damageField(value.toByteArray(), paths, random)));
+            }
+            values.forEach(changed::addLengthDelimited);
+        }
+        return fields.toBuilder().addField(number, changed.build()).build().toByteArray();
+    }
+
+    private static <T> T pick(List<T> choices, Random random) {
+        return choices.get(random.nextInt(choices.size()));
     }
 
     private static byte[] changeOnce(byte[] bytes, int at, Random random) {
