@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.function.DoubleFunction;
 
 /** The rows of the table that shows how a grouped table's costs go with its size. */
+@SuppressWarnings("ImmutableEnumChecker") // The functions have no state.
 enum Figure {
     APPEND_BYTES("Metadata written per append, folds included", Stats::bytes, fewBytes()),
     APPEND_BYTES_WITH_DELETIONS("The same with a deletion file for each fragment", Stats::bytes, fewBytes()),

@@ -50,7 +50,7 @@ public final class VectorPatch {
 
     /** Whether no splice of single values can move others, in this vector or its children. */
     public static boolean hasFixedLayout(FieldVector vector) {
-        return vector instanceof StructVector || vector instanceof FixedSizeListVector
+        return (vector instanceof StructVector || vector instanceof FixedSizeListVector)
                 ? vector.getChildrenFromFields().stream().allMatch(VectorPatch::hasFixedLayout)
                 : vector instanceof BaseFixedWidthVector;
     }

@@ -169,7 +169,7 @@ public final class FileTableCodec {
     /** Estimates the encoded size of an entry. */
     static long size(DataFile file) {
         Overlay overlay = file.overlay();
-        return ENTRY_OVERHEAD
+        return (long) ENTRY_OVERHEAD
                 + file.path().length()
                 + (overlay == null ? 0 : overlay.coverage().size());
     }

@@ -15,7 +15,7 @@ import org.apache.arrow.vector.FieldVector;
  */
 final class ColumnOverlays {
     /** Neighbouring overlays that lack the same children, each given as the positions that lead to it. */
-    private record Layer(List<List<Integer>> lacking, List<OverlayReader.Values> overlays) {}
+    private record Layer(List<List<Integer>> lacking, List<OverlayReader.OverlaidColumn> overlays) {}
 
     private final LanceField field;
     private final List<Layer> layers = new ArrayList<>();
@@ -55,7 +55,7 @@ final class ColumnOverlays {
                     column,
                     (int) firstOffset,
                     layer.lacking().isEmpty() ? Set.of() : vectorsAt(layer.lacking(), column));
-            layer.overlays().forEach(OverlayReader.Values::release);
+            layer.overlays().forEach(OverlayReader.OverlaidColumn::release);
         }
     }
 

@@ -28,7 +28,7 @@ final class OverlayReader implements AutoCloseable {
     private final int[] offsets;
 
     private final Supplier<DataFileReader> opener;
-    private final List<Values> columns = new ArrayList<>();
+    private final List<OverlaidColumn> columns = new ArrayList<>();
     private @Nullable DataFileReader file;
     /** These are rows of the file, not of the fragment. */
     private int expectedFrom;
@@ -49,8 +49,8 @@ final class OverlayReader implements AutoCloseable {
     }
 
     /** Adds a column to read, before the first batch. */
-    Values column(LanceField field) {
-        Values values = new Values(field);
+    OverlaidColumn column(LanceField field) {
+        OverlaidColumn values = new OverlaidColumn(field);
         columns.add(values);
         return values;
     }
@@ -110,7 +110,7 @@ final class OverlayReader implements AutoCloseable {
     }
 
     /** The overlay's values for one column. */
-    final class Values {
+    final class OverlaidColumn {
         private final LanceField field;
         /** These follow each other in the file. */
         private final List<Decoded> held = new ArrayList<>();
@@ -118,7 +118,7 @@ final class OverlayReader implements AutoCloseable {
         private @Nullable ColumnReader reader;
         private long bytesPerValue;
 
-        private Values(LanceField field) {
+        private OverlaidColumn(LanceField field) {
             this.field = field;
         }
 
@@ -167,7 +167,7 @@ final class OverlayReader implements AutoCloseable {
 
     @Override
     public void close() {
-        for (Values column : columns) {
+        for (OverlaidColumn column : columns) {
             column.drop(Integer.MAX_VALUE);
             if (column.reader != null) {
                 column.reader.close();

@@ -168,7 +168,7 @@ class RowIdFormsTest {
         LongStream.Builder ids = LongStream.builder();
         for (int parts = 1 + random.nextInt(5); parts > 0; parts--) {
             long id = random.nextLong(1L << random.nextInt(1, 45));
-            long step = 1L << random.nextInt(36) / random.nextInt(1, 6);
+            long step = 1L << (random.nextInt(36) / random.nextInt(1, 6));
             int kind = random.nextInt(3);
             for (int rows = 1 + random.nextInt(300); rows > 0; rows--) {
                 id += kind == 0 ? 1 + random.nextLong(step) : kind == 1 ? 1 + random.nextInt(41) / 40 : 0;

@@ -145,7 +145,7 @@ public final class CompactionPlanner {
     Set<Integer> columnsToFold(Manifest manifest) {
         List<LanceField> columns = manifest.schema().fields();
         if (tiered) {
-            long wait = VERSIONS_PER_SEARCH + manifest.fragments().size() / FRAGMENTS_PER_VERSION;
+            long wait = (long) VERSIONS_PER_SEARCH + manifest.fragments().size() / FRAGMENTS_PER_VERSION;
             boolean due = searched != null && manifest.version() - searched.version() >= wait;
             columns = searched != null && due ? ChangedFiles.columns(searched, manifest, manifest.schema()) : List.of();
             if (searched == null || due) {

@@ -106,7 +106,8 @@ public final class KeyIndex implements AutoCloseable {
                 continue;
             }
             if (known != null) {
-                retire(byFragment.remove(id));
+                byFragment.remove(id);
+                retire(known);
             }
             if (fragment != null) {
                 unknown.add(each);

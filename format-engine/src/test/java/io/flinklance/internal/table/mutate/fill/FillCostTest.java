@@ -122,9 +122,9 @@ class FillCostTest extends MutationTestBase {
         Map<Long, Long> addresses = new HashMap<>();
         table.manifest()
                 .fragments()
-                .forEach(fragment -> ids(0, 2)
-                        .forEach(row -> addresses.put(2 * fragment.id() + row, fragment.rowAddress(row.intValue()))));
-        List<Long> rows = ids(0, 2 * fragments).stream()
+                .forEach(fragment ->
+                        ids(0, 2).forEach(row -> addresses.put(2 * fragment.id() + row, fragment.rowAddress(row))));
+        List<Long> rows = ids(0, 2L * fragments).stream()
                 .filter(id -> id % everyNthRow == 0)
                 .toList();
         FillPart part = table.byAddress(

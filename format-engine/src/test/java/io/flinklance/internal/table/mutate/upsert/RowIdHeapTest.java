@@ -77,7 +77,7 @@ class RowIdHeapTest {
                                     table.manifest().fragments().last()))
                             .sorted()
                             .toArray())
-                    .isEqualTo(LongStream.range(0, fragments * rowsEach).toArray());
+                    .isEqualTo(LongStream.range(0, (long) fragments * rowsEach).toArray());
         }
     }
 
