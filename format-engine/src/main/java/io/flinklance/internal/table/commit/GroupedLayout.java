@@ -358,8 +358,10 @@ final class GroupedLayout {
             GroupPlan groups, List<GroupRef> folded, LanceSchema schema, FragmentSet fragments, StagedObjects staged) {
 
         Function<Fragment, DataFile> files = newColumnFiles;
+        // A column that leaves the root has entries in the pages too.
+        boolean inPages = !movedColumns.isEmpty();
         Iterable<Fragment> withEntries = files == null
-                ? fragments.listed()
+                ? (inPages ? fragments : fragments.listed())
                 : () -> fragments.stream()
                         .map(f -> f.withRootFiles(Stream.concat(f.rootFiles().stream(), Stream.of(files.apply(f)))
                                 .toList()))
@@ -370,7 +372,9 @@ final class GroupedLayout {
         Set<Integer> moved = GroupRef.fieldIds(folded, schema);
         UnaryOperator<List<DataFile>> rest = DataFile.narrowing(
                 id -> !moved.contains(id) && schema.fieldById(id).isPresent());
-        return fragments.mapListed(f -> f.rootFiles().isEmpty() ? f : f.withRootFiles(rest.apply(f.rootFiles())));
+        UnaryOperator<Fragment> narrowing =
+                f -> f.rootFiles().isEmpty() ? f : f.withRootFiles(rest.apply(f.rootFiles()));
+        return inPages ? fragments.map(narrowing) : fragments.mapListed(narrowing);
     }
 
     /** Lets cleanup remove the files of dropped columns. Lance cannot scan a flat fragment with no entry at all. */
