@@ -193,7 +193,8 @@ final class VersionPlan {
                 && Stream.of(transition.before(), transition.after()).noneMatch(side -> anyGrouped(side, newer));
         return FragmentDiff.kept(
                 transition,
-                newer.fields(),
+                Stream.concat(before.columns().fields().stream(), newer.fields().stream())
+                        .toList(),
                 (then, now) -> (!rootTells || !then.rootFiles().equals(now.rootFiles()))
                         && !before.of(then, false).hasSameFiles(after.of(now, false), suspects));
     }

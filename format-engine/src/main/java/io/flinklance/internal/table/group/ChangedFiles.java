@@ -8,6 +8,7 @@ import io.flinklance.internal.table.manifest.CommitScope;
 import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.internal.table.manifest.GroupSegment;
 import io.flinklance.internal.table.manifest.Manifest;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -56,13 +57,23 @@ public final class ChangedFiles {
         }
     }
 
+    /** A dropped field takes its values from every fragment, and no page or group manifest need show that. */
+    private static boolean losesAField(LanceSchema before, LanceSchema after, List<LanceField> columns) {
+        return !columns.isEmpty()
+                && !before.equals(after)
+                && columns.stream()
+                        .flatMapToInt(column -> Arrays.stream(column.allIds()))
+                        .anyMatch(id -> before.fieldById(id).isPresent()
+                                && after.fieldById(id).isEmpty());
+    }
+
     private static boolean sameContent(@Nullable GroupRef was, @Nullable GroupRef is) {
         return was != null && is != null && was.id() == is.id() && was.contentRevision() == is.contentRevision();
     }
 
     /**
-     * Returns at least the ids of the fragments that came, went or changed, or that have other files for these columns of
-     * the later version. It returns null if that may be any.
+     * Returns at least the ids of the fragments that came, went or changed, or that have other files for these columns,
+     * which may be of either version. It returns null if that may be any.
      */
     public static @Nullable RoaringBitmap fragments(
             GroupManifests manifests, Manifest before, Manifest after, List<LanceField> columns) {
@@ -71,7 +82,8 @@ public final class ChangedFiles {
         if (older == null
                 || newer == null
                 || before.version() > after.version()
-                || !after.hasStableIdsSince(before.version())) {
+                || !after.hasStableIdsSince(before.version())
+                || losesAField(before.schema(), after.schema(), columns)) {
             return null;
         }
         Map<Integer, GroupRef> was = columns.isEmpty() ? Map.of() : older.byColumn();

@@ -39,7 +39,7 @@ public final class FragmentDiff {
     public final List<FragmentRows> removed = new ArrayList<>();
     public final List<FragmentRows> added = new ArrayList<>();
 
-    /** Returns, in scan order, the kept fragments that pass a test for other files of these columns of the newer version. */
+    /** Returns, in scan order, the kept fragments that pass a test for other files of these columns of either version. */
     public static List<KeptFragment> kept(
             Transition transition, List<LanceField> columns, BiPredicate<Fragment, Fragment> differ) {
         List<KeptFragment> kept = new ArrayList<>();

@@ -76,7 +76,7 @@ public final class Transition {
 
     /**
      * Tells a listener of the fragments that came or went, and of at least those kept ones that changed or have other
-     * files for these columns of the newer version.
+     * files for these columns of either version.
      */
     void diffFragments(List<LanceField> columns, FragmentSet.DiffListener listener) {
         RoaringBitmap ids = ChangedFiles.fragments(table.groupManifests(), before, after, columns);

@@ -1,11 +1,11 @@
 package io.flinklance.internal.table.maintenance.compact;
 
-import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.ChangedFiles;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -24,13 +24,14 @@ final class PromisingFragments {
 
     /** @param test may depend on the fragment and its files alone */
     void follow(TableContext table, Manifest manifest, Predicate<Fragment> test) {
-        RoaringBitmap changed = followed == null || losesAField(followed.schema(), manifest.schema())
+        RoaringBitmap changed = followed == null
                 ? null
                 : ChangedFiles.fragmentsIfKnown(
                         table.groupManifests(),
                         followed,
                         manifest,
-                        manifest.schema().fields());
+                        Stream.concat(followed.schema().fields().stream(), manifest.schema().fields().stream())
+                                .toList());
         inDoubt.or(
                 changed != null
                         ? changed
@@ -45,13 +46,6 @@ final class PromisingFragments {
             }
         });
         inDoubt.clear();
-    }
-
-    /** A dropped field can take a file from any fragment. */
-    private static boolean losesAField(LanceSchema before, LanceSchema after) {
-        return !before.equals(after)
-                && before.allFields().stream()
-                        .anyMatch(field -> after.fieldById(field.id()).isEmpty());
     }
 
     /** Has a fragment tested again, because the test has changed for it. */
