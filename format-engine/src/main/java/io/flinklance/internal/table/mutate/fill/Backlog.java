@@ -27,10 +27,10 @@ record Backlog(
     /** A file is rewritten once the staged bytes are this multiple of the published ones. */
     private static final int GROWTH = 3;
 
-    /** Cells are at most one row in this many. More of them in one commit are a backfill in random order. */
-    private static final int ROWS_PER_CELL = 64;
-
-    /** The same for columns that have never had a value in every row, where a backfill is likelier. */
+    /**
+     * In columns that lack values still, cells are at most one row in this many. More of them in one commit are a backfill
+     * in random order.
+     */
     private static final int ROWS_PER_CELL_WHILE_PARTIAL = 256;
 
     /** So few cells count as scattered wherever they lie. */
@@ -42,7 +42,7 @@ record Backlog(
      */
     boolean isScattered() {
         long cells = stagedRows.getLongCardinality();
-        long most = fragment.physicalRows() / (wasComplete() ? ROWS_PER_CELL : ROWS_PER_CELL_WHILE_PARTIAL);
+        long most = fragment.physicalRows() / (wasComplete() ? Overlay.SPARSENESS : ROWS_PER_CELL_WHILE_PARTIAL);
         return cells <= Math.max(1, most)
                 && (cells <= FEW_CELLS || stagedRows.last() - stagedRows.first() >= cells * Overlay.SPARSENESS);
     }

@@ -200,10 +200,11 @@ public final class Filler implements PartEdits {
             Map<WriteSchema, SchemaBinding> bindings = new HashMap<>();
             List<StagedFile> current = new ArrayList<>();
             earlier.forEach(file -> current.addAll(resume(draft, file, bindings)));
+            int firstNew = current.size();
             incoming.forEach(file -> current.addAll(bringUpToDate(draft, file, bindings)));
             // Values that follow a renamed column are staged under its new name.
             current.forEach(file -> ownColumns.addAll(file.schema().schema().names()));
-            List<StagedFile> waiting = publish(draft, current);
+            List<StagedFile> waiting = publish(draft, current, firstNew);
             if (incoming.isEmpty()
                     && !draft.isEdited()
                     && counts.skipped + counts.lost == 0
@@ -276,7 +277,7 @@ public final class Filler implements PartEdits {
         }
 
         /** Publishes the fragments that are ready, and returns the files that stay staged. */
-        private List<StagedFile> publish(Draft draft, List<StagedFile> files) {
+        private List<StagedFile> publish(Draft draft, List<StagedFile> files, int firstNew) {
             Map<Long, List<StagedValues>> layersByFragment = new TreeMap<>();
             for (StagedFile file : files) {
                 for (Placement placement : file.placements()) {
@@ -286,40 +287,46 @@ public final class Filler implements PartEdits {
                 }
             }
             Publisher publisher = new Publisher(draft, settings, columnFiles);
-            Set<Placement> waiting = Collections.newSetFromMap(new IdentityHashMap<>());
-            layersByFragment.forEach((fragmentId, layers) ->
-                    settle(draft, publisher, fragmentId, layers).forEach(layer -> waiting.add(layer.placement())));
+            Set<StagedFile> newFiles = Collections.newSetFromMap(new IdentityHashMap<>());
+            newFiles.addAll(files.subList(firstNew, files.size()));
+            Map<StagedFile, List<Placement>> waiting = new IdentityHashMap<>();
+            layersByFragment.forEach((fragmentId, layers) -> settle(draft, publisher, fragmentId, layers, newFiles)
+                    .forEach(layer -> waiting.computeIfAbsent(layer.staged(), file -> new ArrayList<>())
+                            .add(layer.placement())));
             return files.stream()
-                    .map(file -> file.withPlacements(
-                            file.placements().stream().filter(waiting::contains).toList()))
+                    .map(file -> file.withPlacements(waiting.getOrDefault(file, List.of())))
                     .filter(file -> !file.placements().isEmpty())
                     .toList();
         }
 
         /** Publishes or drops one fragment's values, and returns those that stay staged. */
         private List<StagedValues> settle(
-                Draft draft, Publisher publisher, long fragmentId, List<StagedValues> layers) {
+                Draft draft,
+                Publisher publisher,
+                long fragmentId,
+                List<StagedValues> layers,
+                Set<StagedFile> newFiles) {
             Fragment fragment = Objects.requireNonNull(draft.base().fragment(fragmentId));
             RoaringBitmap deleted = relocation.deleted(draft, fragmentId);
             long rows = Publisher.liveOffsets(layers, deleted).getLongCardinality();
             boolean due = layers.stream().anyMatch(layer -> layer.staged().stagedAt() <= dueIfStagedBy);
-            List<StagedValues> waiting;
+            Publisher.Outcome outcome;
             try {
-                waiting = rows == 0 ? List.of() : publisher.offer(fragment, layers, deleted, due);
+                outcome = rows == 0
+                        ? new Publisher.Outcome(layers, List.of())
+                        : publisher.offer(fragment, layers, layer -> newFiles.contains(layer.staged()), deleted, due);
             } catch (DictionaryFullException e) {
                 lostRows.accept("the values do not fit fragment " + fragmentId + " (" + e.getMessage() + ")");
                 counts.lost += rows;
                 return List.of();
             }
-            Set<StagedValues> kept = Collections.newSetFromMap(new IdentityHashMap<>());
-            kept.addAll(waiting);
-            List<StagedValues> settled =
-                    layers.stream().filter(layer -> !kept.contains(layer)).toList();
-            counts.staged += Publisher.liveOffsets(waiting, deleted).getLongCardinality();
-            counts.published += Publisher.liveOffsets(settled, deleted).getLongCardinality();
-            settled.forEach(layer -> counts.skipped +=
-                    RoaringBitmap.andCardinality(layer.placement().offsets(), deleted));
-            return waiting;
+            counts.staged += Publisher.liveOffsets(outcome.waiting(), deleted).getLongCardinality();
+            counts.published +=
+                    Publisher.liveOffsets(outcome.published(), deleted).getLongCardinality();
+            outcome.published()
+                    .forEach(layer -> counts.skipped +=
+                            RoaringBitmap.andCardinality(layer.placement().offsets(), deleted));
+            return outcome.waiting();
         }
 
         /** Files in the data directory are left to expiry: an attempt of unknown outcome may have published them. */

@@ -12,10 +12,12 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.roaringbitmap.RoaringBitmap;
@@ -37,6 +39,9 @@ final class Publisher {
 
     private record NewFile(DataFile file, List<StagedValues> layers) {}
 
+    /** Waiting layers that share a column keep their order, and have lost the rows that a published one replaces. */
+    record Outcome(List<StagedValues> published, List<StagedValues> waiting) {}
+
     Publisher(Draft draft, FillSettings settings, ColumnFiles files) {
         this.draft = draft;
         this.files = files;
@@ -45,35 +50,91 @@ final class Publisher {
     }
 
     /**
-     * Publishes a fragment's layers, and returns those that go on waiting. Layers that share a column are published
-     * together, which keeps a column's values in order and a record's values in one version.
+     * Publishes a fragment's layers, or some of them.
      *
+     * @param isNew tells the layers of this commit, which are the last
      * @param due whether to publish whatever it costs
      * @throws DictionaryFullException before it has published any
      */
-    List<StagedValues> offer(Fragment fragment, List<StagedValues> layers, RoaringBitmap deleted, boolean due) {
+    Outcome offer(
+            Fragment fragment,
+            List<StagedValues> layers,
+            Predicate<StagedValues> isNew,
+            RoaringBitmap deleted,
+            boolean due) {
+        List<NewFile> written = new ArrayList<>();
+        List<StagedValues> left = new ArrayList<>(write(fragment, layers, deleted, due, written));
+        List<StagedValues> waiting = new ArrayList<>();
+        while (!left.isEmpty()) {
+            List<StagedValues> sharing = withAllThatShareColumns(List.of(left.get(0)), left);
+            Set<Integer> ids = idsOf(sharing);
+            left.removeIf(layer -> layer.fillsAny(ids));
+            waiting.addAll(writeNewCells(fragment, sharing, isNew, deleted, written));
+        }
+        written.forEach(each -> draft.replaceColumns(fragment.id(), each.file(), liveOffsets(each.layers(), deleted)));
+        Set<StagedValues> published = Collections.newSetFromMap(new IdentityHashMap<>());
+        written.forEach(each -> published.addAll(each.layers()));
+        return new Outcome(List.copyOf(published), waiting);
+    }
+
+    /**
+     * Writes the files that are worth it, and returns the layers that they leave out. Layers that share a column go
+     * together, which keeps a column's values in order and a record's values in one version.
+     */
+    private List<StagedValues> write(
+            Fragment fragment, List<StagedValues> layers, RoaringBitmap deleted, boolean due, List<NewFile> written) {
         List<SparseColumns> sparse = takesOverlays ? sparseColumns(fragment, layers) : List.of();
         Set<Integer> dense = idsOf(layers);
         sparse.forEach(columns -> dense.removeAll(columns.ids()));
         List<StagedValues> denseLayers = filling(dense, layers);
         List<Backlog> backlogs = backlogs(fragment, denseLayers, dense, deleted);
-        boolean worthIt = due || backlogs.stream().anyMatch(backlog -> backlog.isWorthPublishing() || isCells(backlog));
+        boolean worthIt = due || backlogs.stream().anyMatch(Backlog::isWorthPublishing);
         List<StagedValues> waiting = worthIt ? List.of() : withAllThatShareColumns(denseLayers, layers);
         Set<Integer> waitingIds = idsOf(waiting);
 
-        List<NewFile> published = new ArrayList<>();
         if (worthIt && !dense.isEmpty()) {
-            published.add(new NewFile(wholeFile(fragment, denseLayers, columnsOf(dense), backlogs), denseLayers));
+            written.add(new NewFile(wholeFile(fragment, denseLayers, columnsOf(dense), backlogs), denseLayers));
         }
         for (SparseColumns columns : sparse) {
             if (Collections.disjoint(columns.ids(), waitingIds)) {
-                published.add(
-                        new NewFile(files.overlay(draft, columnsOf(columns.ids()), columns.plan()), columns.layers()));
+                written.add(overlay(columns));
             }
         }
-        published.forEach(
-                each -> draft.replaceColumns(fragment.id(), each.file(), liveOffsets(each.layers(), deleted)));
         return waiting;
+    }
+
+    /**
+     * Keeps scattered cells from waiting behind staged values, and returns what still waits. The cells become an overlay,
+     * and the staged values give up those rows. Where either cannot be, all are published together.
+     */
+    private List<StagedValues> writeNewCells(
+            Fragment fragment,
+            List<StagedValues> layers,
+            Predicate<StagedValues> isNew,
+            RoaringBitmap deleted,
+            List<NewFile> written) {
+        List<StagedValues> cells = layers.stream().filter(isNew).toList();
+        Set<Integer> ids = idsOf(cells);
+        if (!takesOverlays
+                || cells.isEmpty()
+                || !backlogs(fragment, cells, ids, deleted).stream().allMatch(this::isCells)) {
+            return layers;
+        }
+        List<StagedValues> older = layers.stream().filter(isNew.negate()).toList();
+        List<SparseColumns> sparse = sparseColumns(fragment, cells);
+        sparse.forEach(columns -> ids.removeAll(columns.ids()));
+        if (!ids.isEmpty() || older.stream().anyMatch(layer -> cells.stream().anyMatch(layer::isPartlyReplacedBy))) {
+            return write(fragment, layers, deleted, true, written);
+        }
+        sparse.forEach(columns -> written.add(overlay(columns)));
+        return older.stream()
+                .map(layer -> layer.without(MergeLayer.offsetsOf(toMerge(filling(layer.columnIds(), cells)))))
+                .filter(layer -> !layer.placement().rows().isEmpty())
+                .toList();
+    }
+
+    private NewFile overlay(SparseColumns columns) {
+        return new NewFile(files.overlay(draft, columnsOf(columns.ids()), columns.plan()), columns.layers());
     }
 
     private List<SparseColumns> sparseColumns(Fragment fragment, List<StagedValues> layers) {
@@ -177,16 +238,12 @@ final class Publisher {
     }
 
     private static List<StagedValues> filling(Set<Integer> ids, List<StagedValues> layers) {
-        return layers.stream()
-                .filter(layer -> layer.staged().schema().schema().fields().stream()
-                        .anyMatch(column -> ids.contains(column.id())))
-                .toList();
+        return layers.stream().filter(layer -> layer.fillsAny(ids)).toList();
     }
 
     private static Set<Integer> idsOf(List<StagedValues> layers) {
         return layers.stream()
-                .flatMap(layer -> layer.staged().schema().schema().fields().stream())
-                .map(LanceField::id)
+                .flatMap(layer -> layer.columnIds().stream())
                 .collect(Collectors.toCollection(HashSet::new));
     }
 

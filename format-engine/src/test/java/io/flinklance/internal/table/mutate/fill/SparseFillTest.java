@@ -111,18 +111,90 @@ class SparseFillTest extends OverlayTestBase {
     }
 
     @Test
-    void aCellWaitsBehindTheStagedValuesOfItsColumnAndNoOther() {
+    void cellsOvertakeTheStagedValuesOfTheirColumnAndStayAboveThem() {
         create(GROUPS, 1, ROWS);
         Filler filler = table.filler(false);
         table.fill(filler, newValues(ids(0, 1000)));
         assertThat(table.fill(filler, newValues(ids(1000, 2000))).staged()).isEqualTo(1000);
+        DataFile whole = table.files("c1", 0).get(0);
 
-        RowCounts counts = table.fill(filler, newValues(List.of(1500L)), table.byKey("v int64", List.of(9L), id -> id));
+        RowCounts counts = table.fill(
+                table.filler(false), newValues(List.of(1500L, 7000L)), table.byKey("v int64", List.of(9L), id -> id));
 
-        assertThat(List.of(counts.published(), counts.staged())).containsExactly(1L, 1000L);
+        assertThat(List.of(counts.published(), counts.staged())).containsExactly(3L, 999L);
         assertThat(table.values("v")).containsEntry(9L, 9L);
+        assertThat(table.values("c1"))
+                .containsEntry(1500L, model.get(1500L))
+                .containsEntry(7000L, model.get(7000L))
+                .containsEntry(1501L, 2501L);
+        assertThat(table.files("c1", 0)).hasSize(2).startsWith(whole);
         table.publishAll(filler);
         assertModel();
+    }
+
+    @Test
+    void aStagedValueThatACellOvertookDoesNotFollowItsKeyToANewRow() {
+        create(GROUPS, 1, ROWS);
+        Filler filler = table.filler(false);
+        table.fill(filler, table.byKey(C1, ids(0, 1000), id -> -id));
+        table.fill(filler, table.byKey(C1, ids(1000, 2000), id -> -id));
+        table.fill(filler, table.byKey(C1, List.of(1500L), id -> 1L));
+        assertThat(table.values("c1")).containsEntry(1500L, 1L);
+
+        table.upsert(table.upserter(), table.upserts(COLUMNS, List.of(row(1500L, 2L), row(1501L, 2L))));
+        table.publishAll(filler);
+
+        assertThat(table.values("c1")).containsEntry(1500L, 2L).containsEntry(1501L, -1501L);
+    }
+
+    @Test
+    void aCellThatReplacesPartOfAStagedRecordPublishesTheStagedValuesWithIt() {
+        create(GROUPS, 1, ROWS);
+        Addresses read = table.addresses();
+        Filler filler = table.filler(false);
+        String both = "x int64, y int64";
+        table.fill(filler, table.rowsByAddress(both, read, ids(0, 1000), id -> row(id, id)));
+        table.fill(filler, table.rowsByAddress(both, read, ids(1000, 2000), id -> row(id, id)));
+
+        assertThat(table.fill(filler, table.byKey("x int64", List.of(5L), id -> -id))
+                        .staged())
+                .isEqualTo(1000);
+        assertThat(table.values("x")).containsEntry(5L, -5L);
+        assertThat(table.fill(filler, table.byKey("x int64", List.of(1500L), id -> -id))
+                        .staged())
+                .isZero();
+
+        assertThat(table.values("x"))
+                .containsEntry(5L, -5L)
+                .containsEntry(1500L, -1500L)
+                .containsEntry(1501L, 1501L);
+        assertThat(table.values("y")).containsEntry(1500L, 1500L);
+        assertLanceAgrees();
+    }
+
+    @Test
+    void cellsAreVisibleAtEachCommitBesideABackfillOfTheirColumn() {
+        create(GROUPS, 1, ROWS);
+        Filler backfill = table.filler(false);
+        Random random = new Random(4);
+        for (int commit = 0; commit < 25; commit++) {
+            table.fill(backfill, newValues(ids(300L * commit, 300L * (commit + 1))));
+            List<Long> cells = scattered(random, 25, ROWS);
+            set(cells);
+            assertThat(table.values("c1")).containsAllEntriesOf(expected(cells, model::get));
+        }
+        table.publishAll(backfill);
+        assertModel();
+    }
+
+    @Test
+    void cellsOfACompleteColumnAreVisibleAtEachCommitUpToTheBoundOfAnOverlay() {
+        create(GROUPS, 1, ROWS);
+        Random random = new Random(5);
+        for (int commit = 0; commit < 8; commit++) {
+            assertThat(set(scattered(random, ROWS / 40, ROWS)).staged()).isZero();
+            assertModel();
+        }
     }
 
     @Test
