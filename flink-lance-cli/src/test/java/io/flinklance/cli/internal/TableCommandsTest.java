@@ -147,6 +147,7 @@ class TableCommandsTest {
         Cli.lines("publish", path, view);
         assertThat(StockLance.at(view).count()).isEqualTo(3);
         Cli.lines("publish", path, view, "--remove");
+        assertThat(Cli.lines("ungroup", path, "keys").get(0)).contains("no groups left", "without naming a group");
         assertThat(Cli.lines("ungroup", path).get(0)).contains("is flat");
         assertThat(Cli.lines("compact", path).get(0)).contains("replaces 2 fragments with 1");
         int versions = table.snapshots().list().size();

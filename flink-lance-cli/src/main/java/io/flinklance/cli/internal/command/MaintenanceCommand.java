@@ -51,7 +51,8 @@ abstract class MaintenanceCommand extends TableCommand {
 
     @Command(
             name = "ungroup",
-            description = "Make the table flat, so that stock Lance reads it, without touching data.")
+            description =
+                    "Make the table flat, so that stock Lance reads it. Only columns with overlays are rewritten.")
     static final class UngroupCommand extends MaintenanceCommand {
         @Parameters(
                 index = "1..*",

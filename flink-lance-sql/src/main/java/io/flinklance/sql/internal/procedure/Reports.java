@@ -83,6 +83,11 @@ public final class Reports {
     }
 
     public static String layout(ManifestInfo version) {
+        if (version.isGrouped() && version.columnGroups().isEmpty()) {
+            return "Version " + version.version()
+                    + " has no groups left, but keeps the grouped layout, which stock Lance"
+                    + " cannot open. Ungroup it without naming a group to make it flat.";
+        }
         if (version.isGrouped()) {
             return "Version " + version.version() + " has the groups "
                     + String.join(", ", version.columnGroups().keySet())
