@@ -197,6 +197,52 @@ class SparseFillTest extends OverlayTestBase {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3})
+    void stretchesAndCellsOfSeveralColumnsKeepTheirOrderBesideDeletesAndCompaction(int seed) {
+        create(GROUPS, 2, 5000);
+        Random random = new Random(seed);
+        List<Filler> fillers = List.of(table.filler(false), table.filler(false));
+        List<List<String>> columnSets = List.of(List.of("x"), List.of("y"), List.of("x", "y"));
+        Map<String, Map<Long, Object>> wanted =
+                Map.of("x", expected(ids(0, 10_000), id -> null), "y", expected(ids(0, 10_000), id -> null));
+        for (int commit = 0; commit < 60; commit++) {
+            List<String> columns = columnSets.get(commit == 0 ? 2 : random.nextInt(3));
+            boolean isCells = random.nextBoolean();
+            int from = random.nextInt(9700);
+            List<Long> some = (isCells ? scattered(random, 8, 10_000) : ids(from, from + 300))
+                    .stream().filter(model::containsKey).toList();
+            String stamp = commit + ".";
+            FillPart part = table.rowsByAddress(
+                    columns.stream().map(name -> name + " string").collect(Collectors.joining(", ")),
+                    table.addresses(),
+                    some,
+                    id -> columns.stream()
+                            .<Object>map(name -> name + stamp + id)
+                            .toList());
+            if (commit % 20 == 15) {
+                duringNextCommit(() -> table.other.maintenance().compact(CompactionOptions.defaults(), Progress.NONE));
+            }
+            table.fill(fillers.get(commit % 2), part);
+            for (String name : columns) {
+                Map<Long, Object> values = expected(some, id -> name + stamp + id);
+                wanted.get(name).putAll(values);
+                if (isCells) {
+                    assertThat(table.values(name)).containsAllEntriesOf(values);
+                }
+            }
+            if (commit % 7 == 6) {
+                delete(some.get(0));
+                wanted.values().forEach(values -> values.remove(some.get(0)));
+            }
+        }
+        fillers.forEach(table::publishAll);
+
+        wanted.forEach((name, values) -> assertThat(table.values(name)).isEqualTo(values));
+        assertThat(table.store.listNames(Staging.DIRECTORY)).isEmpty();
+        assertLanceAgrees();
+    }
+
     @Test
     void eachColumnKeepsItsOwnOverlaysWhenFillsHaveDifferentColumns() {
         create(GROUPS, 1, 3000);
