@@ -9,14 +9,17 @@ import org.roaringbitmap.RoaringBitmap;
 
 /** The rows of one fragment, or of one file that is about to become a fragment, as the key index knows them. */
 public final class IndexedRows {
+    /** The fragments without deletions share this, which may be a million. */
+    private static final RoaringBitmap NO_ROWS = new RoaringBitmap();
+
     final int id;
     /** With the number of rows, this digest of their paths tells whether a fragment still has the keys that were indexed. */
     private final UUID keyFiles;
     /** The rows have no fragment while they are pending. */
     @Nullable
     Fragment fragment;
-    /** The fragment has deleted these rows, so the index may have forgotten them. */
-    RoaringBitmap deleted = new RoaringBitmap();
+    /** The fragment has deleted these rows, so the index may have forgotten them. It is never changed in place. */
+    RoaringBitmap deleted = NO_ROWS;
     /** A pending row or removal has claimed the keys of these rows, so the index may have forgotten them too. */
     private @Nullable RoaringBitmap replaced;
     /** The fragment as the latest commit attempt left it. */
@@ -53,7 +56,7 @@ public final class IndexedRows {
     }
 
     void deleteReplaced() {
-        deleted.or(replaced());
+        deleted = replaced == null ? deleted : RoaringBitmap.or(deleted, replaced);
         replaced = null;
     }
 

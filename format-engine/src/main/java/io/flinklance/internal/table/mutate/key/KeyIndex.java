@@ -167,7 +167,9 @@ public final class KeyIndex implements AutoCloseable {
         rows.fragment = fragment;
         try (FragmentReader reader =
                 new FragmentReader(table, ScanTask.of(manifest, fragment, files, key), allocator)) {
-            rows.deleted = Deletions.read(table, manifest.basePaths(), fragment);
+            if (fragment.deletion() != null) {
+                rows.deleted = Deletions.read(table, manifest.basePaths(), fragment);
+            }
             reader.selectRange(0, fragment.physicalRows(), rows.deleted).forEach(batch -> indexBatch(rows, batch));
         } catch (RuntimeException e) {
             retire(rows);
