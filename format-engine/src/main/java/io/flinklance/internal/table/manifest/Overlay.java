@@ -18,8 +18,8 @@ public record Overlay(int level, OpaqueBytes coverage) {
     /** A column of a fragment gets at most this many overlays. */
     public static final int MAX_LEVEL = 4;
 
-    /** A column's overlays together cover at most one row in this many. No reader depends on that. */
-    public static final int SPARSENESS = 32;
+    /** A column's overlays together cover at most one row in this many, which bounds what they add to a scan. No reader depends on that. */
+    public static final int SPARSENESS = 48;
 
     public static boolean isSparse(long coveredRows, long physicalRows) {
         return coveredRows * SPARSENESS <= physicalRows;

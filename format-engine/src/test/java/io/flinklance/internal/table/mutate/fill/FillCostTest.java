@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.flinklance.internal.store.Request;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.manifest.Overlay;
 import io.flinklance.internal.table.mutate.MutatedTable.Addresses;
 import io.flinklance.internal.table.mutate.MutationTestBase;
 import io.flinklance.internal.table.mutate.Staging;
@@ -72,11 +73,13 @@ class FillCostTest extends MutationTestBase {
     @CsvSource({"1, 200, 2.5", "30, 20, 4.5", "300, 2, 12"})
     void scatteredCellsCostAFewTimesTheirSize(int checkpoints, int cells, double bound) {
         String column = "e fixed_size_list:float:128";
-        create("auto", 1, ROWS);
+        // The 600 cells come just short of what overlays may cover.
+        int rows = 625 * Overlay.SPARSENESS;
+        create("auto", 1, rows);
         Addresses read = table.addresses();
         Filler filler = table.filler(false);
-        table.fill(filler, table.byAddress(column, read, ids(0, ROWS), FillCostTest::vector));
-        List<Long> ids = new ArrayList<>(ids(0, ROWS));
+        table.fill(filler, table.byAddress(column, read, ids(0, rows), FillCostTest::vector));
+        List<Long> ids = new ArrayList<>(ids(0, rows));
         Collections.shuffle(ids, new Random(1));
         table.store.reset();
 

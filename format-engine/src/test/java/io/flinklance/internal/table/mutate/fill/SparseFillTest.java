@@ -51,13 +51,14 @@ class SparseFillTest extends OverlayTestBase {
         if (tinyPages) {
             useLimits(new LayoutLimits(2, 64, 64, 2));
         }
-        create(layout, 2, 5000);
+        int rows = 156 * Overlay.SPARSENESS;
+        create(layout, 2, rows);
         Random random = new Random(1);
         Set<DataFile> wholeFiles = new HashSet<>();
         Set<Integer> depths = new HashSet<>();
 
         for (int commit = 0; commit < 40; commit++) {
-            RowCounts counts = set(scattered(random, 50, 10_000));
+            RowCounts counts = set(scattered(random, 50, 2 * rows));
 
             assertThat(List.of(counts.published(), counts.staged())).containsExactly(50L, 0L);
             assertModel();
@@ -192,7 +193,9 @@ class SparseFillTest extends OverlayTestBase {
         create(GROUPS, 1, ROWS);
         Random random = new Random(5);
         for (int commit = 0; commit < 8; commit++) {
-            assertThat(set(scattered(random, ROWS / 40, ROWS)).staged()).isZero();
+            assertThat(set(scattered(random, ROWS * 4 / (5 * Overlay.SPARSENESS), ROWS))
+                            .staged())
+                    .isZero();
             assertModel();
         }
     }
