@@ -90,7 +90,7 @@ class MutationJobTest extends TableTestBase {
         numbers.end();
         job.getJobExecutionResult().get();
 
-        try (LanceTable shown = LanceTable.open(view.toString())) {
+        try (LanceTable shown = table.openView(view)) {
             assertThat(filled(Tables.rows(shown.latest(), "id", "n")))
                     .as("seed %d", seed)
                     .isEqualTo(wanted);

@@ -46,6 +46,11 @@ public final class SinkTable implements AutoCloseable {
         return StockLance.at(store.describe(""), storage);
     }
 
+    /** A view needs the table's storage options to reach its files. */
+    public LanceTable openView(Path view) {
+        return LanceTable.open(view.toString(), storage);
+    }
+
     /** Past the faults and the counters. */
     public LanceTable open() {
         return LanceTable.open(store.describe(""), storage);

@@ -196,7 +196,8 @@ public final class LanceSinkOptions {
             .booleanType()
             .defaultValue(false)
             .withDescription("Create the table with stable row ids, which follow a row through updates and compaction."
-                    + " An existing table that lacks them is an error.");
+                    + " An existing table that lacks them is an error. With many upserts,"
+                    + " give the table column groups.");
 
     public static final List<ConfigOption<?>> ALL = List.of(
             MODE,
