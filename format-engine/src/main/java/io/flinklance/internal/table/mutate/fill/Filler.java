@@ -289,7 +289,7 @@ public final class Filler implements PartEdits {
             Publisher publisher = new Publisher(draft, settings, columnFiles);
             Set<StagedFile> newFiles = Collections.newSetFromMap(new IdentityHashMap<>());
             newFiles.addAll(files.subList(firstNew, files.size()));
-            Map<StagedFile, List<Placement>> waiting = new IdentityHashMap<>();
+            IdentityHashMap<StagedFile, List<Placement>> waiting = new IdentityHashMap<>();
             layersByFragment.forEach((fragmentId, layers) -> settle(draft, publisher, fragmentId, layers, newFiles)
                     .forEach(layer -> waiting.computeIfAbsent(layer.staged(), file -> new ArrayList<>())
                             .add(layer.placement())));
