@@ -18,6 +18,7 @@ import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.FeatureFlags;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.FragmentEditor;
 import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.ManifestHeader;
@@ -26,9 +27,7 @@ import io.flinklance.internal.table.manifest.RowIdCodec;
 import io.flinklance.internal.table.manifest.RowLineage;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -54,8 +53,7 @@ public final class Draft {
     private final @Nullable Manifest base;
     private final StagedObjects staged;
     private final DraftTransactionCodec transaction = new DraftTransactionCodec();
-    private final Map<List<FileLayout>, FileLayout> afterReplacing = new HashMap<>();
-    private final Map<FileLayout, Set<Integer>> replacedIds = new HashMap<>();
+    private final ReplacedColumns replacedColumns = new ReplacedColumns();
     private final Set<FileLayout> checkedLayouts = new HashSet<>();
 
     /** The header of the base, or of a restored version. The next five fields start from it. */
@@ -68,7 +66,7 @@ public final class Draft {
     private Map<String, String> tableMetadata;
     private LanceSchema schema;
     private @Nullable FileVersion fileVersion;
-    private FragmentSet.Editor fragments;
+    private FragmentEditor fragments;
     private IndexUpkeep indices;
     private GroupedLayout layout;
     private final List<Long> keptIds = new ArrayList<>();
@@ -322,7 +320,7 @@ public final class Draft {
                 hasStableRowIds()
                         ? fragment.withLineage(RowIdCodec.updated(fragment, changedRows, version()))
                         : fragment);
-        Set<Integer> replaced = replacedIds.computeIfAbsent(file.layout(), this::allFieldsOfColumnsIn);
+        Set<Integer> replaced = replacedColumns.add(file.layout(), schema);
         indices.valuesReplaced(fragmentId, replaced);
         transaction.replacedIds.addAll(replaced);
         layout.filled(file.layout());
@@ -340,7 +338,7 @@ public final class Draft {
             return;
         }
         requireFileVersion(files.apply(base().fragments().first()));
-        transaction.replacedIds.addAll(allFieldsOfColumnsIn(listed));
+        transaction.replacedIds.addAll(replacedColumns.add(listed, schema));
         layout.filledEverywhere(listed, files);
         allRowsUpdated = hasStableRowIds();
     }
@@ -361,29 +359,7 @@ public final class Draft {
         if (file.level() > (takesOverlays() ? Overlay.MAX_LEVEL : 0)) {
             throw new IllegalArgumentException(table.uri() + " takes no overlay of level " + file.level());
         }
-        List<DataFile> files = new ArrayList<>();
-        for (DataFile old : fragment.rootFiles()) {
-            FileLayout left = old.level() < file.level()
-                    ? old.layout()
-                    : afterReplacing.computeIfAbsent(
-                            List.of(old.layout(), file.layout()),
-                            pair -> old.layout()
-                                    .relabel(id -> file.layout().columnOf(id) >= 0 ? FileLayout.UNUSED : id));
-            if (left.holdsAny(id -> true)) {
-                files.add(old.withLayout(left));
-            }
-        }
-        files.add(file);
-        return fragment.withRootFiles(files);
-    }
-
-    /** From file version 2.1 a file lists only leaves, while an index on a list names the list. */
-    private Set<Integer> allFieldsOfColumnsIn(FileLayout listed) {
-        return schema.fields().stream()
-                .map(LanceField::allIds)
-                .filter(column -> Arrays.stream(column).anyMatch(id -> listed.columnOf(id) >= 0))
-                .flatMap(column -> Arrays.stream(column).boxed())
-                .collect(Collectors.toSet());
+        return replacedColumns.withFile(fragment, file);
     }
 
     /**
@@ -489,9 +465,7 @@ public final class Draft {
                 && base.groups() == null
                 && !startsAfresh()
                 && !schema.equals(base.schema())
-                && replacedIds.values().stream()
-                        .flatMap(Set::stream)
-                        .anyMatch(id -> base().schema().fieldById(id).isPresent());
+                && replacedColumns.includeFieldOf(base.schema());
     }
 
     Manifest finish() {

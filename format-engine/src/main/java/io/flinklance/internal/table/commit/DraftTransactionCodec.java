@@ -12,7 +12,7 @@ import io.flinklance.internal.schema.SchemaCodec;
 import io.flinklance.internal.table.manifest.ColumnGroups;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.FragmentCodec;
-import io.flinklance.internal.table.manifest.FragmentSet;
+import io.flinklance.internal.table.manifest.FragmentEditor;
 import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.internal.table.manifest.GroupedRootCodec;
 import io.flinklance.internal.table.manifest.Manifest;
@@ -54,7 +54,7 @@ final class DraftTransactionCodec {
     }
 
     /** Returns the manifest with its transaction: always a file, and also inline if that is small. */
-    Manifest attach(@Nullable Manifest base, Manifest next, FragmentSet.Editor edits, StagedObjects staged) {
+    Manifest attach(@Nullable Manifest base, Manifest next, FragmentEditor edits, StagedObjects staged) {
 
         TransactionProto.Record.Builder record = TransactionProto.Record.newBuilder()
                 .setReadVersion(next.version() - 1)
@@ -75,7 +75,7 @@ final class DraftTransactionCodec {
     }
 
     private void describe(
-            TransactionProto.Record.Builder record, @Nullable Manifest base, Manifest next, FragmentSet.Editor edits) {
+            TransactionProto.Record.Builder record, @Nullable Manifest base, Manifest next, FragmentEditor edits) {
         boolean flat = next.groups() == null;
         Supplier<List<ByteString>> everyFragment = () -> flat ? listed(next.fragments(), true) : List.of();
         Supplier<List<ByteString>> changed = () -> flat ? listed(edits.replaced(), true) : List.of();

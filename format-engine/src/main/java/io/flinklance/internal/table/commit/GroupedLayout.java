@@ -14,12 +14,11 @@ import io.flinklance.internal.table.manifest.CommitScope;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.FragmentEditor;
 import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.internal.table.manifest.Manifest;
-import io.flinklance.internal.table.manifest.PageTreeWriter;
 import io.flinklance.internal.table.manifest.SchemaBase;
-import io.flinklance.internal.table.manifest.SchemaSectionCodec;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -40,14 +39,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Turns a draft's flat edits into the grouped layout. Edits always land in the root, whose entries
  * win over a group's; finishing moves the entries of some groups out of it. A fill moves its own
- * group, bulk work and folds move all, and an append moves none. In revision 2, fragments then move on to the pages if the root has many.
+ * group, bulk work and folds move all, and an append moves none. {@link RootPaging} does the rest for revision 2.
  */
 final class GroupedLayout {
     private static final int BULK_FRAGMENTS = 1000;
-    /** Deletions that would make the root this many times its limit go to the pages at once. */
-    private static final int BULK_ROOTS = 4;
-    /** A fold leaves fragments in the root while they take under one part in this many of its limit. */
-    private static final int SMALL_ROOT_PARTS = 4;
 
     private final TableContext table;
     private final @Nullable Manifest origin;
@@ -137,7 +132,7 @@ final class GroupedLayout {
     }
 
     /** Returns false if every column already is where the spec puts it. */
-    boolean regroup(GroupSpec spec, LanceSchema schema, FragmentSet.Editor fragments) {
+    boolean regroup(GroupSpec spec, LanceSchema schema, FragmentEditor fragments) {
         boolean wasFlat = plan == null;
         GroupPlan groups = planOrEmpty();
         plan = groups;
@@ -163,7 +158,7 @@ final class GroupedLayout {
     }
 
     /** Returns false if the table is flat already. */
-    boolean ungroup(List<String> names, LanceSchema schema, FragmentSet.Editor fragments) {
+    boolean ungroup(List<String> names, LanceSchema schema, FragmentEditor fragments) {
         if (plan == null && names.isEmpty()) {
             return false;
         }
@@ -184,8 +179,7 @@ final class GroupedLayout {
         return true;
     }
 
-    private void moveToRoot(
-            GroupPlan groups, Set<Integer> columnIds, LanceSchema schema, FragmentSet.Editor fragments) {
+    private void moveToRoot(GroupPlan groups, Set<Integer> columnIds, LanceSchema schema, FragmentEditor fragments) {
         if (origin != null && origin.groups() != null && !columnIds.isEmpty()) {
             LanceSchema moving = schema.retain(column -> columnIds.contains(column.id()));
             FileResolver resolver = table.resolver(origin, moving);
@@ -242,8 +236,11 @@ final class GroupedLayout {
             fragments = fold(groups, folded, schema, fragments, staged);
         }
         if (isPaged()) {
-            fragments = page(groups, schema, fragments, maxListedBytes(foldsAll, scope), staged);
-            renewSchemaBase(schema, sameSchema, staged);
+            RootPaging paging = new RootPaging(table, staged);
+            fragments = paging.pageFragments(fragments, groups, schema, foldsAll, scope);
+            boolean wasPaged =
+                    origin != null && origin.groups() != null && origin.groups().isPaged();
+            schemaBase = paging.schemaBase(schemaBase, schema, sameSchema, foldAll || !wasPaged);
         }
         int used = origin == null ? usedFieldIds : Math.max(usedFieldIds, origin.maxFieldId());
         int highest = Math.max(used, Math.max(maxFieldId, schema.maxFieldId()));
@@ -282,42 +279,6 @@ final class GroupedLayout {
         }
         UnaryOperator<Fragment> dropping = droppingUnusedEntries(schema, false);
         return onlyListed ? fragments.mapListed(dropping) : fragments.map(dropping);
-    }
-
-    /** A commit that changes no rows stays within the limit, since it concerns few of the readers who load its root. */
-    private long maxListedBytes(boolean foldsAll, @Nullable CommitScope scope) {
-        long limit = table.limits().rootBytes();
-        if (foldsAll) {
-            return limit / SMALL_ROOT_PARTS;
-        }
-        return scope != null && !scope.rows() ? limit : limit * BULK_ROOTS;
-    }
-
-    private FragmentSet page(
-            GroupPlan groups, LanceSchema schema, FragmentSet edited, long maxListedBytes, StagedObjects staged) {
-        PageTreeWriter writer = new PageTreeWriter(table.pages(), table.limits(), staged::put);
-        FragmentSet fragments = edited.mapListed(writer::storeSequences);
-        if (fragments.listedBytes() <= maxListedBytes) {
-            return fragments;
-        }
-        Set<Integer> grouped = GroupRef.fieldIds(groups.refs(), schema);
-        Map<FileLayout, Boolean> inTail = new HashMap<>();
-        return fragments.paged(
-                writer,
-                fragment -> fragment.rootFiles().stream()
-                        .anyMatch(file ->
-                                inTail.computeIfAbsent(file.layout(), layout -> layout.holdsAny(grouped::contains))));
-    }
-
-    private void renewSchemaBase(LanceSchema schema, boolean sameSchema, StagedObjects staged) {
-        long small = table.limits().schemaBytes() / 2;
-        boolean wasPaged =
-                origin != null && origin.groups() != null && origin.groups().isPaged();
-        if ((schemaBase != null && !sameSchema && !SchemaSectionCodec.follows(schemaBase, schema))
-                || ((foldAll || !wasPaged)
-                        && table.history().codec().schemas().rootBytes(schema, schemaBase) > small)) {
-            schemaBase = SchemaSectionCodec.store(schema, small, staged::put);
-        }
     }
 
     private void placeNewColumns(GroupPlan groups, LanceSchema schema, Set<Integer> filledIds) {

@@ -1,17 +1,12 @@
 package io.flinklance.internal.table.manifest;
 
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Objects;
 import java.util.Set;
-import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.BiPredicate;
 import java.util.function.IntToLongFunction;
 import java.util.function.Predicate;
@@ -194,6 +189,10 @@ public final class FragmentSet implements Iterable<Fragment> {
         return Math.max(listed.maxId(), pages.lastId());
     }
 
+    boolean idsRise() {
+        return listed.idsRise();
+    }
+
     public boolean repeatsAnId() {
         return listed.repeatsAnId();
     }
@@ -203,13 +202,13 @@ public final class FragmentSet implements Iterable<Fragment> {
         pages.visit(visitor);
     }
 
-    public Editor edit() {
-        return new Editor();
+    public FragmentEditor edit() {
+        return new FragmentEditor(this);
     }
 
     /** Replaces every fragment with one of the same id. Those that change end up listed. */
     public FragmentSet map(UnaryOperator<Fragment> replacement) {
-        Editor editor = edit();
+        FragmentEditor editor = edit();
         for (Fragment fragment : pages.isEmpty() ? List.<Fragment>of() : this) {
             Fragment replaced = replacement.apply(fragment);
             if (!replaced.equals(fragment)) {
@@ -309,7 +308,7 @@ public final class FragmentSet implements Iterable<Fragment> {
     }
 
     /** Hides the paged fragments that are removed or listed anew, and lists none that equals its page's. */
-    private FragmentSet relist(List<Fragment> wanted, Set<Long> removed) {
+    FragmentSet relist(List<Fragment> wanted, Set<Long> removed) {
         if (pages.isEmpty()) {
             return of(wanted);
         }
@@ -334,63 +333,6 @@ public final class FragmentSet implements Iterable<Fragment> {
     /** Returns the live rows that this hides. */
     private static long hide(@Nullable Fragment paged, RoaringBitmap hidden) {
         return paged != null && hidden.checkedAdd((int) paged.id()) ? paged.liveRows() : 0;
-    }
-
-    /** Collects changes to this set, which itself stays as it is. An added fragment's id must be above all in the set. */
-    public final class Editor {
-        private final Map<Long, Fragment> replaced = new TreeMap<>();
-        private final Set<Long> removed = new TreeSet<>();
-        private final Map<Long, Fragment> added = new TreeMap<>();
-
-        public @Nullable Fragment find(long id) {
-            Fragment edited = added.getOrDefault(id, replaced.get(id));
-            return edited != null || removed.contains(id) ? edited : FragmentSet.this.find(id);
-        }
-
-        public void add(Fragment fragment) {
-            added.put(fragment.id(), fragment);
-        }
-
-        public void replace(Fragment fragment) {
-            (added.containsKey(fragment.id()) ? added : replaced).put(fragment.id(), fragment);
-        }
-
-        public void remove(long id) {
-            if (added.remove(id) == null) {
-                replaced.remove(id);
-                removed.add(id);
-            }
-        }
-
-        public Collection<Fragment> added() {
-            return added.values();
-        }
-
-        public Collection<Fragment> replaced() {
-            return replaced.values();
-        }
-
-        public Set<Long> removed() {
-            return removed;
-        }
-
-        /** Returns the edited set by rising id, as Lance keeps it. */
-        public FragmentSet result() {
-            List<Fragment> all = new ArrayList<>(listed().size() + added.size());
-            if (replaced.isEmpty() && removed.isEmpty()) {
-                all.addAll(listed());
-            } else {
-                listed().stream()
-                        .filter(fragment -> !removed.contains(fragment.id()) && !replaced.containsKey(fragment.id()))
-                        .forEach(all::add);
-                all.addAll(replaced.values());
-            }
-            all.addAll(added.values());
-            if (!listed.idsRise() || !replaced.isEmpty()) {
-                all.sort(Comparator.comparingLong(Fragment::id));
-            }
-            return relist(all, removed);
-        }
     }
 
     /** Counts the ids that are lower, among some that rise. */

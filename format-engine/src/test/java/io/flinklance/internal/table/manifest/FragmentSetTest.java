@@ -37,7 +37,7 @@ class FragmentSetTest {
 
     @Test
     void anEditListsFragmentsByRisingId() {
-        FragmentSet.Editor editor = withIds(9, 2, 5).edit();
+        FragmentEditor editor = withIds(9, 2, 5).edit();
         editor.replace(fragment(9, 1));
         editor.remove(5);
         editor.add(fragment(10, 2));

@@ -48,7 +48,7 @@ class PagedFragmentSetTest {
         for (int step = 0; step < 120; step++) {
             FragmentSet before = set;
             List<Fragment> was = List.copyOf(model.values());
-            FragmentSet.Editor editor = set.edit();
+            FragmentEditor editor = set.edit();
             double share = random.nextInt(30) == 0 ? 0.9 : 0.03;
             for (Fragment old : was) {
                 if (random.nextDouble() < share / 2) {
@@ -121,7 +121,7 @@ class PagedFragmentSetTest {
                         LongStream.range(0, 400).mapToObj(id -> fragment(id, 5)).toList())
                 .paged(writer(store), f -> false);
         int levels = before.pages.top().get(0).level() + 1;
-        FragmentSet.Editor editor = before.edit();
+        FragmentEditor editor = before.edit();
         editor.replace(fragment(200, 1));
         store.reset();
 
