@@ -20,8 +20,10 @@ import io.flinklance.internal.store.SubStore;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.api.TableHandle;
+import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.internal.table.manifest.LayoutLimits;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.RowIdCodec;
@@ -48,6 +50,7 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -211,6 +214,49 @@ class MutationTest {
                 (original, store) ->
                         assertThat(rowsOf(store)).as(original.key()).isEqualTo(rows),
                 true);
+    }
+
+    /** A reader fetches the end of such a manifest first, and trusts the root for its size. */
+    @Test
+    void largeGroupManifests(@TempDir Path temp) {
+        Original table = withLargeGroupManifest(temp);
+        List<DataFile> files = filesOfEveryFragment(table.store());
+        run(
+                "large group manifests",
+                INPUTS / 20,
+                List.of(table),
+                (bytes, random) -> Mutations.damage(bytes, bytes.length - 64, random),
+                (original, store) -> assertThat(filesOfEveryFragment(store)).isEqualTo(files),
+                true);
+    }
+
+    /** Only the first fragment's data file exists. */
+    private static Original withLargeGroupManifest(Path directory) {
+        try (TableHandle table = Tables.handle(ObjectStores.open(directory.toString(), Map.of()))) {
+            Tables.create(table, "auto", "id int64, v int64", Tables.longs(0, 4, 2));
+            Original first = firstFile(directory).orElseThrow();
+            Random names = new Random(SEED);
+            Tables.commit(table, draft -> {
+                for (int i = 0; i < 3000; i++) {
+                    String path = new UUID(names.nextLong(), names.nextLong()) + ".lance";
+                    draft.addFragment(Fragment.unassigned(
+                            4, new DataFile(path, first.entry().layout(), 1, DataFile.NO_BASE)));
+                }
+            });
+            GroupRef group = table.context().latest().groups().refs().get(0);
+            assertThat(group.sizeBytes()).isGreaterThan(32 << 10);
+            return withKey(first, group.path());
+        }
+    }
+
+    private static List<DataFile> filesOfEveryFragment(ObjectStore store) {
+        try (TableContext table = TableContext.isolated(store)) {
+            Manifest manifest = table.latest();
+            FileResolver resolver = table.resolver(manifest, manifest.schema());
+            return manifest.fragments().stream()
+                    .flatMap(fragment -> resolver.filesOf(fragment).stream())
+                    .toList();
+        }
     }
 
     @Test
