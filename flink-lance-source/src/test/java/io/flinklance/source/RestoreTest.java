@@ -299,6 +299,18 @@ class RestoreTest extends StageTestBase {
         }
     }
 
+    @Test
+    void aLostFileIsNamedWithTheWayOutOfEitherCause() throws Exception {
+        append(1);
+        store.list("data").forEach(file -> store.delete(file.key()));
+        try (Stage stage = new Stage(ids(), 1)) {
+            assertThatThrownBy(stage::drain)
+                    .isInstanceOf(UnrecoverableException.class)
+                    .hasMessageContaining(".lance does not exist. If the version being read has expired")
+                    .hasMessageEndingWith("Otherwise restore the file from a copy.");
+        }
+    }
+
     private static void assertExpired(ThrowingCallable read) {
         assertThatThrownBy(read)
                 .isInstanceOf(UnrecoverableException.class)

@@ -16,11 +16,11 @@ public final class ReadFailures {
     }
 
     public static RuntimeException forFlink(Throwable failure) {
-        if (failure instanceof ObjectNotFoundException) {
+        if (failure instanceof ObjectNotFoundException missing) {
             return new UnrecoverableException(
-                    failure.getMessage()
-                            + " The version being read may have expired. Start again without state, and set"
-                            + " 'scan.consumer-id' or keep versions for longer.",
+                    missing.location()
+                            + " does not exist. If the version being read has expired, start again without state, and set"
+                            + " 'scan.consumer-id' or keep versions for longer. Otherwise restore the file from a copy.",
                     failure);
         }
         // A restart may cure a lack of native memory, which other tasks of the process may have held.

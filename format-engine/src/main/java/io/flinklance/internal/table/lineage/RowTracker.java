@@ -131,7 +131,7 @@ public final class RowTracker {
             if (table.history().hasExpired(target)) {
                 throw e;
             }
-            throw new LostRowsException("a file that tells where they moved has expired (" + e.getMessage() + ")");
+            throw new LostRowsException("a file that tells where they moved has expired (" + e.location() + ")");
         }
     }
 

@@ -107,8 +107,8 @@ public final class History {
                 ? missing
                 : new VersionNotFoundException(
                         "Version " + manifest.version() + " of " + store.uri() + " expired while it was being read: "
-                                + missing.getMessage()
-                                + ". Read a newer version, and tag it or keep versions for longer.",
+                                + missing.location()
+                                + " does not exist. Read a newer version, and tag it or keep versions for longer.",
                         missing);
     }
 

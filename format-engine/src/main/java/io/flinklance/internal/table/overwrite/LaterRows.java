@@ -116,7 +116,7 @@ public final class LaterRows {
                 replacedRows = null;
                 return followTo(base);
             }
-            throw new LaterChange("a file that tells what happened to them has expired (" + e.getMessage() + ")");
+            throw new LaterChange("a file that tells what happened to them has expired (" + e.location() + ")");
         }
     }
 

@@ -101,7 +101,8 @@ class ExpiredPagesTest {
                             holder.context(), manifest, manifest.schema(), new long[] {5L << 32}, allocator));
             reads.forEach(read -> assertThatThrownBy(read::run)
                     .isInstanceOf(VersionNotFoundException.class)
-                    .hasMessageContaining("Version " + version.version() + " of ", "expired while it was being read"));
+                    .hasMessageContaining("Version " + version.version() + " of ", "expired while it was being read")
+                    .hasMessageNotContaining("Restore it"));
         }
     }
 
@@ -109,7 +110,9 @@ class ExpiredPagesTest {
     void aPageThatIsLostFromAKeptVersionIsNotTakenForExpiry() {
         TableVersion version = holder.latest();
         table.files("_pages").stream().filter(key -> key.endsWith(".page")).forEach(table.store::delete);
-        assertThatThrownBy(() -> Tables.rows(version)).isInstanceOf(ObjectNotFoundException.class);
+        assertThatThrownBy(() -> Tables.rows(version))
+                .isInstanceOf(ObjectNotFoundException.class)
+                .hasMessageContaining(".page does not exist. Restore it from a copy");
         assertThatThrownBy(() -> holder.maintenance().compact(CompactionOptions.defaults(), Progress.NONE))
                 .isInstanceOf(ObjectNotFoundException.class);
         List<String> files = table.files("");

@@ -359,7 +359,7 @@ class OverlayScanTest {
         Files.delete(path);
         assertThatThrownBy(() -> take(1, 2))
                 .isInstanceOf(ObjectNotFoundException.class)
-                .hasMessageContaining(file.path());
+                .hasMessageContaining(file.path() + " does not exist. Restore it from a copy");
     }
 
     private void createLongs(int rows) {
