@@ -101,7 +101,7 @@ class ExpiredPagesTest {
                             holder.context(), manifest, manifest.schema(), new long[] {5L << 32}, allocator));
             reads.forEach(read -> assertThatThrownBy(read::run)
                     .isInstanceOf(VersionNotFoundException.class)
-                    .hasMessageContaining("Version " + version.version() + " of ", "expired while it was being read")
+                    .hasMessageContainingAll("Version " + version.version() + " of ", "expired while it was being read")
                     .hasMessageNotContaining("Restore it"));
         }
     }
@@ -243,7 +243,7 @@ class ExpiredPagesTest {
         table.expire(1);
         assertThatThrownBy(() -> overwrite(read))
                 .isInstanceOf(CommitConflictException.class)
-                .hasMessageContaining("expired", "Nothing was committed");
+                .hasMessageContainingAll("expired", "Nothing was committed");
         assertThat(table.rows()).hasSize(20 * FRAGMENTS);
     }
 
