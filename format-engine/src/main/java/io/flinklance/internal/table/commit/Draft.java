@@ -320,7 +320,7 @@ public final class Draft {
                 hasStableRowIds()
                         ? fragment.withLineage(RowIdCodec.updated(fragment, changedRows, version()))
                         : fragment);
-        Set<Integer> replaced = replacedColumns.add(file.layout(), schema);
+        Set<Integer> replaced = replacedColumns.allFieldsOfColumnsIn(file.layout(), schema);
         indices.valuesReplaced(fragmentId, replaced);
         transaction.replacedIds.addAll(replaced);
         layout.filled(file.layout());
@@ -338,7 +338,7 @@ public final class Draft {
             return;
         }
         requireFileVersion(files.apply(base().fragments().first()));
-        transaction.replacedIds.addAll(replacedColumns.add(listed, schema));
+        transaction.replacedIds.addAll(replacedColumns.allFieldsOfColumnsIn(listed, schema));
         layout.filledEverywhere(listed, files);
         allRowsUpdated = hasStableRowIds();
     }
@@ -465,7 +465,8 @@ public final class Draft {
                 && base.groups() == null
                 && !startsAfresh()
                 && !schema.equals(base.schema())
-                && replacedColumns.includeFieldOf(base.schema());
+                && transaction.replacedIds.stream()
+                        .anyMatch(id -> base().schema().fieldById(id).isPresent());
     }
 
     Manifest finish() {

@@ -37,11 +37,8 @@ final class ReplacedColumns {
                 pair -> old.relabel(id -> replacing.columnOf(id) >= 0 ? FileLayout.UNUSED : id));
     }
 
-    /**
-     * Notes that the listed columns have new values, and returns all their fields. From file version 2.1 a file lists
-     * only leaves, while an index on a list names the list.
-     */
-    Set<Integer> add(FileLayout listed, LanceSchema schema) {
+    /** From file version 2.1 a file lists only leaves, while an index on a list names the list. */
+    Set<Integer> allFieldsOfColumnsIn(FileLayout listed, LanceSchema schema) {
         return fieldIds.computeIfAbsent(
                 listed,
                 absent -> schema.fields().stream()
@@ -49,11 +46,5 @@ final class ReplacedColumns {
                         .filter(column -> Arrays.stream(column).anyMatch(id -> listed.columnOf(id) >= 0))
                         .flatMap(column -> Arrays.stream(column).boxed())
                         .collect(Collectors.toSet()));
-    }
-
-    boolean includeFieldOf(LanceSchema schema) {
-        return fieldIds.values().stream()
-                .flatMap(Set::stream)
-                .anyMatch(id -> schema.fieldById(id).isPresent());
     }
 }
