@@ -12,6 +12,7 @@ import io.flinklance.testing.FailingStore;
 import io.flinklance.testing.FrozenSample;
 import io.flinklance.testing.LocalFlink;
 import io.flinklance.testing.Minio;
+import io.flinklance.testing.RowEdits;
 import io.flinklance.testing.StockLance;
 import io.flinklance.testing.Tables;
 import java.io.IOException;
@@ -77,6 +78,16 @@ class LanceCatalogTest {
         assertThat(sql("SHOW TABLES")).containsExactly("docs");
         sql("CREATE TABLE copied AS SELECT id + 1 AS id, v FROM docs");
         assertThat(StockLance.at(warehouse.resolve("copied.lance")).rows()).containsExactly(row(2, List.of(1f, 2f)));
+    }
+
+    @Test
+    void filesShowHowManyRowsAnOverlayCovers() {
+        try (TableHandle table = Tables.handle(warehouse.resolve("t.lance"))) {
+            Tables.create(table, "auto", "id int64, c1 int64", Tables.longs(0, 10, 2));
+            RowEdits.overlay(table, 0, "c1", 1, Map.of(3, 42L, 7, 43L));
+        }
+        assertThat(sql("SELECT column_names, overlay_rows FROM `t$files`"))
+                .containsExactlyInAnyOrder("[id, c1], null", "[c1], 2");
     }
 
     @Test
