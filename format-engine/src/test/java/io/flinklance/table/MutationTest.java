@@ -72,7 +72,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /**
  * Damaged files either read or fail with our own exception, within bounded memory. The properties {@code mutations} and
  * {@code seed} choose the inputs, of which 70% are data files and 10% each of the other kinds. Each kind of object
- * in revision 2 of the grouped layout gets another 10%.
+ * in revision 2 of the grouped layout gets another 10%, and large group manifests 5%.
  */
 @Timeout(value = 60, unit = TimeUnit.MINUTES)
 class MutationTest {
