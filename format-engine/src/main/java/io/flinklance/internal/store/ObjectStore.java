@@ -86,7 +86,12 @@ public interface ObjectStore extends AutoCloseable {
 
     /** Whether a request costs so much that readers should merge ranges and read ahead. */
     default boolean isRemote() {
-        return false;
+        return overlap().isParallel();
+    }
+
+    /** Returns the way to have several requests to this store under way at once. */
+    default Overlap overlap() {
+        return Overlap.NONE;
     }
 
     /** Returns a value that changes when an entry of the directory comes or goes, if the store has one. */
@@ -99,7 +104,7 @@ public interface ObjectStore extends AutoCloseable {
 
     /** Removes objects in any order. After an exception, any of them may remain. */
     default void deleteAll(List<String> keys) {
-        keys.forEach(this::delete);
+        overlap().forEach(keys, this::delete);
     }
 
     @Override

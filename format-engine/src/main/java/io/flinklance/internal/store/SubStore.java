@@ -80,8 +80,8 @@ public record SubStore(ObjectStore parent, String directory) implements ObjectSt
     }
 
     @Override
-    public boolean isRemote() {
-        return parent.isRemote();
+    public Overlap overlap() {
+        return parent.overlap();
     }
 
     @Override

@@ -24,8 +24,28 @@ public class CountingStore implements ObjectStore {
     private final ObjectStore inner;
     private final Map<Request, Tally> tallies = new ConcurrentHashMap<>();
 
+    private final RoundTrips roundTrips;
+    private final boolean posesAsRemote;
+
     public CountingStore(ObjectStore inner) {
+        this(inner, false);
+    }
+
+    /** @param posesAsRemote whether to overlap requests and list in order, as a cloud store does, whatever lies below */
+    public CountingStore(ObjectStore inner, boolean posesAsRemote) {
         this.inner = inner;
+        this.posesAsRemote = posesAsRemote;
+        this.roundTrips = new RoundTrips(posesAsRemote ? Overlap.shared() : inner.overlap());
+    }
+
+    /** Makes any store behave like a cloud store, without its delay. */
+    public static CountingStore remote(ObjectStore inner) {
+        return new CountingStore(inner, true);
+    }
+
+    /** The length of the longest chain of requests of which each waited for the one before. */
+    public long roundTrips() {
+        return roundTrips.longestChain();
     }
 
     public long requests() {
@@ -60,6 +80,7 @@ public class CountingStore implements ObjectStore {
 
     public void reset() {
         tallies.clear();
+        roundTrips.reset();
     }
 
     /** Makes one request. Every request passes here, so a subclass can delay or fail it. */
@@ -167,19 +188,17 @@ public class CountingStore implements ObjectStore {
 
     @Override
     public boolean listsInOrderCheaply() {
-        return inner.listsInOrderCheaply();
+        return posesAsRemote || inner.listsInOrderCheaply();
     }
 
     @Override
-    public boolean isRemote() {
-        return inner.isRemote();
+    public Overlap overlap() {
+        return roundTrips;
     }
 
     @Override
     public OptionalLong directoryStamp(String dir) {
-        return inner.listsInOrderCheaply()
-                ? OptionalLong.empty()
-                : call(Kind.HEAD, dir, 0, () -> inner.directoryStamp(dir));
+        return listsInOrderCheaply() ? OptionalLong.empty() : call(Kind.HEAD, dir, 0, () -> inner.directoryStamp(dir));
     }
 
     @Override
@@ -190,6 +209,9 @@ public class CountingStore implements ObjectStore {
     @Override
     public void close() {
         inner.close();
+        if (posesAsRemote) {
+            roundTrips.close();
+        }
     }
 
     private void run(Kind kind, String key, long bytes, Runnable action) {
@@ -202,6 +224,7 @@ public class CountingStore implements ObjectStore {
     private <T> T call(Kind kind, String key, long bytes, Supplier<T> action) {
         Request request = new Request(kind, key);
         tallies.merge(request, new Tally(1, bytes), Tally::plus);
+        roundTrips.request();
         return send(request, action);
     }
 

@@ -7,6 +7,7 @@ import io.flinklance.internal.store.ObjectInfo;
 import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectWriter;
+import io.flinklance.internal.store.Overlap;
 import io.flinklance.internal.store.RandomAccessObject;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -35,11 +36,13 @@ final class S3Store implements ObjectStore {
 
     private final S3Location location;
     private final S3Connection s3;
+    private final Overlap overlap;
     private boolean conditionProven;
 
     S3Store(String uri, Map<String, String> options, UnaryOperator<SdkHttpClient> transport) {
         location = S3Location.parse(uri);
         s3 = new S3Connection(location, new S3Settings(options), transport);
+        overlap = Overlap.shared();
     }
 
     @Override
@@ -116,8 +119,8 @@ final class S3Store implements ObjectStore {
     }
 
     @Override
-    public boolean isRemote() {
-        return true;
+    public Overlap overlap() {
+        return overlap;
     }
 
     @Override
@@ -145,6 +148,7 @@ final class S3Store implements ObjectStore {
     @Override
     public void close() {
         s3.close();
+        overlap.close();
     }
 
     /**
