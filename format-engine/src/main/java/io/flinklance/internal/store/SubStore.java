@@ -95,6 +95,11 @@ public record SubStore(ObjectStore parent, String directory) implements ObjectSt
     }
 
     @Override
+    public void deleteAll(List<String> keys) {
+        parent.deleteAll(keys.stream().map(this::inParent).toList());
+    }
+
+    @Override
     public void close() {}
 
     private String inParent(String key) {

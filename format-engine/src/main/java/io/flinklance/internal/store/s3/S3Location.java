@@ -2,18 +2,19 @@ package io.flinklance.internal.store.s3;
 
 import io.flinklance.LanceException;
 import io.flinklance.internal.store.Keys;
+import io.flinklance.internal.store.remote.RemoteLocation;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/**
- * A directory in a bucket.
- *
- * @param committedThroughDynamoDb other writers commit through DynamoDB, so they would not notice our commits
- */
-record S3Location(String bucket, String prefix, boolean committedThroughDynamoDb) {
+/** Parses the paths of S3. */
+final class S3Location {
     private static final Pattern URI = Pattern.compile("(?i)s3(a|\\+ddb)?://([\\w.-]+)(/[^?]*)?(\\?.*)?");
+    private static final String DYNAMO_DB = "as an s3+ddb: table: writers that commit through DynamoDB would overwrite"
+            + " these commits. Move every writer to s3:, which is safe alone.";
 
-    static S3Location parse(String uri) {
+    private S3Location() {}
+
+    static RemoteLocation parse(String uri) {
         Matcher parts = URI.matcher(uri);
         boolean wellFormed = parts.matches();
         boolean dynamoDb = wellFormed && "+ddb".equalsIgnoreCase(parts.group(1));
@@ -23,15 +24,8 @@ record S3Location(String bucket, String prefix, boolean committedThroughDynamoDb
                     + " credentials as storage.endpoint, storage.access_key_id and storage.secret_access_key.");
         }
         String path = parts.group(3) == null ? "" : parts.group(3);
-        return new S3Location(parts.group(2), path.replaceAll("/+", "/").replaceAll("^/|/$", ""), dynamoDb);
-    }
-
-    String uri() {
-        return Keys.join("s3://" + bucket, prefix);
-    }
-
-    /** S3 Express One Zone lists in no order, and cannot start after a key. */
-    boolean listsInOrder() {
-        return !bucket.endsWith("--x-s3");
+        String prefix = path.replaceAll("/+", "/").replaceAll("^/|/$", "");
+        String bucket = parts.group(2);
+        return new RemoteLocation(Keys.join("s3://" + bucket, prefix), bucket, prefix, dynamoDb ? DYNAMO_DB : null);
     }
 }

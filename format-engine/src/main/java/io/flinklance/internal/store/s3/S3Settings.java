@@ -2,15 +2,16 @@ package io.flinklance.internal.store.s3;
 
 import io.flinklance.LanceException;
 import io.flinklance.internal.store.ObjectStores;
+import io.flinklance.internal.store.remote.RemoteClient;
+import io.flinklance.internal.store.remote.RemoteSettings;
+import io.flinklance.internal.store.remote.RequestLimits;
 import java.net.URI;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.UnaryOperator;
-import java.util.regex.Matcher;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -26,12 +27,12 @@ import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
 import software.amazon.awssdk.http.SdkHttpClient;
 import software.amazon.awssdk.http.urlconnection.UrlConnectionHttpClient;
 import software.amazon.awssdk.regions.Region;
+import software.amazon.awssdk.services.s3.LegacyMd5Plugin;
 import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.S3ClientBuilder;
-import software.amazon.awssdk.services.s3.model.S3Exception;
 
 /** Checks and holds the {@code storage.*} options of S3. No message repeats a credential or an endpoint. */
-final class S3Settings {
+final class S3Settings implements RemoteSettings {
     static final List<String> NAMES = List.of(
             "endpoint",
             "region",
@@ -45,19 +46,17 @@ final class S3Settings {
             "sse_kms_key_id",
             "connect_timeout",
             "timeout",
-            "client_max_retries");
+            "client_max_retries",
+            "client_retry_timeout");
     private static final Map<String, String> ALIASES =
             Map.of("endpoint_url", "endpoint", "default_region", "region", "token", "session_token");
     private static final Pattern ENDPOINT = Pattern.compile("https?://[\\w.:\\[\\]-]+(/[\\w./-]*)?");
-    private static final Pattern DURATION = Pattern.compile("([1-9]\\d{0,5}) ?(ms|s)");
 
     private final Map<String, String> values = new HashMap<>();
     private final @Nullable URI endpoint;
     private final @Nullable AwsCredentialsProvider givenCredentials;
     private final boolean pathStyle;
-    private final Duration connectTimeout;
-    private final Duration timeout;
-    private final int retries;
+    private final RequestLimits limits;
 
     S3Settings(Map<String, String> options) {
         options.forEach((name, value) -> values.put(canonical(name), value.strip()));
@@ -66,9 +65,11 @@ final class S3Settings {
                 .orElse(null);
         givenCredentials = credentials(values);
         pathStyle = !ObjectStores.flag(values, "virtual_hosted_style_request", endpoint == null);
-        connectTimeout = duration("connect_timeout", values.getOrDefault("connect_timeout", "5s"));
-        timeout = duration("timeout", values.getOrDefault("timeout", "30s"));
-        retries = retries(values.getOrDefault("client_max_retries", "8"));
+        limits = RequestLimits.of(values);
+    }
+
+    RequestLimits limits() {
+        return limits;
     }
 
     @Nullable
@@ -81,14 +82,22 @@ final class S3Settings {
         return values.get("sse_kms_key_id");
     }
 
-    S3Client newClient(UnaryOperator<SdkHttpClient> transport) {
-        SdkHttpClient http = UrlConnectionHttpClient.builder()
-                .connectionTimeout(connectTimeout)
-                .socketTimeout(timeout)
+    @Override
+    public RemoteClient connect() {
+        return new S3Connection(this, newTransport());
+    }
+
+    SdkHttpClient newTransport() {
+        return UrlConnectionHttpClient.builder()
+                .connectionTimeout(limits.connectTimeout())
+                .socketTimeout(limits.timeout())
                 .build();
+    }
+
+    S3Client newClient(SdkHttpClient http) {
         Optional<String> region = setting("region", "AWS_REGION", "AWS_DEFAULT_REGION");
         S3ClientBuilder client = S3Client.builder()
-                .httpClient(transport.apply(http))
+                .httpClient(http)
                 // A provider of its own is closed with the client; the shared default one would outlive the job.
                 .credentialsProvider(
                         givenCredentials != null
@@ -101,18 +110,27 @@ final class S3Settings {
                 .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
                 .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED)
                 .serviceConfiguration(service -> service.chunkedEncodingEnabled(false))
-                .overrideConfiguration(
-                        override -> override.retryStrategy(AwsRetryStrategy.standardRetryStrategy().toBuilder()
-                                .maxAttempts(retries + 1)
-                                .circuitBreakerEnabled(false)
-                                .retryOnException(S3Settings::isOverlappingWrite)
-                                .build()));
+                // Older servers know no other checksum for a batch of deletes.
+                .addPlugin(LegacyMd5Plugin.create())
+                .overrideConfiguration(override -> override.retryStrategy(AwsRetryStrategy.doNotRetry()));
         return (endpoint == null ? client : client.endpointOverride(endpoint)).build();
     }
 
-    /** S3 answers 409 to a conditional write that overlaps another, and asks for it to be sent again. */
-    private static boolean isOverlappingWrite(Throwable failure) {
-        return failure instanceof S3Exception answer && answer.statusCode() == 409;
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof S3Settings that && clientOptions().equals(that.clientOptions());
+    }
+
+    @Override
+    public int hashCode() {
+        return clientOptions().hashCode();
+    }
+
+    /** Each store repeats its own requests, so stores that differ only in that can share a client. */
+    private Map<String, String> clientOptions() {
+        Map<String, String> options = new HashMap<>(values);
+        options.keySet().removeAll(Set.of("client_max_retries", "client_retry_timeout", "allow_http", "fsync"));
+        return options;
     }
 
     private Optional<String> setting(String name, String... variables) {
@@ -172,21 +190,5 @@ final class S3Settings {
             throw new LanceException("storage." + name + " is empty or contains a line break or control character.");
         }
         return value;
-    }
-
-    private static Duration duration(String name, String text) {
-        Matcher parts = DURATION.matcher(text);
-        if (!parts.matches()) {
-            throw new LanceException("storage." + name + " must be a time such as 30s or 500ms, not '" + text + "'.");
-        }
-        long amount = Long.parseLong(parts.group(1));
-        return parts.group(2).equals("s") ? Duration.ofSeconds(amount) : Duration.ofMillis(amount);
-    }
-
-    private static int retries(String text) {
-        if (!text.matches("\\d{1,2}")) {
-            throw new LanceException("storage.client_max_retries must be a number from 0 to 99, not '" + text + "'.");
-        }
-        return Integer.parseInt(text);
     }
 }

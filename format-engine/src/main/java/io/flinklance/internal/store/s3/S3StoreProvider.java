@@ -2,9 +2,10 @@ package io.flinklance.internal.store.s3;
 
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.StoreProvider;
+import io.flinklance.internal.store.remote.RemoteLocation;
+import io.flinklance.internal.store.remote.RemoteStore;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.UnaryOperator;
 
 /** Opens directories of S3 and of compatible servers. */
 public final class S3StoreProvider implements StoreProvider {
@@ -25,6 +26,8 @@ public final class S3StoreProvider implements StoreProvider {
 
     @Override
     public ObjectStore open(String uri, Map<String, String> options) {
-        return new S3Store(uri, options, UnaryOperator.identity());
+        RemoteLocation location = S3Location.parse(uri);
+        S3Settings settings = new S3Settings(options);
+        return new RemoteStore(location, settings, settings.limits());
     }
 }

@@ -57,7 +57,7 @@ class S3LeakTest {
         public static List<String> run(String uri, Map<String, String> options) {
             try (ObjectStore store = ObjectStores.open(uri, options)) {
                 store.putIfAbsent("k", new byte[9]);
-                store.open("k", 0).readAsync(0, ByteBuffer.allocate(9)).join();
+                store.open("k", 0).read(0, ByteBuffer.allocate(9));
                 return store.listNames("");
             }
         }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.LanceException;
+import io.flinklance.internal.store.remote.RequestLimits;
 import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -29,10 +30,13 @@ class S3SettingsTest {
     }
 
     @Test
-    void theDefaultsAreThoseOfTheFirstRelease() {
+    void theDefaultsAreTheDocumentedOnes() {
         assertThat(new S3Settings(Map.of("endpoint", "http://127.0.0.1")))
-                .extracting("pathStyle", "connectTimeout", "timeout", "retries", "givenCredentials")
-                .containsExactly(true, Duration.ofSeconds(5), Duration.ofSeconds(30), 8, null);
+                .extracting("pathStyle", "limits", "givenCredentials")
+                .containsExactly(
+                        true,
+                        new RequestLimits(Duration.ofSeconds(5), Duration.ofSeconds(30), null, Duration.ofSeconds(90)),
+                        null);
     }
 
     @Test

@@ -21,6 +21,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -31,6 +32,8 @@ import software.amazon.awssdk.http.SdkHttpMethod;
 import software.amazon.awssdk.http.SdkHttpResponse;
 
 class S3StoreTest extends ObjectStoreContract {
+    private static final int PART_BYTES = 8 << 20;
+
     private final Wire wire = new Wire();
     private final AtomicInteger calls = new AtomicInteger();
 
@@ -57,7 +60,8 @@ class S3StoreTest extends ObjectStoreContract {
 
     @Test
     void aLargeObjectMovesInPartsAndSurvivesALostCompletion() {
-        byte[] bytes = randomBytes(2 * S3Writer.PART_BYTES + 5);
+        store.putIfAbsent("proven", new byte[1]);
+        byte[] bytes = randomBytes(2 * PART_BYTES + 5);
         wire.inject((request, server) -> {
             HttpExecuteResponse answer = server.call();
             if (request.method() == SdkHttpMethod.POST && calls.incrementAndGet() == 2) {
@@ -82,9 +86,17 @@ class S3StoreTest extends ObjectStoreContract {
 
     @Test
     void anInterruptedUploadIsAborted() {
+        store.putIfAbsent("proven", new byte[1]);
+        Semaphore partSent = new Semaphore(0);
+        wire.inject((request, server) -> {
+            HttpExecuteResponse answer = server.call();
+            partSent.release(request.method() == SdkHttpMethod.PUT ? 1 : 0);
+            return answer;
+        });
         try (ObjectWriter writer = store.create("big")) {
             wire.take();
-            writer.write(ByteBuffer.allocate(S3Writer.PART_BYTES + 1));
+            writer.write(ByteBuffer.allocate(PART_BYTES + 1));
+            partSent.acquireUninterruptibly();
             Thread.currentThread().interrupt();
         }
         assertThat(Thread.interrupted()).isTrue();

@@ -1,6 +1,7 @@
 package io.flinklance.internal.store.s3;
 
 import io.flinklance.internal.store.ObjectStore;
+import io.flinklance.internal.store.remote.RemoteStore;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.List;
@@ -24,7 +25,11 @@ public final class Wire {
     private volatile Fault fault = (request, server) -> server.call();
 
     public ObjectStore open(String uri, Map<String, String> options) {
-        return new S3Store(uri, options, this::around);
+        S3Settings settings = new S3Settings(options);
+        return new RemoteStore(
+                S3Location.parse(uri),
+                () -> new S3Connection(settings, around(settings.newTransport())),
+                settings.limits());
     }
 
     /** The requests since the last call, each as its method or LIST. */

@@ -1,0 +1,305 @@
+package io.flinklance.internal.store.s3;
+
+import io.flinklance.internal.store.ObjectInfo;
+import io.flinklance.internal.store.remote.Bucket;
+import io.flinklance.internal.store.remote.RequestFailure;
+import io.flinklance.internal.store.remote.RequestFailure.Reason;
+import java.io.ByteArrayInputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.core.ResponseInputStream;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.core.sync.RequestBody;
+import software.amazon.awssdk.services.s3.S3Client;
+import software.amazon.awssdk.services.s3.model.CommonPrefix;
+import software.amazon.awssdk.services.s3.model.CompletedPart;
+import software.amazon.awssdk.services.s3.model.DeleteObjectsResponse;
+import software.amazon.awssdk.services.s3.model.GetObjectResponse;
+import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
+import software.amazon.awssdk.services.s3.model.ListObjectsV2Response;
+import software.amazon.awssdk.services.s3.model.ObjectIdentifier;
+import software.amazon.awssdk.services.s3.model.PutObjectRequest;
+import software.amazon.awssdk.services.s3.model.S3Error;
+import software.amazon.awssdk.utils.Md5Utils;
+
+/** The primitive requests in the protocol of S3. */
+final class S3Bucket implements Bucket {
+    private static final String WRITE_ID = "write-id";
+    private static final int COPY_BYTES = 64 << 10;
+    private static final Pattern CONTENT_RANGE = Pattern.compile("bytes (\\d{1,18})-(\\d{1,18})/.*");
+
+    private final S3Client client;
+    private final S3Settings settings;
+    private final String bucket;
+
+    S3Bucket(S3Client client, S3Settings settings, String bucket) {
+        this.client = client;
+        this.settings = settings;
+        this.bucket = bucket;
+    }
+
+    @Override
+    public byte[] get(String name) {
+        return download(name, null, (response, body) -> {
+            if (response.contentLength() != null) {
+                byte[] data = new byte[Math.toIntExact(response.contentLength())];
+                fill(ByteBuffer.wrap(data), body);
+                return data;
+            }
+            // Without a length, a reply that is cut short can look whole.
+            byte[] data = body.readAllBytes();
+            if (data.length != head(name).info().size()) {
+                throw new EOFException("it has no Content-Length, and not the size of the object");
+            }
+            return data;
+        });
+    }
+
+    @Override
+    public void read(String name, long position, ByteBuffer target) {
+        int length = target.remaining();
+        download(name, "bytes=" + position + "-" + (position + length - 1), (response, body) -> {
+            Matcher range = CONTENT_RANGE.matcher(String.valueOf(response.contentRange()));
+            boolean ranged = range.matches();
+            if (!ranged && response.contentLength() == null) {
+                throw new EOFException("it has neither Content-Length nor Content-Range");
+            }
+            long first = ranged ? Long.parseLong(range.group(1)) : 0;
+            long end = ranged ? Long.parseLong(range.group(2)) + 1 : response.contentLength();
+            if (end < position + length) {
+                throw new RequestFailure(Reason.OUT_OF_RANGE, "the object is too short", null);
+            }
+            if (first != position || end > position + length) {
+                throw new RequestFailure(Reason.REFUSED, "the server ignores byte ranges", null);
+            }
+            fill(target, body);
+            return true;
+        });
+    }
+
+    @Override
+    public Head head(String name) {
+        HeadObjectResponse found =
+                send(() -> client.headObject(request -> request.bucket(bucket).key(name)));
+        return new Head(
+                info(name, found.contentLength(), found.lastModified(), found.eTag()),
+                found.metadata().get(WRITE_ID));
+    }
+
+    @Override
+    public void put(String name, byte[] data, int length) {
+        send(() -> client.putObject(putRequest(name, data, length).build(), body(data, length)));
+    }
+
+    @Override
+    public void putIfAbsent(String name, byte[] data, String writeId) {
+        PutObjectRequest request = putRequest(name, data, data.length)
+                .ifNoneMatch("*")
+                .metadata(Map.of(WRITE_ID, writeId))
+                .build();
+        send(() -> client.putObject(request, body(data, data.length)));
+    }
+
+    @Override
+    public PartUpload startUpload(String name, String writeId) {
+        String id = send(() -> client.createMultipartUpload(request -> request.bucket(bucket)
+                        .key(name)
+                        .metadata(Map.of(WRITE_ID, writeId))
+                        .serverSideEncryption(settings.encryption())
+                        .ssekmsKeyId(settings.kmsKeyId())))
+                .uploadId();
+        if (id == null) {
+            throw S3Failures.incomplete("it names no upload");
+        }
+        return new PartUpload() {
+            @Override
+            public String putPart(int number, byte[] data, int length) {
+                return send(() -> client.uploadPart(
+                                request -> request.bucket(bucket)
+                                        .key(name)
+                                        .uploadId(id)
+                                        .partNumber(number)
+                                        .contentMD5(md5(data, length)),
+                                body(data, length)))
+                        .eTag();
+            }
+
+            @Override
+            public void complete(List<String> receipts) {
+                List<CompletedPart> parts = IntStream.range(0, receipts.size())
+                        .mapToObj(i -> CompletedPart.builder()
+                                .partNumber(i + 1)
+                                .eTag(receipts.get(i))
+                                .build())
+                        .toList();
+                String tag = send(() -> client.completeMultipartUpload(request -> request.bucket(bucket)
+                                .key(name)
+                                .uploadId(id)
+                                .multipartUpload(upload -> upload.parts(parts))))
+                        .eTag();
+                // The status is sent before the outcome is known.
+                if (tag == null) {
+                    throw S3Failures.incomplete("it does not confirm the object");
+                }
+            }
+
+            @Override
+            public void abort() {
+                send(() -> client.abortMultipartUpload(
+                        request -> request.bucket(bucket).key(name).uploadId(id)));
+            }
+        };
+    }
+
+    @Override
+    public ListedPage list(String prefix, @Nullable String startAfter, @Nullable String continuation, int maxNames) {
+        ListObjectsV2Response page = send(() -> client.listObjectsV2(request -> request.bucket(bucket)
+                .prefix(prefix)
+                .delimiter("/")
+                .startAfter(startAfter)
+                .maxKeys(maxNames)
+                .continuationToken(continuation)));
+        if (page.isTruncated() == null) {
+            throw S3Failures.incomplete("it is no listing");
+        }
+        String next = page.nextContinuationToken();
+        if (page.isTruncated() && (next == null || next.isEmpty())) {
+            throw new RequestFailure(
+                    Reason.REFUSED, "the server gives no way to the next page. It must support ListObjectsV2.", null);
+        }
+        return new ListedPage(
+                page.contents().stream()
+                        .map(object -> info(object.key(), object.size(), object.lastModified(), object.eTag()))
+                        .toList(),
+                page.commonPrefixes().stream().map(CommonPrefix::prefix).toList(),
+                page.isTruncated() ? next : null);
+    }
+
+    @Override
+    public boolean startsAfter() {
+        return true;
+    }
+
+    /** These are the buckets of S3 Express One Zone and their access points. */
+    @Override
+    public boolean isKnownUnordered() {
+        return bucket.endsWith("--x-s3") || bucket.endsWith("--xa-s3");
+    }
+
+    @Override
+    public void delete(String name) {
+        try {
+            client.deleteObject(request -> request.bucket(bucket).key(name));
+        } catch (SdkException e) {
+            throw S3Failures.ofDelete(e, bucket);
+        }
+    }
+
+    @Override
+    public List<String> deleteBatch(List<String> names) {
+        List<ObjectIdentifier> objects = names.stream()
+                .map(name -> ObjectIdentifier.builder().key(name).build())
+                .toList();
+        // The reply is not asked to be quiet, since then an empty one would mean that all went well.
+        DeleteObjectsResponse reply = send(() ->
+                client.deleteObjects(request -> request.bucket(bucket).delete(delete -> delete.objects(objects))));
+        Set<String> gone = new HashSet<>();
+        reply.deleted().forEach(deleted -> gone.add(deleted.key()));
+        reply.errors().stream()
+                .filter(error -> "NoSuchKey".equals(error.code()))
+                .map(S3Error::key)
+                .forEach(gone::add);
+        return names.stream().filter(name -> !gone.contains(name)).toList();
+    }
+
+    /** The tag leaves the time out, since a listing and a HEAD request can give times that are a second apart. */
+    private static ObjectInfo info(String name, @Nullable Long size, @Nullable Instant modified, String eTag) {
+        if (size == null || modified == null) {
+            throw S3Failures.incomplete("it lacks the size or the time of an object");
+        }
+        return new ObjectInfo(name, size, modified, size + "@" + eTag);
+    }
+
+    private PutObjectRequest.Builder putRequest(String name, byte[] data, int length) {
+        return PutObjectRequest.builder()
+                .bucket(bucket)
+                .key(name)
+                .contentMD5(md5(data, length))
+                .serverSideEncryption(settings.encryption())
+                .ssekmsKeyId(settings.kmsKeyId());
+    }
+
+    /** A bucket with Object Lock demands a checksum, and this is the one that every server knows. */
+    private static String md5(byte[] data, int length) {
+        try {
+            return Md5Utils.md5AsBase64(new ByteArrayInputStream(data, 0, length));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static RequestBody body(byte[] data, int length) {
+        return RequestBody.fromContentProvider(
+                () -> new ByteArrayInputStream(data, 0, length), length, "application/octet-stream");
+    }
+
+    private interface BodyReader<T> {
+        T read(GetObjectResponse response, InputStream body) throws IOException;
+    }
+
+    private <T> T download(String name, @Nullable String range, BodyReader<T> reader) {
+        return send(() -> {
+            ResponseInputStream<GetObjectResponse> body =
+                    client.getObject(request -> request.bucket(bucket).key(name).range(range));
+            try {
+                T result = reader.read(body.response(), body);
+                body.close();
+                return result;
+            } catch (IOException e) {
+                body.abort();
+                throw S3Failures.incomplete(e.toString());
+            } catch (RuntimeException e) {
+                body.abort();
+                throw e;
+            }
+        });
+    }
+
+    private static void fill(ByteBuffer target, InputStream body) throws IOException {
+        byte[] chunk = target.hasArray() ? target.array() : new byte[Math.min(COPY_BYTES, target.remaining())];
+        while (target.hasRemaining()) {
+            int count = target.hasArray()
+                    ? body.read(chunk, target.arrayOffset() + target.position(), target.remaining())
+                    : body.read(chunk, 0, Math.min(chunk.length, target.remaining()));
+            if (count < 0) {
+                throw new EOFException(target.remaining() + " bytes are missing");
+            }
+            if (target.hasArray()) {
+                target.position(target.position() + count);
+            } else {
+                target.put(chunk, 0, count);
+            }
+        }
+    }
+
+    private <T> T send(Supplier<T> request) {
+        try {
+            return request.get();
+        } catch (SdkException e) {
+            throw S3Failures.of(e, bucket);
+        }
+    }
+}
