@@ -137,7 +137,7 @@ public abstract class ObjectStoreContract {
                         .isEqualTo(-1);
             }
             ByteBuffer tail = ByteBuffer.allocate(10);
-            object.readAsync(699_990, tail).join();
+            object.read(699_990, tail);
             assertThat(tail.array()).isEqualTo(Arrays.copyOfRange(bytes, 699_990, 700_000));
         }
     }

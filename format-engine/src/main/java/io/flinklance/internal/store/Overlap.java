@@ -1,11 +1,14 @@
 package io.flinklance.internal.store;
 
+import io.flinklance.LanceException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 
 /**
  * The one way to have several requests to a store under way at once. Tasks may nest, since whoever waits for a task that
@@ -51,7 +54,36 @@ public interface Overlap extends AutoCloseable {
      */
     default <A, B> Ahead<B> ahead(
             Iterator<A> inputs, int width, Function<? super A, B> function, Consumer<? super B> discard) {
-        return new Ahead<>(this, inputs, width, function, discard);
+        return new Ahead<>(this, inputs, width, 0, input -> 0, function, discard);
+    }
+
+    /**
+     * Applies a function ahead of its consumer, for up to {@link #WIDTH} inputs whose results take at most {@code maxBytes}
+     * together. An input that is larger than that alone is left until it is asked for.
+     */
+    default <A, B> Ahead<B> aheadWithin(
+            long maxBytes,
+            ToLongFunction<? super A> bytesOf,
+            Iterator<A> inputs,
+            Function<? super A, B> function,
+            Consumer<? super B> discard) {
+        return new Ahead<>(this, inputs, WIDTH, maxBytes, bytesOf, function, discard);
+    }
+
+    /**
+     * Runs actions side by side that only fill a cache, and none where that would gain nothing. Their failures are ignored,
+     * since whoever needs the object meets the same failure in its proper place.
+     */
+    default <A> void prefetch(Collection<A> inputs, Consumer<? super A> action) {
+        if (isParallel() && inputs.size() > 1) {
+            forEach(inputs, input -> {
+                try {
+                    action.accept(input);
+                } catch (LanceException expectedAgain) {
+                    // Nothing is cached, so the read that needs the object asks again.
+                }
+            });
+        }
     }
 
     /** Applies a function, whose results need no freeing, ahead of their consumer. */

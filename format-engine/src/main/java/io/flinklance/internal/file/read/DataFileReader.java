@@ -58,11 +58,15 @@ public final class DataFileReader implements AutoCloseable {
     static DataFileReader open(ObjectStore store, String key, long sizeOrZero, ReadSizes sizes, BatchMemory memory) {
         RandomAccessObject object = store.open(key, sizeOrZero);
         try {
-            return new DataFileReader(store, key, new FileBytes(object, sizes), memory);
+            return new DataFileReader(store, key, new FileBytes(object, store.overlap(), sizes), memory);
         } catch (RuntimeException e) {
             object.close();
             throw Damage.naming("data file " + store.describe(key), e);
         }
+    }
+
+    public long sizeBytes() {
+        return file.size();
     }
 
     public long rowCount() {
@@ -101,8 +105,22 @@ public final class DataFileReader implements AutoCloseable {
         return reader;
     }
 
-    /** Each step is done for all columns before the next, so that neighbouring ranges are fetched together. */
-    private void prepare() {
+    /**
+     * Fetches the metadata of the columns and, from a remote store, starts on the rows that they expect.
+     *
+     * @param maxBytes bounds what is fetched early, until the next call or read
+     */
+    public void prefetch(long maxBytes) {
+        file.limitEarlyBytes(maxBytes);
+        announce();
+        file.requestAhead();
+    }
+
+    /**
+     * Notes the rows that the columns expect, so that they can go on to expect later ones. Each step is done for all columns
+     * before the next, so that neighbouring ranges are fetched together.
+     */
+    public void announce() {
         List<FieldReader> readers = List.copyOf(unprepared);
         unprepared.clear();
         if (catalog != null) {
@@ -111,7 +129,7 @@ public final class DataFileReader implements AutoCloseable {
             forEach(readers, reader -> reader.newColumns().forEach(columns::announceMetadata));
         }
         forEach(readers, FieldReader::rows);
-        forEach(readers, FieldReader::announce);
+        forEach(readers, FieldReader::announceRows);
     }
 
     private static void forEach(List<FieldReader> readers, Consumer<FieldReader> step) {
@@ -176,7 +194,7 @@ public final class DataFileReader implements AutoCloseable {
             return rows;
         }
 
-        void announce() {
+        void announceRows() {
             if (expectedCount > 0) {
                 rows().expect(expectedFirst, expectedCount);
             }
@@ -195,8 +213,9 @@ public final class DataFileReader implements AutoCloseable {
         @Override
         public FieldVector read(long firstRow, int rowCount) {
             checkRows(firstRow, rowCount);
+            file.limitEarlyBytes(Long.MAX_VALUE);
             if (!unprepared.isEmpty()) {
-                prepare();
+                DataFileReader.this.announce();
             }
             FieldVector vector = arrowField.createVector(memory.allocator());
             try {

@@ -1,6 +1,5 @@
 package io.flinklance.internal.table.changes;
 
-import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.manifest.BasePath;
 import io.flinklance.internal.table.manifest.DataFile;
@@ -15,7 +14,6 @@ import java.util.List;
  */
 public record FragmentView(
         long version, Fragment fragment, LanceSchema columns, List<BasePath> bases, boolean stableRowIds) {
-    private static final int ASSUMED_VALUE_BYTES = 8;
 
     List<DataFile> files() {
         return fragment.rootFiles();
@@ -25,20 +23,8 @@ public record FragmentView(
         return new ScanTask(bases, fragment, files(), columns, false);
     }
 
-    /** The size is guessed from the types, since a file's size does not tell the share of one column. */
     long bytesPerRow() {
-        long stored = files().stream().mapToLong(DataFile::sizeBytes).sum() / Math.max(1, fragment.physicalRows());
-        long byType = 0;
-        for (LanceField column : columns.fields()) {
-            if (!column.children().isEmpty()
-                    || column.isFixedSizeList()
-                    || column.type().isTextOrBinary()) {
-                return Math.max(
-                        stored, (long) ASSUMED_VALUE_BYTES * columns.fields().size());
-            }
-            byType += ASSUMED_VALUE_BYTES;
-        }
-        return Math.max(1, byType);
+        return task().bytesPerRow();
     }
 
     /** Whether these columns are known to hold the same values in both views, from their files alone. */

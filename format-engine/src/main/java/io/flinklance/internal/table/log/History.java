@@ -4,18 +4,24 @@ import io.flinklance.CorruptDataException;
 import io.flinklance.LanceException;
 import io.flinklance.VersionNotFoundException;
 import io.flinklance.internal.schema.OpaqueBytes;
+import io.flinklance.internal.store.Ahead;
 import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.store.ObjectStore;
+import io.flinklance.internal.store.OneLoadAtATime;
+import io.flinklance.internal.store.Overlap;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.ManifestCodec;
 import io.flinklance.internal.table.manifest.PageSource;
 import io.flinklance.internal.table.manifest.Transaction;
 import io.flinklance.internal.table.manifest.TransactionCodec;
 import java.time.Instant;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Loads a table's manifests and transactions, keeping the last few. It is safe from several threads. */
@@ -25,11 +31,18 @@ public final class History {
 
     private static final int KEPT_TIMES = 256;
 
+    /** The manifests that are loaded ahead of one consumer have at most this size in the store. */
+    public static final long AHEAD_BYTES = 8 << 20;
+
+    /** @param manifest is empty if the version is gone */
+    public record LoadedManifest(ManifestLocation location, Optional<Manifest> manifest) {}
+
     private final ObjectStore store;
     private final VersionLog log;
     private final ManifestCodec codec;
     private final Map<Long, Manifest> recent = new LinkedHashMap<>(16, 0.75f, true);
     private final Map<Long, Long> commitTimes = new LinkedHashMap<>(16, 0.75f, true);
+    private final OneLoadAtATime<String> loads = new OneLoadAtATime<>();
     private final SeenSchemas schemas = new SeenSchemas();
 
     /** It rises whenever all that is kept is forgotten, so that a manifest read before is not kept afterwards. */
@@ -65,23 +78,63 @@ public final class History {
 
     /** A version that was loaded lately may still be returned after it has expired. */
     public Optional<Manifest> tryLoad(ManifestLocation location) {
-        long readIn;
-        synchronized (this) {
-            Manifest kept = recent.get(location.version());
-            if (kept != null) {
-                return Optional.of(kept);
-            }
-            readIn = generation;
+        return kept(location)
+                .or(() -> loads.run(store.describe(location.key()), () -> {
+                    long readIn = generation();
+                    Optional<Manifest> loaded = peek(location);
+                    loaded.ifPresent(manifest -> remember(manifest, readIn));
+                    return loaded;
+                }));
+    }
+
+    /** Works as {@link #tryLoad} does but keeps nothing, so that a pass over many versions does not push out the newest. */
+    public Optional<Manifest> peek(ManifestLocation location) {
+        return kept(location)
+                .or(() -> read(location.key()).map(manifest -> {
+                    if (manifest.version() != location.version()) {
+                        throw new CorruptDataException(
+                                "Manifest " + store.describe(location.key()) + " is damaged: it is named for version "
+                                        + location.version() + " but holds version " + manifest.version() + ".");
+                    }
+                    return manifest;
+                }));
+    }
+
+    private synchronized Optional<Manifest> kept(ManifestLocation location) {
+        return Optional.ofNullable(recent.get(location.version()));
+    }
+
+    /** Loads a run of manifests as {@link #read} does, in order and ahead of their consumer, who closes the result. */
+    public Ahead<LoadedManifest> readAhead(List<ManifestLocation> locations) {
+        return ahead(locations, location -> new LoadedManifest(location, read(location.key())));
+    }
+
+    /** Applies a function that loads a version's manifest ahead of its consumer, bounded by the sizes of the manifests. */
+    public <T> Ahead<T> ahead(List<ManifestLocation> locations, Function<ManifestLocation, T> function) {
+        return ahead(withSizes(locations), function);
+    }
+
+    /** Works as the other {@code ahead} does, for locations that have been through {@link #withSizes}. */
+    public <T> Ahead<T> ahead(Iterator<ManifestLocation> sized, Function<ManifestLocation, T> function) {
+        return store.overlap().aheadWithin(AHEAD_BYTES, at -> Math.max(0, at.size()), sized, function, result -> {});
+    }
+
+    /** On a remote store, asks for the sizes that no listing has given, for a few locations at a time. */
+    public Iterator<ManifestLocation> withSizes(List<ManifestLocation> locations) {
+        if (!store.isRemote()) {
+            return locations.iterator();
         }
-        return read(location.key()).map(manifest -> {
-            if (manifest.version() != location.version()) {
-                throw new CorruptDataException(
-                        "Manifest " + store.describe(location.key()) + " is damaged: it is named for version "
-                                + location.version() + " but holds version " + manifest.version() + ".");
-            }
-            remember(manifest, readIn);
-            return manifest;
-        });
+        return IntStream.iterate(0, at -> at < locations.size(), at -> at + Overlap.WIDTH)
+                .mapToObj(at -> locations.subList(at, Math.min(locations.size(), at + Overlap.WIDTH)))
+                .flatMap(some -> (some.size() == 1 || some.stream().allMatch(at -> at.size() >= 0)
+                                ? some
+                                : store.overlap().map(some, this::withSize))
+                        .stream())
+                .iterator();
+    }
+
+    private ManifestLocation withSize(ManifestLocation location) {
+        return location.size() >= 0 ? location : log.find(location.version()).orElse(location);
     }
 
     /** Returns nothing if the manifest is gone. This bypasses the cache, which would outlive the file and is needed by commits. */

@@ -9,6 +9,8 @@ import io.flinklance.internal.file.read.vector.VectorBuilders;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.schema.LanceType;
+import io.flinklance.internal.store.Ahead;
+import io.flinklance.internal.store.Overlap;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileLayout;
@@ -42,7 +44,11 @@ public final class FragmentReader implements AutoCloseable {
     /** Decoding through a gap is cheaper than a new request while the gap is under one part in this many of a batch. */
     private static final int GAP_DIVISOR = 8;
 
+    /** Of sparse rows, this many runs are announced at a time. */
+    private static final int RUNS_AHEAD = 256;
+
     private final BatchMemory memory;
+    private final Overlap overlap;
     private final List<DataFileReader> files = new ArrayList<>();
     private final List<ProjectedColumn> columns = new ArrayList<>();
     private final List<OverlayReader> overlays = new ArrayList<>();
@@ -54,6 +60,11 @@ public final class FragmentReader implements AutoCloseable {
     private long expectedTo;
     private RoaringBitmap selected = new RoaringBitmap();
     private boolean endsBatchesAtGaps;
+
+    /** The selected rows before this offset have been announced, run by run or as one range. */
+    private long announcedTo;
+
+    private boolean mustPrefetch;
     private long position;
     private long end;
 
@@ -61,11 +72,14 @@ public final class FragmentReader implements AutoCloseable {
     private record ProjectedColumn(LanceField field, List<ColumnPart> parts, ColumnOverlays overlays) {}
 
     /** What one file holds of a column. */
-    private record ColumnPart(FileLayout layout, ColumnReader reader) {}
+    private record ColumnPart(DataFileReader file, FileLayout layout, ColumnReader reader) {}
+
+    private record RowRun(long first, long count) {}
 
     public FragmentReader(TableContext table, ScanTask task, BufferAllocator allocator) {
         Fragment fragment = task.fragment();
         this.memory = new BatchMemory(allocator, BatchMemory.BATCH_BYTES, firstBatchRows(task.columns()));
+        this.overlap = table.store().overlap();
         this.remote = table.store().isRemote();
         this.blobContents =
                 task.blobContents() && task.columns().fields().stream().anyMatch(FragmentReader::hasBlob);
@@ -73,11 +87,15 @@ public final class FragmentReader implements AutoCloseable {
                 .fields()
                 .forEach(field ->
                         columns.add(new ProjectedColumn(field, new ArrayList<>(1), new ColumnOverlays(field))));
-        try {
+        try (Ahead<DataFileReader> wholeFiles = overlap.ahead(
+                task.files().stream().filter(entry -> entry.overlay() == null).iterator(),
+                Overlap.WIDTH,
+                entry -> open(table, task, entry, fragment.physicalRows()),
+                DataFileReader::close)) {
             for (DataFile entry : task.files()) {
                 Overlay overlay = entry.overlay();
                 if (overlay == null) {
-                    addWholeFile(table, task, entry);
+                    addWholeFile(wholeFiles.next(), entry, fragment.physicalRows());
                 } else {
                     addOverlay(table, task, entry, overlay);
                 }
@@ -110,15 +128,13 @@ public final class FragmentReader implements AutoCloseable {
         return field.isBlob() || field.children().stream().anyMatch(FragmentReader::hasBlob);
     }
 
-    private void addWholeFile(TableContext table, ScanTask task, DataFile entry) {
-        long rows = task.fragment().physicalRows();
-        DataFileReader file = open(table, task, entry, rows);
+    private void addWholeFile(DataFileReader file, DataFile entry, long rows) {
         files.add(file);
         bytesPerRow += entry.sizeBytes() / Math.max(1, rows);
         FileLayout layout = entry.layout();
         for (ProjectedColumn column : columns) {
             if (holds(layout, column.field())) {
-                column.parts().add(new ColumnPart(layout, file.column(column.field(), layout::columnOf)));
+                column.parts().add(new ColumnPart(file, layout, file.column(column.field(), layout::columnOf)));
             }
         }
     }
@@ -177,6 +193,7 @@ public final class FragmentReader implements AutoCloseable {
         endsBatchesAtGaps = false;
         position = fromInclusive;
         end = toExclusive;
+        announcedTo = end;
         expect(position, end - position);
         return this;
     }
@@ -191,7 +208,10 @@ public final class FragmentReader implements AutoCloseable {
         endsBatchesAtGaps = true;
         position = offsets.first();
         end = offsets.last() + 1L;
+        announcedTo = position;
+        mustPrefetch = true;
         if (offsets.getLongCardinality() * GAP_DIVISOR >= end - position || gapsCostLessThanRequests(offsets)) {
+            announcedTo = end;
             expect(position, end - position);
         }
         overlays.forEach(overlay -> overlay.expectIfDense(offsets, GAP_DIVISOR));
@@ -211,6 +231,67 @@ public final class FragmentReader implements AutoCloseable {
             previous = offset;
         }
         return 2 * cost > end - position;
+    }
+
+    /** On a remote store, starts to fetch the selected rows from all files and overlays, up to this many bytes. */
+    public void prefetch(long maxBytes) {
+        if (remote) {
+            prefetch(nextRuns(), maxBytes);
+        }
+    }
+
+    private void prefetch(List<RowRun> runs, long maxBytes) {
+        List<OverlayReader> needed = overlays.stream()
+                .filter(overlay -> overlay.isNeededFor(selected))
+                .toList();
+        long overlayShare = maxBytes / Math.max(1, files.size() + needed.size());
+        double perByte = (double) overlayShare
+                * files.size()
+                / files.stream().mapToLong(DataFileReader::sizeBytes).sum();
+        List<Runnable> steps = new ArrayList<>();
+        for (DataFileReader file : files) {
+            steps.add(() -> prefetch(file, runs, (long) (perByte * file.sizeBytes())));
+        }
+        needed.forEach(overlay -> steps.add(() -> overlay.prefetch(overlayShare)));
+        if (steps.size() == 1) {
+            steps.get(0).run();
+        } else {
+            overlap.forEach(steps, Runnable::run);
+        }
+    }
+
+    private void prefetch(DataFileReader file, List<RowRun> runs, long maxBytes) {
+        List<ColumnReader> readers = columns.stream()
+                .flatMap(column -> column.parts().stream())
+                .filter(part -> part.file() == file)
+                .map(ColumnPart::reader)
+                .toList();
+        for (RowRun run : runs) {
+            readers.forEach(reader -> reader.expect(run.first(), run.count()));
+            // The runs are requested together afterwards, so that neighbours share a request.
+            file.announce();
+        }
+        file.prefetch(maxBytes);
+    }
+
+    /** Returns the bounds of the next sparse runs of selected rows that have not been announced. */
+    private List<RowRun> nextRuns() {
+        List<RowRun> runs = new ArrayList<>();
+        int maxGap = fullBatchRows() / GAP_DIVISOR;
+        long start = announcedTo < end ? selected.nextValue((int) Math.max(position, announcedTo)) : -1;
+        while (start >= 0 && runs.size() < RUNS_AHEAD) {
+            long last = start;
+            long next = selected.nextValue((int) last + 1);
+            for (; next >= 0 && next - last - 1 <= maxGap; next = selected.nextValue((int) last + 1)) {
+                last = next;
+            }
+            runs.add(new RowRun(start, last + 1 - start));
+            announcedTo = last + 1;
+            start = next;
+            // The columns now expect another range than this reader last gave them.
+            expectedTo = expectedFrom;
+        }
+        return runs;
     }
 
     /** Makes {@link #next} go on at this offset of the selection. */
@@ -274,6 +355,7 @@ public final class FragmentReader implements AutoCloseable {
         if (firstRow < expectedFrom || firstRow + rowCount > expectedTo) {
             expectedFrom = firstRow;
             expectedTo = firstRow + rowCount;
+            mustPrefetch = true;
             columns.forEach(
                     column -> column.parts().forEach(part -> part.reader().expect(firstRow, rowCount)));
             overlays.forEach(overlay -> overlay.expect(firstRow, rowCount));
@@ -282,8 +364,11 @@ public final class FragmentReader implements AutoCloseable {
 
     /** Returns the number of rows that take a few megabytes, going by the files' sizes and then by the last batch. */
     public int batchRows() {
-        int limit = Math.min(memory.trustedRows(), MAX_BATCH_ROWS);
-        return (int) Math.max(1, Math.min(limit, TARGET_BATCH_BYTES / Math.max(1, bytesPerRow)));
+        return Math.min(memory.trustedRows(), fullBatchRows());
+    }
+
+    private int fullBatchRows() {
+        return (int) Math.max(1, Math.min(MAX_BATCH_ROWS, TARGET_BATCH_BYTES / Math.max(1, bytesPerRow)));
     }
 
     /** Makes reads refuse a row that decodes to more than about this, before it takes the memory. */
@@ -293,7 +378,15 @@ public final class FragmentReader implements AutoCloseable {
 
     /** Reads as many of the rows as make a batch, and at least one. The caller closes the batch. */
     public VectorSchemaRoot readSome(long firstRow, long maxRows) {
+        if (remote && firstRow >= announcedTo && announcedTo < end) {
+            position = Math.max(position, firstRow);
+            prefetch(Long.MAX_VALUE);
+        }
         expect(firstRow, maxRows);
+        if (remote && mustPrefetch) {
+            mustPrefetch = false;
+            prefetch(List.of(), Long.MAX_VALUE);
+        }
         return memory.fit(firstRow, (int) Math.min(maxRows, batchRows()), rows -> read(firstRow, rows));
     }
 

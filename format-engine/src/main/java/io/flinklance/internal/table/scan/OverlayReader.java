@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * One overlay of a fragment while it is read. The file is opened when a batch first has a row that it covers. A batch has
+ * One overlay of a fragment while it is read. The file is opened once a row that it covers is needed. A batch has
  * few of those, so their values are decoded ahead for the batches that are expected next.
  */
 final class OverlayReader implements AutoCloseable {
@@ -94,12 +94,29 @@ final class OverlayReader implements AutoCloseable {
         first = rowsBefore(firstOffset);
         count = rowsBefore(firstOffset + rowCount) - first;
         batchRows = rowCount;
-        if (count > 0 && file == null) {
+        if (count > 0) {
+            open();
+        }
+    }
+
+    /** Whether it covers one of these rows, or has been opened for another. */
+    boolean isNeededFor(RoaringBitmap selected) {
+        return file != null || Arrays.stream(offsets).anyMatch(selected::contains);
+    }
+
+    /** Opens the file, and starts to fetch up to this many bytes of the expected rows. */
+    void prefetch(long maxBytes) {
+        open().prefetch(maxBytes);
+    }
+
+    private DataFileReader open() {
+        if (file == null) {
             DataFileReader opened = opener.get();
             file = opened;
             columns.forEach(column -> column.reader = opened.column(column.field, layout::columnOf));
             announce();
         }
+        return file;
     }
 
     /** Decoded values of one column, from a row of the file on. */

@@ -1,5 +1,6 @@
 package io.flinklance.internal.table.scan;
 
+import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.table.manifest.BasePath;
 import io.flinklance.internal.table.manifest.DataFile;
@@ -15,11 +16,29 @@ import java.util.List;
  */
 public record ScanTask(
         List<BasePath> bases, Fragment fragment, List<DataFile> files, LanceSchema columns, boolean blobContents) {
+    private static final int ASSUMED_VALUE_BYTES = 8;
+
     public static ScanTask of(Manifest version, Fragment fragment, List<DataFile> files, LanceSchema columns) {
         return new ScanTask(version.basePaths(), fragment, files, columns, false);
     }
 
     public ScanTask withBlobContents() {
         return new ScanTask(bases, fragment, files, columns, true);
+    }
+
+    /** The size is guessed from the types, since a file's size does not tell the share of one column. */
+    public long bytesPerRow() {
+        long stored = files.stream().mapToLong(DataFile::sizeBytes).sum() / Math.max(1, fragment.physicalRows());
+        long byType = 0;
+        for (LanceField column : columns.fields()) {
+            if (!column.children().isEmpty()
+                    || column.isFixedSizeList()
+                    || column.type().isTextOrBinary()) {
+                return Math.max(
+                        stored, (long) ASSUMED_VALUE_BYTES * columns.fields().size());
+            }
+            byType += ASSUMED_VALUE_BYTES;
+        }
+        return Math.max(1, byType);
     }
 }

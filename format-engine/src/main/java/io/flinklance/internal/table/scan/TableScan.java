@@ -2,6 +2,7 @@ package io.flinklance.internal.table.scan;
 
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.expr.RowPredicate;
+import io.flinklance.internal.store.Ahead;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.table.RowBatches;
@@ -14,22 +15,23 @@ import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Reads the tasks of a {@link ScanSpec} one after another, on the caller's thread. */
+/** Reads the tasks of a {@link ScanSpec} one after another. It decodes on the caller's thread. */
 public final class TableScan implements RowBatches {
-    private final TableContext table;
+
     private final ScanSpec spec;
-    private final Iterator<ScanTask> tasks;
+    private final Ahead<FragmentReader> readers;
     private final BufferAllocator allocator;
     private long rowsLeft;
     private @Nullable FragmentReader reader;
     private @Nullable VectorSchemaRoot current;
 
     public TableScan(TableContext table, ScanSpec spec) {
-        this.table = table;
+
         this.spec = spec;
-        this.tasks = spec.tasks(table);
+        Iterator<FragmentRead> reads = readsWithinLimit(table, spec);
         this.rowsLeft = spec.limit();
         this.allocator = Allocators.create();
+        this.readers = FragmentRead.ahead(table, reads, allocator);
     }
 
     @Override
@@ -46,10 +48,10 @@ public final class TableScan implements RowBatches {
             FragmentBatch batch = reader == null ? null : reader.next();
             if (batch == null) {
                 closeReader();
-                if (!tasks.hasNext()) {
+                if (!readers.hasNext()) {
                     break;
                 }
-                open(tasks.next());
+                reader = readers.next();
                 continue;
             }
             // The scan holds the columns already, so that it frees them if the predicate fails.
@@ -69,14 +71,35 @@ public final class TableScan implements RowBatches {
         return null;
     }
 
-    private void open(ScanTask task) {
-        RoaringBitmap deleted = Deletions.read(table, task.bases(), task.fragment());
-        long end = task.fragment().physicalRows();
-        if (rowsLeft < task.fragment().liveRows() && spec.predicate().equals(RowPredicate.ALWAYS)) {
-            end = RoaringBitmap.flip(deleted, 0L, end).select((int) rowsLeft - 1) + 1L;
-        }
-        reader = new FragmentReader(table, task, allocator);
-        reader.selectRange(0, end, deleted);
+    /** Without a predicate the row counts tell where the limit falls, so nothing beyond it is fetched. */
+    private static Iterator<FragmentRead> readsWithinLimit(TableContext table, ScanSpec spec) {
+        Iterator<ScanTask> tasks = spec.tasks(table);
+        return new Iterator<>() {
+            private long wanted = spec.predicate().equals(RowPredicate.ALWAYS) ? spec.limit() : Long.MAX_VALUE;
+
+            @Override
+            public boolean hasNext() {
+                return wanted > 0 && tasks.hasNext();
+            }
+
+            @Override
+            public FragmentRead next() {
+                ScanTask task = tasks.next();
+                long rows = wanted;
+                wanted -= task.fragment().liveRows();
+                return wanted >= 0 ? FragmentRead.ofLiveRows(table, task) : firstRows(table, task, rows);
+            }
+        };
+    }
+
+    private static FragmentRead firstRows(TableContext table, ScanTask task, long count) {
+        return new FragmentRead(task, count, () -> {
+            RoaringBitmap deleted = Deletions.read(table, task.bases(), task.fragment());
+            long end = RoaringBitmap.flip(deleted, 0L, task.fragment().physicalRows())
+                            .select((int) count - 1)
+                    + 1L;
+            return reader -> reader.selectRange(0, end, deleted);
+        });
     }
 
     /** Hides the columns that only the predicate needed. */
@@ -109,6 +132,7 @@ public final class TableScan implements RowBatches {
     public void close() {
         closeBatch();
         closeReader();
+        readers.close();
         allocator.close();
     }
 }

@@ -53,11 +53,12 @@ class FetchTest {
 
     @BeforeEach
     void openStore(@TempDir Path directory) {
-        store = new CountingStore(ObjectStores.open(directory.toString(), Map.of("fsync", "false")));
+        store = CountingStore.remote(ObjectStores.open(directory.toString(), Map.of("fsync", "false")));
     }
 
     @AfterEach
     void nothingLeaks() {
+        store.close();
         allocator.close();
     }
 
@@ -100,7 +101,7 @@ class FetchTest {
     @ValueSource(strings = {"2.0", "2.2"})
     void readingAheadOfLargePagesFetchesNothingTwice(String version) {
         write(version, 100_000, "int64", "string", "fixed_size_list:float:64");
-        ReadSizes smallRequests = new ReadSizes(4096, 1024, 100_000, true);
+        ReadSizes smallRequests = new ReadSizes(4096, 0, 1024, 100_000, true);
         for (int batchRows : new int[] {100, 3000}) {
             read(smallRequests, schema.fields(), 0, 100_000, batchRows);
             assertThat(store.bytesRead("")).isLessThanOrEqualTo(written.sizeBytes() + smallRequests.tail());
@@ -114,7 +115,7 @@ class FetchTest {
         FailingStore failing = FailingStore.over(store);
         store = failing;
         failing.failCall(2, FailingStore.When.BEFORE);
-        assertThatThrownBy(() -> read(new ReadSizes(4096, 0, 1 << 20, true), schema.fields(), 0, 100_000, 1000))
+        assertThatThrownBy(() -> read(new ReadSizes(4096, 0, 0, 1 << 20, true), schema.fields(), 0, 100_000, 1000))
                 .isInstanceOf(StorageException.class);
         assertThat(failing.faults()).isEqualTo(1);
     }

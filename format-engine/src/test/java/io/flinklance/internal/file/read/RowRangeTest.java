@@ -28,7 +28,7 @@ class RowRangeTest {
         return forEachTypeCase((source, expected, allocator) -> {
             Random random = new Random(SEED);
             // Without a tail or a gap every page is read through windows.
-            for (ReadSizes sizes : List.of(ReadSizes.EXACT, new ReadSizes(0, 100, 20_000, true), ReadSizes.REMOTE)) {
+            for (ReadSizes sizes : List.of(ReadSizes.EXACT, new ReadSizes(0, 0, 100, 20_000, true), ReadSizes.REMOTE)) {
                 try (DataFileReader file = source.open(sizes, allocator)) {
                     for (LanceField field : source.schema().fields()) {
                         try (ColumnReader column = source.column(file, field)) {

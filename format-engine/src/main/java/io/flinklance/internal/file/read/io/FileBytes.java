@@ -1,19 +1,17 @@
 package io.flinklance.internal.file.read.io;
 
-import io.flinklance.StorageException;
+import io.flinklance.internal.store.Overlap;
 import io.flinklance.internal.store.RandomAccessObject;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Fetches the bytes of one open file. Ranges that are given to {@link #announce} and lie close together are
- * fetched in one request: when the first of them is taken or, from a remote store, in the background as memory allows.
+ * fetched in one request: when the first of them is taken or, from a remote store, by {@link EarlyBytes}.
  */
 public final class FileBytes implements ByteSource, AutoCloseable {
     /** The windows of all columns share this much, and ranges that are requested but not yet taken as much again. */
@@ -21,39 +19,25 @@ public final class FileBytes implements ByteSource, AutoCloseable {
 
     private static final int SMALLEST_WINDOW = 8 << 10;
 
-    /** These bytes may still be on their way. They are on the heap, so a request may be abandoned. */
-    private record Requested(Slice bytes, CompletableFuture<Void> arrival) {
-        Slice await() {
-            try {
-                arrival.get();
-                return bytes;
-            } catch (ExecutionException e) {
-                throw e.getCause() instanceof RuntimeException cause
-                        ? cause
-                        : new StorageException("A read failed: " + e.getCause(), e);
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-                throw new StorageException("Interrupted while reading a data file.", e);
-            }
-        }
-    }
-
     private final RandomAccessObject object;
     private final ReadSizes sizes;
     private final long size;
     private final Slice tail;
+    private final @Nullable EarlyBytes early;
     private final NavigableMap<Long, Long> announcedEnds = new TreeMap<>();
-    private final NavigableMap<Long, Requested> requested = new TreeMap<>();
+    private final NavigableMap<Long, Slice> requested = new TreeMap<>();
     private final Decompressor decompressor = new Decompressor();
     private long requestedBytes;
     private int budget = BUDGET_BYTES;
+    private long earlyLimit = Long.MAX_VALUE;
     private int columns;
 
-    public FileBytes(RandomAccessObject object, ReadSizes sizes) {
+    public FileBytes(RandomAccessObject object, Overlap overlap, ReadSizes sizes) {
         this.object = object;
         this.sizes = sizes;
         this.size = object.size();
-        this.tail = Slice.of(new byte[(int) Math.min(size, sizes.tail())]);
+        this.early = sizes.inBackground() ? new EarlyBytes(object, overlap, sizes) : null;
+        this.tail = Slice.of(new byte[sizes.firstRequest(size)]);
         read(tailStart(), ByteBuffer.wrap(tail.array()));
     }
 
@@ -66,10 +50,35 @@ public final class FileBytes implements ByteSource, AutoCloseable {
         return decompressor;
     }
 
+    /** Announces a range that is needed at once. */
     public void announce(long position, long length) {
+        announce(position, length, 0);
+    }
+
+    /** @param due the share of the file's rows that will have been read when the range is needed */
+    void announce(long position, long length, double due) {
         checkRange(position, length);
-        if (length > 0 && position < tailStart() && !requested.containsKey(position)) {
+        if (early != null) {
+            early.announce(position, Math.min(position + length, tailStart()), due);
+        } else if (length > 0 && position < tailStart() && !requested.containsKey(position)) {
             announcedEnds.put(position, position + length);
+        }
+    }
+
+    /** On a remote store, announces a range that is read bit by bit, and whose end is due later than its start. */
+    void announceInPieces(long position, long length, double firstDue, double lastDue) {
+        for (long done = 0; early != null && done < length; done += pieceBytes()) {
+            announce(
+                    position + done,
+                    Math.min(pieceBytes(), length - done),
+                    firstDue + (lastDue - firstDue) * done / length);
+        }
+    }
+
+    /** Says that what was announced within these bounds will not be read after all. */
+    void forget(long position, long end) {
+        if (early != null) {
+            early.forget(position, end);
         }
     }
 
@@ -83,14 +92,23 @@ public final class FileBytes implements ByteSource, AutoCloseable {
         if (position >= tailStart()) {
             return tail.slice(position - tailStart(), length);
         }
-        Requested range = take(position);
-        if (range == null || range.bytes().length() < length) {
+        if (early != null) {
+            int count = Damage.atMost(length, Scratch.MAX_BYTES, "a buffer's size");
+            if (position + length <= tailStart()) {
+                return early.slice(position, count, earlyBudget());
+            }
+            announce(position, length);
+            byte[] bytes = new byte[count];
+            copyTo(position, ByteBuffer.wrap(bytes));
+            return Slice.of(bytes);
+        }
+        Slice range = take(position);
+        if (range == null || range.length() < length) {
             announcedEnds.put(position, position + length);
             request(position, position + length);
             range = Objects.requireNonNull(take(position));
         }
-        requestAhead();
-        return range.await().slice(0, length);
+        return range.slice(0, length);
     }
 
     /** Uses what has been requested of the range, and reads the rest straight into the target. */
@@ -102,33 +120,43 @@ public final class FileBytes implements ByteSource, AutoCloseable {
             tail.copyTo(position - tailStart(), target);
             return;
         }
+        if (early != null) {
+            int beforeTail = (int) (Math.min(end, tailStart()) - position);
+            early.copyTo(position, target.slice(target.position(), beforeTail), earlyBudget());
+            tail.copyTo(0, target.position(target.position() + beforeTail));
+            return;
+        }
         announcedEnds.subMap(position, end).clear();
         while (target.hasRemaining()) {
             long at = end - target.remaining();
-            Requested range = take(at);
+            Slice range = take(at);
             if (range == null) {
                 Long next = requested.higherKey(at);
                 int count = (int) (Math.min(end, next == null ? end : next) - at);
                 read(at, target.slice(target.position(), count));
                 target.position(target.position() + count);
             } else {
-                int count = Math.min(target.remaining(), range.bytes().length());
-                target.put(range.await().array(), range.bytes().offset(), count);
-                hold(at + count, new Requested(range.bytes().from(count), range.arrival()));
+                int count = Math.min(target.remaining(), range.length());
+                target.put(range.array(), range.offset(), count);
+                hold(at + count, range.from(count));
             }
         }
     }
 
-    /** On a remote store, starts on the announced ranges in file order, which is about the order of their rows. */
-    void requestAhead() {
-        while (sizes.inBackground() && !announcedEnds.isEmpty()) {
-            Map.Entry<Long, Long> first = announcedEnds.firstEntry();
-            if (first.getValue() - first.getKey() > budget - requestedBytes
-                    || requestedBytes > budget - windowBytes() / 2) {
-                return;
-            }
-            request(first.getKey(), first.getValue());
+    /** On a remote store, starts on the announced ranges as memory allows. */
+    public void requestAhead() {
+        if (early != null) {
+            early.requestAhead(earlyBudget());
         }
+    }
+
+    /** Lowers the memory for bytes that are fetched early, or gives it back with {@link Long#MAX_VALUE}. */
+    public void limitEarlyBytes(long bytes) {
+        earlyLimit = bytes;
+    }
+
+    private long earlyBudget() {
+        return Math.min(budget, earlyLimit);
     }
 
     /** Requests an announced range together with its neighbours. */
@@ -154,33 +182,26 @@ public final class FileBytes implements ByteSource, AutoCloseable {
             start = previous.getKey();
         }
         Slice bytes = Slice.of(new byte[Damage.atMost(end - start, Scratch.MAX_BYTES, "a buffer's size")]);
-        CompletableFuture<Void> arrival = CompletableFuture.completedFuture(null);
-        if (sizes.inBackground()) {
-            arrival = object.readAsync(start, ByteBuffer.wrap(bytes.array()));
-        } else {
-            read(start, ByteBuffer.wrap(bytes.array()));
-        }
+        read(start, ByteBuffer.wrap(bytes.array()));
         Map<Long, Long> covered = announcedEnds.subMap(start, true, last, true);
         for (Map.Entry<Long, Long> range : covered.entrySet()) {
-            hold(
-                    range.getKey(),
-                    new Requested(bytes.slice(range.getKey() - start, range.getValue() - range.getKey()), arrival));
+            hold(range.getKey(), bytes.slice(range.getKey() - start, range.getValue() - range.getKey()));
         }
         covered.clear();
     }
 
-    private void hold(long position, Requested range) {
-        if (range.bytes().length() > 0) {
+    private void hold(long position, Slice range) {
+        if (range.length() > 0) {
             take(position);
             requested.put(position, range);
-            requestedBytes += range.bytes().length();
+            requestedBytes += range.length();
         }
     }
 
-    private @Nullable Requested take(long position) {
-        Requested range = requested.remove(position);
+    private @Nullable Slice take(long position) {
+        Slice range = requested.remove(position);
         if (range != null) {
-            requestedBytes -= range.bytes().length();
+            requestedBytes -= range.length();
         }
         return range;
     }
@@ -205,8 +226,19 @@ public final class FileBytes implements ByteSource, AutoCloseable {
         columns += count;
     }
 
-    int windowBytes() {
+    /** Returns the most that one column holds of the page that it is decoding. */
+    int columnBytes() {
         return Math.max(SMALLEST_WINDOW, Math.min(sizes.request(), budget / Math.max(1, columns)));
+    }
+
+    /** A remote file's windows are filled from pieces that have come early, so they can be as small as a local file's. */
+    int windowBytes() {
+        return early == null ? columnBytes() : Math.min(pieceBytes() / 2, ReadSizes.LOCAL.request());
+    }
+
+    /** Each column can have two pieces under way. */
+    private int pieceBytes() {
+        return Math.max(SMALLEST_WINDOW, Math.min(sizes.request(), budget / Math.max(1, 2 * columns)));
     }
 
     ReadSizes sizes() {
@@ -215,6 +247,9 @@ public final class FileBytes implements ByteSource, AutoCloseable {
 
     @Override
     public void close() {
+        if (early != null) {
+            early.close();
+        }
         decompressor.close();
         object.close();
     }

@@ -8,17 +8,23 @@ public final class FileWindow implements ByteSource {
     private final long position;
     private final long size;
     private final Scratch memory;
+    private final double firstDue;
+    private final double lastDue;
     private Slice window = Slice.EMPTY;
     private long windowStart;
     private long aheadTo;
     private long announcedTo;
+    private long fetchedTo;
 
-    public FileWindow(FileBytes file, long position, long size, Scratch memory) {
+    /** The start and the end are due when these shares of the file's rows have been read. */
+    FileWindow(FileBytes file, long position, long size, Scratch memory, double firstDue, double lastDue) {
         file.checkRange(position, size);
         this.file = file;
         this.position = position;
         this.size = size;
         this.memory = memory;
+        this.firstDue = firstDue;
+        this.lastDue = lastDue;
     }
 
     @Override
@@ -70,19 +76,19 @@ public final class FileWindow implements ByteSource {
         }
     }
 
-    /** From a remote store, the next window's bytes are on their way while these are decoded. */
+    /** From a remote store, the bytes that follow are on their way while these are decoded. */
     private void fetch(long from, ByteBuffer target) {
-        long end = from + target.remaining();
-        file.copyTo(position + from, target);
-        if (file.sizes().inBackground()) {
-            announcedTo = Math.max(announcedTo, end);
-            if (announcedTo < Math.min(aheadTo, end + file.windowBytes())) {
-                long length = Math.min(aheadTo - announcedTo, file.windowBytes());
-                file.announce(position + announcedTo, length);
-                announcedTo += length;
-            }
-            file.requestAhead();
+        if (file.sizes().inBackground() && target.hasRemaining()) {
+            long start = from < fetchedTo ? from : Math.max(from, announcedTo);
+            fetchedTo = from + target.remaining();
+            announcedTo = Math.max(start, Math.max(aheadTo, fetchedTo));
+            file.announceInPieces(position + start, announcedTo - start, due(start), due(announcedTo));
         }
+        file.copyTo(position + from, target);
+    }
+
+    private double due(long at) {
+        return firstDue + (lastDue - firstDue) * at / size;
     }
 
     /** Returns how many bytes from this position on are in the window. */

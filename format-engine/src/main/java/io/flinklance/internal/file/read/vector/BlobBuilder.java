@@ -10,6 +10,7 @@ import io.flinklance.internal.file.read.io.Slice;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.Limits;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.arrow.vector.FieldVector;
 
@@ -43,6 +44,7 @@ final class BlobBuilder extends StructBuilder {
         FixedWidthBuilder sizes = children().get(first + 1).as(FixedWidthBuilder.class);
         long inlineEnd = 0;
         long bytes = 0;
+        List<BlobFiles.Extent> inSideFiles = new ArrayList<>();
         for (int row = 0; row < count(); row++) {
             if (!nulls().get(row) && kind(row) == INLINE) {
                 inlineEnd = Math.max(inlineEnd, positions.numberAt(row) + sizes.numberAt(row));
@@ -50,9 +52,15 @@ final class BlobBuilder extends StructBuilder {
             if (!nulls().get(row) && kind(row) != EXTERNAL) {
                 bytes += sizes.numberAt(row);
             }
+            if (!nulls().get(row) && (kind(row) == PACKED || kind(row) == DEDICATED)) {
+                inSideFiles.add(new BlobFiles.Extent(blobId(row), positions.numberAt(row), sizes.numberAt(row)));
+            }
         }
         requireRoom(bytes);
         storage.dataFile().readAheadTo(inlineEnd);
+        if (field.child("data").isPresent()) {
+            storage.expect(inSideFiles);
+        }
         for (int row = 0; row < count(); row++) {
             long position = positions.numberAt(row);
             long size = sizes.numberAt(row);
@@ -74,13 +82,17 @@ final class BlobBuilder extends StructBuilder {
                 : INLINE;
     }
 
+    private int blobId(int row) {
+        return (int) children().get(3).as(FixedWidthBuilder.class).numberAt(row);
+    }
+
     /** An external blob is given as its URI and range, since it lies outside the table. */
     private void appendStruct(int row, long position, long size) {
         int kind = kind(row);
         if (kind != INLINE && kind != PACKED && kind != DEDICATED && kind != EXTERNAL) {
             throw Damage.unknown("kind of blob");
         }
-        int blobId = (int) children().get(3).as(FixedWidthBuilder.class).numberAt(row);
+        int blobId = blobId(row);
         for (int i = 0; i < field.children().size(); i++) {
             String name = field.children().get(i).name();
             VectorBuilder target = contents.children().get(i);

@@ -5,6 +5,7 @@ import io.flinklance.StorageException;
 import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.store.Ahead;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Committer;
@@ -16,6 +17,7 @@ import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.Overlay;
 import io.flinklance.internal.table.scan.FragmentBatch;
+import io.flinklance.internal.table.scan.FragmentRead;
 import io.flinklance.internal.table.scan.FragmentReader;
 import io.flinklance.internal.table.scan.ScanTask;
 import java.util.HashSet;
@@ -69,16 +71,17 @@ final class RowCopier implements AutoCloseable {
             LongConsumer copied) {
         FileWriteOptions options =
                 TableCompression.applyTo(fileOptions.apply(manifest.fileVersion()), manifest, table.uri());
-        Iterator<Supplier<FragmentReader>> openers = sources.stream()
-                .<Supplier<FragmentReader>>map(source -> () -> open(manifest, source, columns))
+        Iterator<FragmentRead> reads = sources.stream()
+                .map(source -> readOf(manifest, source, columns))
                 .iterator();
+
         try (FragmentWriter writer = FragmentWriter.ofOneFile(target, columns, options, allocator)
                         .namedBy(name);
-                ReadersAhead readers = new ReadersAhead(openers, table.store().isRemote())) {
+                Ahead<FragmentReader> readers = FragmentRead.ahead(table, reads, allocator)) {
             for (CopiedFragment source : sources) {
                 try (FragmentReader reader = readers.next()) {
                     beforeCopy.accept(source.fragment(), reader);
-                    copy(source, reader, writer, copied);
+                    copy(reader, writer, copied);
                 }
             }
             return writer.finishOneFile();
@@ -117,22 +120,23 @@ final class RowCopier implements AutoCloseable {
         }
     }
 
-    private FragmentReader open(Manifest manifest, CopiedFragment source, LanceSchema columns) {
+    private static FragmentRead readOf(Manifest manifest, CopiedFragment source, LanceSchema columns) {
         List<DataFile> files = source.files().stream()
                 .filter(file ->
                         file.layout().holdsAny(id -> columns.fieldById(id).isPresent()))
                 .toList();
-        return new FragmentReader(
-                table, ScanTask.of(manifest, source.fragment(), files, columns).withBlobContents(), allocator);
+        ScanTask task = ScanTask.of(manifest, source.fragment(), files, columns).withBlobContents();
+        long rows = source.fragment().physicalRows();
+        return FragmentRead.of(task, source.copiedRows(), reader -> {
+            if (source.copiedRows() > 0 && Overlay.isSparse(source.copiedRows(), rows)) {
+                reader.selectRows(RoaringBitmap.flip(source.skipped(), 0L, rows));
+            } else {
+                reader.selectRange(0, rows, source.skipped());
+            }
+        });
     }
 
-    private void copy(CopiedFragment source, FragmentReader reader, FragmentWriter writer, LongConsumer copied) {
-        long rows = source.fragment().physicalRows();
-        if (source.copiedRows() > 0 && Overlay.isSparse(source.copiedRows(), rows)) {
-            reader.selectRows(RoaringBitmap.flip(source.skipped(), 0L, rows));
-        } else {
-            reader.selectRange(0, rows, source.skipped());
-        }
+    private void copy(FragmentReader reader, FragmentWriter writer, LongConsumer copied) {
         while (!Thread.currentThread().isInterrupted()) {
             FragmentBatch batch = reader.next();
             if (batch == null) {
