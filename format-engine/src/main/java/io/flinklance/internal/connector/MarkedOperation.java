@@ -57,14 +57,15 @@ final class MarkedOperation implements Operation {
         }
         if (edits == null) {
             if (restored) {
-                requireFiles(draft);
+                // Planning reads some of the files, and would give a vaguer error.
+                table.context.store().overlap().forEach(files(), key -> requireFile(key, draft.version()));
             }
             edits = planner.get();
         }
         edit(draft, edits);
         if (!restored) {
             if (draft.mayBeAnotherTable() || endOfInput) {
-                requireFiles(draft);
+                files().forEach(key -> requireFile(key, draft));
             } else {
                 requireFirstRolledFile(draft);
             }
@@ -93,8 +94,8 @@ final class MarkedOperation implements Operation {
         marker.properties().forEach(draft::setProperty);
     }
 
-    private void requireFiles(Draft draft) {
-        parts.forEach(part -> part.files().forEach(key -> requireFile(key, draft)));
+    private List<String> files() {
+        return parts.stream().flatMap(part -> part.files().stream()).toList();
     }
 
     /** Only a missing file shows that a copy has taken the table's place, and a request for each would slow commits. */
@@ -107,6 +108,10 @@ final class MarkedOperation implements Operation {
     }
 
     private void requireFile(String key, Draft draft) {
+        draft.checkBeforeCommit(() -> requireFile(key, draft.version()));
+    }
+
+    private void requireFile(String key, long draftedVersion) {
         if (table.context.store().head(key).isPresent()) {
             return;
         }
@@ -116,7 +121,7 @@ final class MarkedOperation implements Operation {
                 .newestForCommit()
                 .map(ManifestLocation::version)
                 .orElse(0L);
-        if (newest >= draft.version()) {
+        if (newest >= draftedVersion) {
             // The job's earlier attempt may just have used the file up. On this exception the committer looks again.
             throw new ObjectNotFoundException(file, null);
         }

@@ -131,7 +131,10 @@ public final class WriteCommitter implements AutoCloseable {
         for (int tries = 1; ; tries++) {
             CommitResult result;
             try {
-                result = new Committer(table.context).commit(attempt);
+                Committer committer = new Committer(table.context);
+                result = mode instanceof Appender && table.options.overwrite() == null
+                        ? committer.commitAppend(attempt)
+                        : committer.commit(attempt);
             } catch (StorageException e) {
                 if (tries == TRIES) {
                     throw e;

@@ -7,12 +7,11 @@ import io.flinklance.StorageException;
 import io.flinklance.VersionNotFoundException;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectNotFoundException;
-import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.log.ManifestLocation;
-import io.flinklance.internal.table.log.ManifestNaming;
+import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
-import java.util.Arrays;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,8 +22,8 @@ import org.slf4j.LoggerFactory;
  *
  * <ul>
  *   <li>done;
- *   <li>lost the race, or the table was replaced under it: its metadata objects are removed and the operation is
- *       applied to the winner;
+ *   <li>lost the race, or the table was replaced under it: the operation is applied to the winner, and keeps the
+ *       deletion files of the fragments that the winner left alone;
  *   <li>unknown: the same bytes are put again until the store says who owns the version.
  * </ul>
  *
@@ -33,16 +32,23 @@ import org.slf4j.LoggerFactory;
  */
 public final class Committer {
     private static final Logger LOG = LoggerFactory.getLogger(Committer.class);
+
     private static final int MAX_ATTEMPTS = 200;
     private static final int LOSSES_BEFORE_CLAIM = 2;
-    private static final int MAX_PUTS = 5;
+
+    /** A look at the log that began longer than this before the transaction file was in place is made again. */
+    private static final long MAX_UNGUARDED_NANOS = Duration.ofSeconds(1).toNanos();
 
     private final TableContext table;
-    private final ObjectStore store;
+    private final Duration turnLease;
 
     public Committer(TableContext table) {
+        this(table, CommitTurn.LEASE);
+    }
+
+    Committer(TableContext table, Duration turnLease) {
         this.table = table;
-        this.store = table.store();
+        this.turnLease = turnLease;
     }
 
     /**
@@ -52,15 +58,27 @@ public final class Committer {
      * @throws CommitOutcomeUnknownException if it may have landed; after any other failure it has not
      */
     public CommitResult commit(Operation operation) {
-        CommitResult result = commitOnce(operation);
+        return foldAfter(commitOnce(operation, false));
+    }
+
+    /**
+     * Commits an operation that adds fragments and costs little to apply. On an object store it is first applied to the
+     * version that was seen last, which takes three round trips in all if that is still the newest.
+     */
+    public CommitResult commitAppend(Operation operation) {
+        return foldAfter(commitOnce(operation, table.store().isRemote()));
+    }
+
+    private CommitResult foldAfter(CommitResult result) {
         Manifest made = result.manifest();
         if (result.committed() && made != null && RootSize.needsFold(table, made)) {
+            Operation fold = draft -> {
+                if (RootSize.needsFold(table, draft.base())) {
+                    draft.fold();
+                }
+            };
             try {
-                commitOnce(draft -> {
-                    if (RootSize.needsFold(table, draft.base())) {
-                        draft.fold();
-                    }
-                });
+                commitOnce(fold, false);
             } catch (LanceException e) {
                 LOG.warn("Could not fold the root of {}; the next commit will try again", table.uri(), e);
             }
@@ -68,145 +86,138 @@ public final class Committer {
         return result;
     }
 
-    private CommitResult commitOnce(Operation operation) {
-        try (CommitTurn turn = new CommitTurn(store)) {
-            turn.yieldToClaim();
-            for (int losses = 0; losses < MAX_ATTEMPTS; losses++) {
-                if (losses >= LOSSES_BEFORE_CLAIM) {
-                    turn.claim();
-                }
-                CommitResult result = attempt(operation, losses);
-                if (result != null) {
-                    return result;
-                }
-            }
+    private CommitResult commitOnce(Operation operation, boolean guesses) {
+        try (StagedObjects staged = new StagedObjects(table.store());
+                CommitTurn turn = new CommitTurn(table.store(), turnLease)) {
+            return new Attempts(operation, staged, turn).run(guesses);
         }
-        throw new CommitConflictException("Other writers got to " + table.uri() + " first " + MAX_ATTEMPTS
-                + " times in a row, and nothing was committed. Have them commit less often.");
     }
 
-    /** Returns null when another writer was first. */
-    private @Nullable CommitResult attempt(Operation operation, int losses) {
-        ManifestLocation newest = table.log().newestForCommit().orElse(null);
-        Manifest base = newest == null ? null : table.history().tryLoad(newest).orElse(null);
-        if (newest != null && base == null) {
-            return null;
+    /** The attempts of one commit. */
+    private final class Attempts {
+        private final Operation operation;
+        private final StagedObjects staged;
+        private final CommitTurn turn;
+        private final DeletionWriter deletions;
+        private int losses;
+        private boolean lostAtPut;
+
+        Attempts(Operation operation, StagedObjects staged, CommitTurn turn) {
+            this.operation = operation;
+            this.staged = staged;
+            this.turn = turn;
+            this.deletions = new DeletionWriter(table, staged);
         }
-        long generation = table.history().generation();
-        StagedObjects staged = new StagedObjects(store);
-        boolean mayHaveLanded = false;
-        try {
-            Draft draft = new Draft(table, base, staged);
-            operation.apply(draft);
-            if (!draft.isEdited()) {
-                return new CommitResult(base, false, losses, 0, 0);
+
+        CommitResult run(boolean guesses) {
+            ManifestLocation guess = guesses ? table.log().lastListed().orElse(null) : null;
+            CommitResult result = guess == null ? null : attempt(guess, true);
+            // A wrong guess is no lost race.
+            losses = lostAtPut ? 1 : 0;
+            Duration longest = Duration.ZERO;
+            for (; result == null && losses < MAX_ATTEMPTS; losses++) {
+                if (losses >= LOSSES_BEFORE_CLAIM) {
+                    turn.claim(longest);
+                }
+                ManifestLocation newest = findNewest();
+                if (turn.waitedForClaim()) {
+                    newest = findNewest();
+                }
+                long start = System.nanoTime();
+                result = attempt(newest, false);
+                longest = Duration.ofNanos(Math.max(longest.toNanos(), System.nanoTime() - start));
             }
-            boolean schemaFirst = draft.needsSchemaFirst();
-            if (schemaFirst) {
-                LanceSchema grown = draft.schema();
-                staged.discard();
-                draft = new Draft(table, base, staged);
-                draft.setSchema(grown);
+            if (result == null) {
+                throw new CommitConflictException("Other writers got to " + table.uri() + " first " + MAX_ATTEMPTS
+                        + " times in a row, and nothing was committed. Have them commit less often.");
             }
-            Manifest next = draft.finish();
-            byte[] bytes = table.history().codec().encode(next);
-            // Drafting takes time, in which cleanup could have freed the next number again. From here on
-            // the transaction file, which no manifest names yet, keeps our expiry from doing so.
-            if (isOutdated(newest)) {
-                return null;
-            }
-            ManifestNaming naming = newest == null ? ManifestNaming.V2 : newest.naming();
-            ManifestLocation location = new ManifestLocation(next.version(), naming, bytes.length);
-            mayHaveLanded = true;
-            if (!put(location.key(), bytes) || !confirm(newest, location, next, bytes, generation)) {
-                mayHaveLanded = false;
-                return null;
-            }
-            table.rowIdGrowth().committed(next, bytes.length);
-            return schemaFirst
-                    ? attempt(operation, losses)
-                    : new CommitResult(next, true, losses, staged.bytes() + bytes.length, staged.groupManifests());
-        } catch (ObjectNotFoundException | VersionNotFoundException expired) {
-            if (!mayHaveLanded && isOutdated(newest)) {
-                return null;
-            }
-            throw expired;
-        } finally {
-            if (!mayHaveLanded) {
-                staged.discard();
-            }
+            return result;
         }
+
+        /**
+         * Returns null when another writer was first.
+         *
+         * @param guessed whether the version was not just found, so that no outcome counts before a look at the log
+         */
+        private @Nullable CommitResult attempt(@Nullable ManifestLocation newest, boolean guessed) {
+            boolean mayHaveLanded = false;
+            try {
+                Manifest base =
+                        newest == null ? null : table.history().tryLoad(newest).orElse(null);
+                if (newest != null && base == null) {
+                    return null;
+                }
+                long generation = table.history().generation();
+                Draft draft = new Draft(table, base, staged, deletions);
+                operation.apply(draft);
+                if (!draft.isEdited()) {
+                    staged.await();
+                    return guessed && isOutdated(newest) ? null : new CommitResult(base, false, losses, 0, 0);
+                }
+                boolean schemaFirst = draft.needsSchemaFirst();
+                if (schemaFirst) {
+                    LanceSchema grown = draft.schema();
+                    staged.await();
+                    staged.discard();
+                    draft = new Draft(table, base, staged, deletions);
+                    draft.setSchema(grown);
+                }
+                Manifest next = draft.finish();
+                ManifestPut put = new ManifestPut(table, newest, next);
+                Fragment witness = guessed ? draft.firstAddedFragment() : null;
+                if (!isStagedOnNewest(newest, witness != null) || turn.waitedForClaim()) {
+                    return null;
+                }
+                mayHaveLanded = true;
+                if (!put.land(generation, witness)) {
+                    mayHaveLanded = false;
+                    lostAtPut = true;
+                    return null;
+                }
+                table.rowIdGrowth().committed(next, put.size());
+                if (!schemaFirst) {
+                    return new CommitResult(next, true, losses, staged.bytes() + put.size(), staged.groupManifests());
+                }
+            } catch (RuntimeException e) {
+                boolean expired = e instanceof ObjectNotFoundException || e instanceof VersionNotFoundException;
+                boolean mayBeMoot = expired || (guessed && !(e instanceof StorageException));
+                if (mayBeMoot && !mayHaveLanded && isOutdated(newest)) {
+                    return null;
+                }
+                throw e;
+            } finally {
+                if (mayHaveLanded) {
+                    staged.keep();
+                } else {
+                    staged.discard();
+                }
+            }
+            return attempt(findNewest(), false);
+        }
+
+        /**
+         * Drafting takes time, in which cleanup could have freed the next number again. The transaction file, which no
+         * manifest names yet, keeps our expiry from doing so after the look at the log that follows it.
+         *
+         * @param hasWitness lets the look go beside that file, since a put into a freed number can then be told later
+         */
+        private boolean isStagedOnNewest(@Nullable ManifestLocation base, boolean hasWitness) {
+            long start = System.nanoTime();
+            if (hasWitness && isOutdated(base)) {
+                return false;
+            }
+            staged.await();
+            return (hasWitness && System.nanoTime() - start < MAX_UNGUARDED_NANOS) || !isOutdated(base);
+        }
+    }
+
+    private @Nullable ManifestLocation findNewest() {
+        return table.log().newestForCommit().orElse(null);
     }
 
     private boolean isOutdated(@Nullable ManifestLocation base) {
-        ManifestLocation newest = table.log().newestForCommit().orElse(null);
+        ManifestLocation newest = findNewest();
         return newest == null ? base != null : base == null || !newest.isSameFile(base);
-    }
-
-    /** Returns whether the key now holds these bytes. Repeating the put also shuts out a late first one. */
-    private boolean put(String key, byte[] bytes) {
-        StorageException last = null;
-        for (int puts = 0; puts < MAX_PUTS; puts++) {
-            try {
-                // "Exists" may be the store's answer to its own retry of our put.
-                return store.putIfAbsent(key, bytes) || Arrays.equals(store.get(key), bytes);
-            } catch (ObjectNotFoundException e) {
-                throw new CommitOutcomeUnknownException(store.describe(key), "cleanup has removed that version", e);
-            } catch (StorageException e) {
-                last = e;
-                if (!pause(10L << puts)) {
-                    throw new CommitOutcomeUnknownException(store.describe(key), "the commit was interrupted", e);
-                }
-            }
-        }
-        throw new CommitOutcomeUnknownException(store.describe(key), "the store keeps failing", last);
-    }
-
-    /** Returns false if the manifest had landed in a dropped or replaced table, from which it has been taken back. */
-    private boolean confirm(
-            @Nullable ManifestLocation base,
-            ManifestLocation location,
-            Manifest manifest,
-            byte[] bytes,
-            long generation) {
-        long version = location.version();
-        try {
-            ManifestLocation parent =
-                    base == null ? null : table.log().find(base.version()).orElse(null);
-            if (base != null && (parent == null || !parent.isSameFile(base))) {
-                // Cleanup spares the transaction of the newest version, and a drop does not. The order matters: a
-                // cleanup that takes it has left later versions for the listing to find.
-                boolean transactionGone =
-                        manifest.transactionKey().flatMap(store::head).isEmpty();
-                // A put that was held up long enough can land on a number that cleanup has freed.
-                if (table.log().all().stream().anyMatch(other -> other.version() > version)) {
-                    throw new CommitOutcomeUnknownException(
-                            store.describe(location.key()), "its parent expired and later versions exist", null);
-                }
-                if (transactionGone) {
-                    withdraw(location, bytes);
-                    return false;
-                }
-            }
-            table.history().remember(manifest, generation);
-            table.log().committed(location, parent);
-        } catch (CommitOutcomeUnknownException e) {
-            throw e;
-        } catch (StorageException e) {
-            LOG.warn("Version {} of {} is committed, but the store failed afterwards", version, table.uri(), e);
-        }
-        return true;
-    }
-
-    private void withdraw(ManifestLocation location, byte[] bytes) {
-        try {
-            if (Arrays.equals(store.find(location.key()).orElse(null), bytes)) {
-                store.delete(location.key());
-            }
-        } catch (StorageException e) {
-            throw new CommitOutcomeUnknownException(
-                    store.describe(location.key()), "the table was replaced, and the store failed to remove it", e);
-        }
     }
 
     /** Returns false if the thread was interrupted. */

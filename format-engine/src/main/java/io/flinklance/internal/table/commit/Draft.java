@@ -6,7 +6,6 @@ import io.flinklance.internal.connector.model.TableReplacedException;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
-import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.GroupSpec;
 import io.flinklance.internal.table.index.IndexUpkeep;
@@ -14,7 +13,6 @@ import io.flinklance.internal.table.lineage.FollowedNames;
 import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.manifest.CommitScope;
 import io.flinklance.internal.table.manifest.DataFile;
-import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.FeatureFlags;
 import io.flinklance.internal.table.manifest.FileLayout;
 import io.flinklance.internal.table.manifest.Fragment;
@@ -33,6 +31,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
@@ -52,6 +51,7 @@ public final class Draft {
     private final TableContext table;
     private final @Nullable Manifest base;
     private final StagedObjects staged;
+    private final DeletionWriter deletions;
     private final DraftTransactionCodec transaction = new DraftTransactionCodec();
     private final ReplacedColumns replacedColumns = new ReplacedColumns();
     private final Set<FileLayout> checkedLayouts = new HashSet<>();
@@ -78,8 +78,9 @@ public final class Draft {
     private boolean mayBeAnotherTable;
     private FollowedNames names = FollowedNames.NO_TABLE;
 
-    Draft(TableContext table, @Nullable Manifest base, StagedObjects staged) {
+    Draft(TableContext table, @Nullable Manifest base, StagedObjects staged, DeletionWriter deletions) {
         this.table = table;
+        this.deletions = deletions;
         this.base = base;
         this.staged = staged;
         inherit(base == null ? ManifestHeader.NO_TABLE : base.header());
@@ -138,10 +139,17 @@ public final class Draft {
      * which has its versions and its id, has taken its place.
      */
     public void requireWritten(DataFile file) {
-        if (table.store().head(file.key()).isEmpty()) {
-            throw new TableReplacedException(
-                    table.uri(), "the file " + file.key() + ", which was just written, is gone");
-        }
+        checkBeforeCommit(() -> {
+            if (table.store().head(file.key()).isEmpty()) {
+                throw new TableReplacedException(
+                        table.uri(), "the file " + file.key() + ", which was just written, is gone");
+            }
+        });
+    }
+
+    /** Runs a check that asks the store, beside the commit's other requests. It may run on any thread. */
+    public void checkBeforeCommit(Runnable check) {
+        staged.check(check);
     }
 
     /** Says what the names of new fields in written files mean in the base version, if not what they say. */
@@ -284,22 +292,27 @@ public final class Draft {
 
     /** Deletes physical offsets, besides those deleted already. A fragment left with no row is removed. */
     public void delete(long fragmentId, RoaringBitmap offsets) {
-        Fragment fragment = require(fragmentId);
-        if (!offsets.isEmpty() && Integer.toUnsignedLong(offsets.last()) >= fragment.physicalRows()) {
-            throw new IllegalArgumentException("Fragment " + fragmentId + " has no offset " + offsets.last());
-        }
-        RoaringBitmap deleted = Deletions.read(table, inherited.basePaths(), fragment);
-        deleted.or(offsets);
-        long count = deleted.getLongCardinality();
-        if (count == fragment.physicalRows()) {
-            removeFragment(fragmentId);
-        } else if (count > fragment.deletedRows()) {
-            long id = UUID.randomUUID().getLeastSignificantBits();
-            DeletionFile file = new DeletionFile(true, version() - 1, id, count, DataFile.NO_BASE);
-            staged.put(file.key(fragmentId), Deletions.encode(deleted));
-            fragments.replace(fragment.withDeletion(file));
-            rowsChanged = true;
-            edited = true;
+        delete(Map.of(fragmentId, offsets));
+    }
+
+    /** Deletes offsets by fragment id, with the fragments' requests side by side. */
+    public void delete(Map<Long, RoaringBitmap> offsetsByFragment) {
+        List<Long> ids = offsetsByFragment.keySet().stream().sorted().toList();
+        // Nothing edits the fragments until all tasks have ended.
+        List<Optional<Fragment>> left = table.store().overlap().map(ids, id -> {
+            Fragment fragment = require(id);
+            RoaringBitmap offsets = Objects.requireNonNull(offsetsByFragment.get(id));
+            return deletions.delete(fragment, offsets, inherited.basePaths(), version() - 1);
+        });
+        for (int i = 0; i < ids.size(); i++) {
+            Fragment fragment = left.get(i).orElse(null);
+            if (fragment == null) {
+                removeFragment(ids.get(i));
+            } else if (fragment.deletedRows() > require(fragment.id()).deletedRows()) {
+                fragments.replace(fragment);
+                rowsChanged = true;
+                edited = true;
+            }
         }
     }
 
@@ -467,6 +480,11 @@ public final class Draft {
                 && !schema.equals(base.schema())
                 && transaction.replacedIds.stream()
                         .anyMatch(id -> base().schema().fieldById(id).isPresent());
+    }
+
+    @Nullable
+    Fragment firstAddedFragment() {
+        return fragments.added().stream().findFirst().orElse(null);
     }
 
     Manifest finish() {

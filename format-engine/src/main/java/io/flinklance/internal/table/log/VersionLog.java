@@ -3,6 +3,7 @@ package io.flinklance.internal.table.log;
 import io.flinklance.CorruptDataException;
 import io.flinklance.TableNotFoundException;
 import io.flinklance.VersionNotFoundException;
+import io.flinklance.internal.store.Ahead;
 import io.flinklance.internal.store.ObjectStore;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
@@ -14,6 +15,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,8 +26,8 @@ import org.jspecify.annotations.Nullable;
  * and lists everything only when the directory changed in a way that the probes do not explain,
  * which is how a gap left by cleanup shows.
  *
- * <p>A table that is dropped and created again repeats the old one's version numbers. So each look also checks that a
- * manifest file from the look before, the landmark, is still the same file.
+ * <p>A table that is dropped and created again repeats the old one's version numbers. So each look also checks that the
+ * newest manifest of the look before, the landmark, is still the same file.
  */
 public final class VersionLog {
     private static final String DIRECTORY = ManifestNaming.DIRECTORY;
@@ -41,12 +43,15 @@ public final class VersionLog {
 
     private final ObjectStore store;
     private final Runnable onReplaced;
-    private @Nullable LastLook lastLook;
+    private volatile @Nullable LastLook lastLook;
 
-    /** @param listed no other writer's version has been found by probing since the last listing */
+    /**
+     * @param recent the newest few, newest first, where the store lists them so
+     * @param listed no other writer's version has been found by probing since the last listing
+     */
     private record LastLook(
             ManifestLocation newest,
-            ManifestLocation landmark,
+            List<ManifestLocation> recent,
             OptionalLong stamp,
             boolean listed,
             long listedAtNanos) {}
@@ -67,12 +72,36 @@ public final class VersionLog {
         return findNewest(true);
     }
 
+    /** Returns the newest version as of the last look, if that was a short listing. It makes no request. */
+    public Optional<ManifestLocation> lastListed() {
+        LastLook known = lastLook;
+        return known == null ? Optional.empty() : known.recent().stream().findFirst();
+    }
+
+    /** Lists the newest few versions, newest first. It is empty where no short listing finds them. */
+    public synchronized List<ManifestLocation> recent(ManifestNaming naming) {
+        if (!listsNewestFirst(naming)) {
+            return List.of();
+        }
+        List<ManifestLocation> first = page(null, RECENT_VERSIONS);
+        if (first.isEmpty() || first.get(0).naming() != ManifestNaming.V2) {
+            return List.of();
+        }
+        setListed(first, OptionalLong.empty());
+        return first;
+    }
+
+    private boolean listsNewestFirst(ManifestNaming naming) {
+        return naming == ManifestNaming.V2 && store.listsInOrderCheaply();
+    }
+
     private synchronized Optional<ManifestLocation> findNewest(boolean certain) {
         LastLook known = lastLook;
-        if (store.listsInOrderCheaply() && (known == null || known.newest().naming() == ManifestNaming.V2)) {
-            List<ManifestLocation> first = page(null, RECENT_VERSIONS);
-            if (!first.isEmpty() && first.get(0).naming() == ManifestNaming.V2) {
-                setListed(first.get(0), first, OptionalLong.empty());
+        ManifestNaming naming =
+                known == null ? ManifestNaming.V2 : known.newest().naming();
+        if (listsNewestFirst(naming)) {
+            List<ManifestLocation> first = recent(naming);
+            if (!first.isEmpty()) {
                 return Optional.of(first.get(0));
             }
         } else if (known != null) {
@@ -105,7 +134,7 @@ public final class VersionLog {
         if (!trusted || !isStillThere(start, List.of()) || hint() > newest.version()) {
             return null;
         }
-        return new LastLook(newest, newest, stamp, false, known.listedAtNanos());
+        return new LastLook(newest, List.of(), stamp, false, known.listedAtNanos());
     }
 
     /** Lists every version, the oldest first. */
@@ -126,19 +155,26 @@ public final class VersionLog {
         if (last >= 0 && found.get(last).tag().isEmpty()) {
             head(found.get(last).naming(), found.get(last).version()).ifPresent(tagged -> found.set(last, tagged));
         }
-        setListed(last < 0 ? null : found.get(last), found, stamp);
+        List<ManifestLocation> newestFirst = new ArrayList<>(found);
+        Collections.reverse(newestFirst);
+        setListed(newestFirst, stamp);
         return found;
     }
 
-    private void setListed(@Nullable ManifestLocation newest, List<ManifestLocation> listed, OptionalLong stamp) {
+    /** @param listed the newest first */
+    private void setListed(List<ManifestLocation> listed, OptionalLong stamp) {
         LastLook known = lastLook;
+        ManifestLocation newest = listed.isEmpty() ? null : listed.get(0);
         if (known != null
                 && (newest == null
                         || newest.version() < known.newest().version()
-                        || !isStillThere(known.landmark(), listed))) {
+                        || !isStillThere(known.newest(), listed))) {
             onReplaced.run();
         }
-        lastLook = newest == null ? null : new LastLook(newest, newest, stamp, true, System.nanoTime());
+        List<ManifestLocation> recent = newest != null && listsNewestFirst(newest.naming())
+                ? List.copyOf(listed.subList(0, Math.min(listed.size(), RECENT_VERSIONS)))
+                : List.of();
+        lastLook = newest == null ? null : new LastLook(newest, recent, stamp, true, System.nanoTime());
     }
 
     private boolean isStillThere(ManifestLocation landmark, List<ManifestLocation> listed) {
@@ -178,14 +214,25 @@ public final class VersionLog {
     /** Finds all of [from, to) without a full listing. It is empty if one is missing or the range is long. */
     private Optional<List<ManifestLocation>> consecutive(ManifestLocation newest, long from, long to) {
         List<ManifestLocation> found = new ArrayList<>();
-        if (from < newest.version() && store.listsInOrderCheaply() && newest.naming() == ManifestNaming.V2) {
-            found.addAll(page(ManifestNaming.V2.fileName(to), (int) (to - from)));
+        if (from < newest.version() && listsNewestFirst(newest.naming())) {
+            LastLook known = lastLook;
+            List<ManifestLocation> recent = known == null ? List.of() : known.recent();
+            found.addAll(
+                    recent.stream().anyMatch(at -> at.version() <= from)
+                            ? recent
+                            : page(ManifestNaming.V2.fileName(to), (int) (to - from)));
             found.removeIf(location -> location.version() < from || location.version() >= to);
             Collections.reverse(found);
         } else if (to - from <= MAX_PROBED_RANGE) {
-            for (long version = from; version < to && found.size() == version - from; version++) {
-                (version == newest.version() ? Optional.of(newest) : head(newest.naming(), version))
-                        .ifPresent(found::add);
+            try (Ahead<Optional<ManifestLocation>> each = store.overlap()
+                    .ahead(
+                            LongStream.range(from, to).iterator(),
+                            version -> version == newest.version()
+                                    ? Optional.of(newest)
+                                    : head(newest.naming(), version))) {
+                for (int asked = 0; each.hasNext() && found.size() == asked; asked++) {
+                    each.next().ifPresent(found::add);
+                }
             }
         }
         return found.size() == to - from ? Optional.of(found) : Optional.empty();
@@ -199,38 +246,24 @@ public final class VersionLog {
 
     /** Says where a version would be, without asking whether it is there. */
     public ManifestLocation expected(long version) {
-        ManifestNaming naming;
-        synchronized (this) {
-            naming = lastLook != null
-                    ? lastLook.newest().naming()
-                    : newest().orElseThrow(this::notFound).naming();
-        }
-        return new ManifestLocation(version, naming, -1);
+        LastLook known = lastLook;
+        ManifestLocation newest = known != null ? known.newest() : newest().orElseThrow(this::notFound);
+        return new ManifestLocation(version, newest.naming(), -1);
     }
 
     public Optional<ManifestLocation> find(long version) {
         return version < 1 ? Optional.empty() : head(expected(version).naming(), version);
     }
 
-    /**
-     * Notes this process's own commit, and leaves the hint that speeds up other readers.
-     *
-     * @param parent the version before as it was found after the commit, if it was
-     */
-    public void committed(ManifestLocation location, @Nullable ManifestLocation parent) {
-        boolean probed = !store.listsInOrderCheaply() || location.naming() == ManifestNaming.V1;
-        if (probed) {
-            store.put(HINT, ("{\"version\":" + location.version() + "}").getBytes(StandardCharsets.UTF_8));
-        }
-        OptionalLong stamp = probed ? store.directoryStamp(DIRECTORY) : OptionalLong.empty();
-        // Where every look is a listing, the parent can be the landmark until the next one, which spares a request.
-        ManifestLocation landmark = probed || parent == null
-                ? head(location.naming(), location.version()).orElse(location)
-                : parent;
-        ManifestLocation own = landmark.version() == location.version() ? landmark : location;
+    /** Notes this process's own commit where {@link #recent} cannot, and leaves the hint that speeds up other readers. */
+    public void committed(ManifestLocation location) {
+        store.put(HINT, ("{\"version\":" + location.version() + "}").getBytes(StandardCharsets.UTF_8));
+        OptionalLong stamp = store.directoryStamp(DIRECTORY);
+        ManifestLocation own = head(location.naming(), location.version()).orElse(location);
         synchronized (this) {
             if (lastLook == null || lastLook.newest().version() == location.version() - 1) {
-                lastLook = new LastLook(own, landmark, stamp, lastLook == null || lastLook.listed(), System.nanoTime());
+                lastLook =
+                        new LastLook(own, List.of(), stamp, lastLook == null || lastLook.listed(), System.nanoTime());
             }
         }
     }

@@ -11,6 +11,7 @@ import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.mutate.fill.StagedFills;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -68,10 +69,12 @@ public final class LaterRows {
             replacesEverything = true;
             return;
         }
-        kept.forEach((fragment, replacedOffsets) -> {
+        Map<Long, RoaringBitmap> replacedOffsets = new HashMap<>();
+        kept.forEach((fragment, offsets) -> {
             draft.keepFragment(fragment);
-            draft.delete(fragment.id(), replacedOffsets);
+            replacedOffsets.put(fragment.id(), offsets);
         });
+        draft.delete(replacedOffsets);
     }
 
     /** The fragments that have later rows, each with the offsets of the replaced rows that compaction mixed in. */

@@ -13,6 +13,7 @@ import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.CommitResult;
 import io.flinklance.internal.table.commit.Committer;
 import io.flinklance.internal.table.commit.FragmentWriter;
+import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.commit.SchemaBinding;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.group.GroupSpec;
@@ -62,7 +63,7 @@ public final class RowWrites {
         try {
             Optional<LaterRows> laterRows =
                     Optional.ofNullable(overwrite).map(read -> new LaterRows(table, read.replacedVersion()));
-            return new Committer(table).commit(draft -> {
+            Operation write = draft -> {
                 if (draft.exists()) {
                     requireAbsent(intent, table);
                 }
@@ -80,7 +81,9 @@ public final class RowWrites {
                     written.forEach(fragment -> fragment.rootFiles().forEach(draft::requireWritten));
                 }
                 written.forEach(fragment -> draft.addFragment(binding.apply(fragment)));
-            });
+            };
+            Committer committer = new Committer(table);
+            return intent == Intent.OVERWRITE ? committer.commit(write) : committer.commitAppend(write);
         } catch (SchemaMismatchException | CommitConflictException refused) {
             discard(table, written, refused);
             throw refused;

@@ -28,6 +28,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.IntUnaryOperator;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -140,10 +141,7 @@ public final class Upserter implements PartEdits {
             if (sorted == null) {
                 sorted = draft.hasStableRowIds() ? sorter.sort(claimed, ids, draft.takeRowIds(0)) : Map.of();
             }
-            deletedRows = 0;
-            for (IndexedRows rows : index.claimedFragments()) {
-                deletedRows += delete(draft, rows);
-            }
+            deletedRows = delete(draft, index.claimedFragments());
             for (int i = 0; i < claimed.size(); i++) {
                 NewRows rows = claimed.get(i);
                 add(
@@ -200,12 +198,17 @@ public final class Upserter implements PartEdits {
                     .toList();
         }
 
-        private long delete(Draft draft, IndexedRows rows) {
-            Fragment fragment = rows.fragment();
-            draft.delete(fragment.id(), rows.replaced());
-            Fragment left = draft.fragment(fragment.id());
-            rows.drafted(left);
-            return fragment.liveRows() - (left == null ? 0 : left.liveRows());
+        private long delete(Draft draft, List<IndexedRows> claimedFragments) {
+            draft.delete(claimedFragments.stream()
+                    .collect(Collectors.toMap(rows -> rows.fragment().id(), IndexedRows::replaced)));
+            long deleted = 0;
+            for (IndexedRows rows : claimedFragments) {
+                Fragment fragment = rows.fragment();
+                Fragment left = draft.fragment(fragment.id());
+                rows.drafted(left);
+                deleted += fragment.liveRows() - (left == null ? 0 : left.liveRows());
+            }
+            return deleted;
         }
     }
 
