@@ -343,7 +343,7 @@ public final class Draft {
     /**
      * Gives every fragment a whole file for columns that this draft has added, and must be its last edit.
      *
-     * @param files all have that layout, and may be asked for a fragment more than once
+     * @param files all have that layout, and may be asked for a fragment more than once, from any thread
      */
     void fillNewColumns(FileLayout listed, Function<Fragment, DataFile> files) {
         if (!layout.isPaged()) {

@@ -327,7 +327,7 @@ final class GroupedLayout {
                         .map(f -> f.withRootFiles(Stream.concat(f.rootFiles().stream(), Stream.of(files.apply(f)))
                                 .toList()))
                         .iterator();
-        new GroupWriter(table.groupManifests(), revision, table.limits(), staged::put)
+        new GroupWriter(table.groupManifests(), table.store().overlap(), revision, table.limits(), staged::put)
                 .write(folded, schema, withEntries, fragments)
                 .forEach(groups::update);
         Set<Integer> moved = GroupRef.fieldIds(folded, schema);

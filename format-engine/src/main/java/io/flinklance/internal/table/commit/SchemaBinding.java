@@ -17,6 +17,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntSupplier;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -30,7 +31,7 @@ public final class SchemaBinding {
     private final Map<Integer, Integer> traced;
     private final Map<Integer, Integer> tableIds = new HashMap<>();
     private final Set<Integer> boundIds = new HashSet<>();
-    private final Map<FileLayout, FileLayout> relabelled = new HashMap<>();
+    private final Map<FileLayout, FileLayout> relabelled = new ConcurrentHashMap<>();
     private boolean addsFields;
 
     SchemaBinding(Draft draft, WriteSchema written, boolean mayAddColumns) {

@@ -1,6 +1,8 @@
 package io.flinklance.internal.table.group;
 
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.store.Ahead;
+import io.flinklance.internal.store.Overlap;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.FragmentSet;
@@ -14,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.PeekableIntIterator;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -31,12 +34,22 @@ public final class GroupWriter {
     private static final int MAX_FIRST_MANIFESTS = 8;
 
     private final GroupManifests manifests;
+    private final Overlap overlap;
     private final int revision;
     private final LayoutLimits limits;
     private final BiConsumer<String, byte[]> put;
 
+    /** Groups with their next manifest, whose bytes are null if they keep the one that they have. */
+    private record Encoded(List<GroupRef> groups, byte @Nullable [] manifest) {}
+
     /** @param put stores a new object under a key */
-    public GroupWriter(GroupManifests manifests, int revision, LayoutLimits limits, BiConsumer<String, byte[]> put) {
+    public GroupWriter(
+            GroupManifests manifests,
+            Overlap overlap,
+            int revision,
+            LayoutLimits limits,
+            BiConsumer<String, byte[]> put) {
+        this.overlap = overlap;
         this.manifests = manifests;
         this.revision = revision;
         this.limits = limits;
@@ -46,7 +59,7 @@ public final class GroupWriter {
     /**
      * Returns the groups with their new manifests. Groups that share a manifest share the next one.
      *
-     * @param withEntries by rising id; their root entries win over the groups' older ones
+     * @param withEntries by rising id, for several threads at once; their root entries win over the groups' older ones
      * @param live merging drops the entries of other fragments
      */
     public List<GroupRef> write(
@@ -63,11 +76,19 @@ public final class GroupWriter {
                 .collect(Collectors.groupingBy(GroupRef::path, LinkedHashMap::new, Collectors.toList()))
                 .values());
         List<GroupRef> written = new ArrayList<>();
-        together.forEach(some -> written.addAll(writeOne(some, schema, withEntries, live)));
+        try (Ahead<Encoded> each =
+                overlap.ahead(together.iterator(), some -> encode(some, schema, withEntries, live))) {
+            each.forEachRemaining(next -> {
+                if (next.manifest() != null) {
+                    put.accept(next.groups().get(0).path(), next.manifest());
+                }
+                written.addAll(next.groups());
+            });
+        }
         return written;
     }
 
-    private List<GroupRef> writeOne(
+    private Encoded encode(
             List<GroupRef> groups, LanceSchema schema, Iterable<Fragment> withEntries, FragmentSet live) {
         MissingFields fields = MissingFields.of(groups.stream()
                 .flatMap(group -> group.columnIds().stream())
@@ -75,7 +96,7 @@ public final class GroupWriter {
                 .toList());
         GroupManifestCodec content = merge(fields, withEntries, live, List.of());
         if (content.lastFragmentId() < 0) {
-            return groups;
+            return new Encoded(groups, null);
         }
         GroupRef first = groups.get(0);
         List<GroupSegment> kept = manifests.segmentsOf(first);
@@ -93,17 +114,23 @@ public final class GroupWriter {
         }
         String key = GroupManifests.newKey(first.id());
         byte[] bytes = content.encode(kept);
-        put.accept(key, bytes);
         long maxFragmentId = Math.max(first.maxFragmentId(), content.lastFragmentId());
-        return groups.stream()
+        List<GroupRef> updated = groups.stream()
                 .map(group -> group.withManifest(key, revision == 1 ? 0 : bytes.length, maxFragmentId))
                 .toList();
+        return new Encoded(updated, bytes);
+    }
+
+    private RoaringBitmap fragmentIds(GroupSegment segment) {
+        RoaringBitmap ids = new RoaringBitmap();
+        manifests.addFragmentIds(segment, ids);
+        return ids;
     }
 
     private GroupManifestCodec merge(
             MissingFields fields, Iterable<Fragment> withEntries, FragmentSet live, List<GroupSegment> newestFirst) {
         RoaringBitmap ids = new RoaringBitmap();
-        newestFirst.forEach(segment -> manifests.addFragmentIds(segment, ids));
+        overlap.map(newestFirst, this::fragmentIds).forEach(ids::or);
         List<SegmentReader> segments = newestFirst.stream()
                 .map(segment -> new SegmentReader(manifests, segment, null))
                 .toList();

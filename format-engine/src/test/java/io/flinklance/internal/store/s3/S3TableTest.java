@@ -34,7 +34,7 @@ class S3TableTest {
                 wire.take();
                 long version = Tables.append(writer, COLUMNS, Tables.longs(0, 1, WIDTH))
                         .version();
-                assertThat(wire.take()).containsExactly("LIST", "PUT", "HEAD", "LIST", "PUT", "LIST", "PUT", "HEAD");
+                assertThat(wire.take()).containsExactlyInAnyOrder("LIST", "PUT", "HEAD", "LIST", "PUT", "PUT", "LIST");
 
                 reader.snapshots().laterThan(version, 10);
                 wire.take();
