@@ -19,6 +19,7 @@
 
   <modules>
     <module>format-engine</module>
+    <module>flink-lance-azure</module>
     <module>flink-lance-common</module>
     <module>flink-lance-source</module>
     <module>flink-lance-sink</module>
@@ -64,6 +65,11 @@
       <dependency>
         <groupId>io.flinklance</groupId>
         <artifactId>format-engine</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.flinklance</groupId>
+        <artifactId>flink-lance-azure</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -269,6 +275,11 @@
         <groupId>software.amazon.awssdk</groupId>
         <artifactId>url-connection-client</artifactId>
         <version>${aws.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.httpcomponents.client5</groupId>
+        <artifactId>httpclient5</artifactId>
+        <version>5.6.4</version>
       </dependency>
       <dependency>
         <groupId>org.lance</groupId>

@@ -18,6 +18,11 @@
       <artifactId>flink-lance-sql</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.flinklance</groupId>
+      <artifactId>flink-lance-azure</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>

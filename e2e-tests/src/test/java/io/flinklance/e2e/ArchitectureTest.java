@@ -71,6 +71,8 @@ class ArchitectureTest {
                 .consideringOnlyDependenciesInLayers()
                 .layer("engine")
                 .definedBy(ENGINE)
+                .layer("azure")
+                .definedBy("io.flinklance.azure..")
                 .layer("common")
                 .definedBy("io.flinklance.common..")
                 .layer("source")
@@ -83,6 +85,10 @@ class ArchitectureTest {
                 .definedBy("io.flinklance.cli..")
                 .whereLayer("engine")
                 .mayNotAccessAnyLayer()
+                .whereLayer("azure")
+                .mayOnlyAccessLayers("engine")
+                .whereLayer("azure")
+                .mayNotBeAccessedByAnyLayer()
                 .whereLayer("common")
                 .mayOnlyAccessLayers("engine")
                 .whereLayer("source")
@@ -131,6 +137,24 @@ class ArchitectureTest {
                 .that()
                 .resideOutsideOfPackages(ENGINE)
                 .should(use(BEHIND_THE_DOOR))
+                .check(CLASSES);
+    }
+
+    /** The two jars relocate their libraries apart, so only the stores' own types may pass between them. */
+    @Test
+    void azureKnowsOnlyTheStoresAndNothingElseKnowsItsSdk() {
+        noClasses()
+                .that()
+                .resideInAPackage("io.flinklance.azure..")
+                .should(use(resideInAnyPackage(
+                                "io.flinklance.*..", "org.apache.arrow..", "org.apache.flink..", "software.amazon..")
+                        .and(DescribedPredicate.not(
+                                resideInAnyPackage("io.flinklance.azure..", INTERNAL + "store..")))))
+                .check(CLASSES);
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("io.flinklance.azure..")
+                .should(use(resideInAPackage("com.azure..")))
                 .check(CLASSES);
     }
 

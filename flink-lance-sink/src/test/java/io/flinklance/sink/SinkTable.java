@@ -8,7 +8,6 @@ import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.table.LanceTable;
 import io.flinklance.table.RowBatches;
 import io.flinklance.testing.FailingStore;
-import io.flinklance.testing.Minio;
 import io.flinklance.testing.PlainRows;
 import io.flinklance.testing.StockLance;
 import io.flinklance.testing.Storage;
@@ -30,7 +29,7 @@ public final class SinkTable implements AutoCloseable {
 
     public SinkTable(Storage kind, Path directory) {
         store = kind.newStore(directory);
-        storage = kind == Storage.S3 ? Minio.get().options() : Map.of();
+        storage = kind.options();
     }
 
     public FailingStore store() {

@@ -1,13 +1,12 @@
 package io.flinklance.source;
 
-import io.flinklance.common.internal.TableLocation;
 import io.flinklance.testing.FullSuite;
-import io.flinklance.testing.Minio;
+import io.flinklance.testing.Storage;
 
 @FullSuite
 class ChaosJobOnS3Test extends ChaosJobTest {
     @Override
-    TableLocation location() {
-        return new TableLocation(Minio.get().newUri(), Minio.get().options());
+    Storage storage() {
+        return Storage.S3;
     }
 }

@@ -7,6 +7,7 @@ import io.flinklance.common.internal.TableLocation;
 import io.flinklance.testing.FullSuite;
 import io.flinklance.testing.Replay;
 import io.flinklance.testing.StockLance;
+import io.flinklance.testing.Storage;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -47,8 +48,8 @@ class ChaosJobTest extends JobTestBase {
     private final Random random = new Random(seed);
     private long nextId;
 
-    TableLocation location() {
-        return new TableLocation(directory.resolve("table").toString(), Map.of());
+    Storage storage() {
+        return Storage.LOCAL;
     }
 
     @ParameterizedTest(name = "primary key: {0}, stable row ids: {1}")
@@ -56,7 +57,8 @@ class ChaosJobTest extends JobTestBase {
     void theChangelogRebuildsEveryVersion(boolean keyed, boolean stableRowIds) throws Exception {
         System.out.println("ChaosJobTest seed " + seed);
         HISTORY_BY_KEY.clear();
-        TableLocation location = location();
+        TableLocation location = new TableLocation(
+                storage().newUri(directory.resolve("table")), storage().options());
         StockLance stock =
                 StockLance.at(location.path(), location.storageOptions()).withMaxRowsPerFile(15);
         stock = (stableRowIds ? stock.withStableRowIds() : stock).create(COLUMNS, newRows(60));

@@ -5,7 +5,6 @@ import io.flinklance.testing.FailingStore;
 import io.flinklance.testing.FullSuite;
 import io.flinklance.testing.LanceDb;
 import io.flinklance.testing.LocalFlink;
-import io.flinklance.testing.Minio;
 import io.flinklance.testing.Storage;
 import java.nio.file.Path;
 import java.util.Map;
@@ -57,13 +56,13 @@ class SinkChaosTest {
 
     /** LanceDB opens only a table whose name has its suffix. */
     private FailingStore newStore() {
-        return storage() == Storage.S3
-                ? FailingStore.over(ObjectStores.open(Minio.get().newUri() + "/table.lance", options()))
+        return storage() != Storage.LOCAL
+                ? FailingStore.over(ObjectStores.open(storage().server().newUri() + "/table.lance", options()))
                 : FailingStore.over(directory.resolve("table.lance"));
     }
 
     private Map<String, String> options() {
-        return storage() == Storage.S3 ? Minio.get().options() : Map.of();
+        return storage().options();
     }
 
     private static long seed() {

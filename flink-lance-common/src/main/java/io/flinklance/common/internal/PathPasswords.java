@@ -14,6 +14,8 @@ public final class PathPasswords {
 
     private static final Pattern WITHOUT_PORTS = credentials("");
 
+    private static final Pattern SAS_SIGNATURE = Pattern.compile("([?&]sig=)[^&]*");
+
     private PathPasswords() {}
 
     private static Pattern credentials(String notAPort) {
@@ -26,8 +28,9 @@ public final class PathPasswords {
         return matcher(path).find();
     }
 
+    /** Also hides the signature of an Azure SAS, which a URL copied from Azure's portal holds. */
     public static String hide(String path) {
-        return matcher(path).replaceFirst("$1***@");
+        return SAS_SIGNATURE.matcher(matcher(path).replaceFirst("$1***@")).replaceAll("$1***");
     }
 
     private static Matcher matcher(String path) {

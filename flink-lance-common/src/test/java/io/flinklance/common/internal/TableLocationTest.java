@@ -59,6 +59,12 @@ class TableLocationTest {
     }
 
     @Test
+    void theSignatureOfASasIsHidden() {
+        assertThat(new TableLocation("az://lake/t?sv=1&sig=hunter2%3D&sp=r", Map.of()).describe())
+                .isEqualTo("az://lake/t?sv=1&sig=***&sp=r");
+    }
+
+    @Test
     void anS3KeyIsNotTakenForAPort() {
         assertThat(new TableLocation("s3://key:12/ab@bucket/t", Map.of()).describe())
                 .isEqualTo("s3://***@bucket/t");

@@ -24,7 +24,7 @@ public final class ObjectStores {
     /** Opens a plain path or a URI. The options are those of {@code storage.*}, without the prefix. */
     public static ObjectStore open(String uri, Map<String, String> options) {
         if (uri.isBlank()) {
-            throw new LanceException("The table's path is empty. Give a directory, a file: URI or an s3: URI.");
+            throw new LanceException("The table's path is empty. Give a directory, or a file:, s3: or az: URI.");
         }
         String scheme = scheme(uri);
         if (scheme.isEmpty() || scheme.equals("file")) {
@@ -35,7 +35,7 @@ public final class ObjectStores {
         }
         return provider(scheme)
                 .orElseThrow(() -> new UnsupportedFeatureException("There is no store for '" + scheme
-                        + ":' paths. Use a local path or s3:, or a Flink file system from inside Flink."))
+                        + ":' paths. Use a local path, s3: or az:, or a Flink file system from inside Flink."))
                 .open(uri, options);
     }
 
@@ -48,13 +48,16 @@ public final class ObjectStores {
     /** Refuses an option that is neither the store's own nor one that a provider {@link StoreProvider#sharesOption shares}. */
     public static void requireKnown(Map<String, String> options, String ownOption) {
         for (String name : options.keySet()) {
-            if (!name.equals(ownOption)
-                    && !name.equals("fsync")
-                    && providers().noneMatch(provider -> provider.sharesOption(name))) {
+            if (!name.equals(ownOption) && !isShared(name)) {
                 throw new LanceException(
                         "Unknown option storage." + name + ". This path takes storage." + ownOption + ".");
             }
         }
+    }
+
+    /** Whether a store that has no use for an option ignores it, since it is meant for another. */
+    public static boolean isShared(String option) {
+        return option.equals("fsync") || providers().anyMatch(provider -> provider.sharesOption(option));
     }
 
     /** Returns the location in a form that means the same from any working directory. */

@@ -21,7 +21,6 @@ import io.flinklance.table.TableChanges;
 import io.flinklance.table.TableOptions;
 import io.flinklance.testing.FailingStore;
 import io.flinklance.testing.FailingStore.When;
-import io.flinklance.testing.Minio;
 import io.flinklance.testing.StockLance;
 import io.flinklance.testing.Storage;
 import io.flinklance.testing.StoreCopy;
@@ -68,11 +67,11 @@ class TableIdentityTest {
     }
 
     private Map<String, String> options() {
-        return storage() == Storage.S3 ? Minio.get().options() : Tables.NO_FSYNC;
+        return storage() == Storage.LOCAL ? Tables.NO_FSYNC : storage().options();
     }
 
     private StockLance stock() {
-        return StockLance.at(store.describe(""), storage() == Storage.S3 ? options() : Map.of());
+        return StockLance.at(store.describe(""), storage().options());
     }
 
     private void drop() {

@@ -146,7 +146,7 @@ final class S3Settings implements RemoteSettings {
 
     private static String canonical(String given) {
         String name = plainName(given);
-        if (!NAMES.contains(name) && !name.equals("fsync")) {
+        if (!NAMES.contains(name) && !ObjectStores.isShared(given)) {
             throw new LanceException(
                     "Unknown option storage." + given + ". S3 takes " + String.join(", ", NAMES) + ".");
         }
