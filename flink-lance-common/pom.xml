@@ -84,5 +84,29 @@
         </plugins>
       </build>
     </profile>
+    <!-- Hadoop's client comes from .ci/install-hdfs, so that a plain build need not download it. -->
+    <profile>
+      <id>hdfs</id>
+      <activation>
+        <property>
+          <name>env.HDFS_JARS</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <additionalClasspathElements>
+                <element>${env.HDFS_JARS}/hadoop-client-api-3.4.2.jar</element>
+                <element>${env.HDFS_JARS}/hadoop-client-runtime-3.4.2.jar</element>
+                <element>${env.HDFS_JARS}/flink-hadoop-fs-2.2.0.jar</element>
+                <element>${env.HDFS_JARS}/commons-logging-1.3.0.jar</element>
+              </additionalClasspathElements>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>

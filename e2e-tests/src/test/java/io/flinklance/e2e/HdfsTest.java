@@ -4,12 +4,12 @@ import static io.flinklance.testing.PlainRows.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklance.cli.internal.Main;
+import io.flinklance.common.internal.fs.HdfsCluster;
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.testing.ArrowFiles;
 import io.flinklance.testing.FullSuite;
 import io.flinklance.testing.PlainRows;
 import io.flinklance.testing.StockLance;
-import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -35,7 +35,7 @@ class HdfsTest {
 
     @Test
     void aTableIsWrittenThenExpiredOverItsQuotaThenFoundTruncated() throws Exception {
-        hadoop = String.join(File.pathSeparator, Installed.hdfs() + "/*", ".", System.getProperty("java.class.path"));
+        hadoop = HdfsCluster.classPath();
         Files.writeString(folder.resolve("core-site.xml"), "<configuration/>");
         List<List<Object>> rows =
                 new Random(1).longs(ROWS).mapToObj(id -> row(id)).toList();
@@ -43,10 +43,8 @@ class HdfsTest {
                 VectorSchemaRoot batch = PlainRows.toArrow(PlainRows.schema("id int64"), rows, allocator)) {
             ArrowFiles.write(folder.resolve("rows.arrow"), batch, null);
         }
-        Path server = ChildProcess.PROJECT.resolve("e2e-tests/src/test/resources/MiniHdfs.java");
-        try (ChildProcess cluster = ChildProcess.java(folder, hadoop, server.toString())) {
-            cluster.await("HDFS", () -> cluster.out().endsWith("\n"));
-            String root = cluster.out().strip();
+        try (HdfsCluster cluster = new HdfsCluster(folder)) {
+            String root = cluster.root();
             String table = root + "/t.lance";
 
             ours(0, "import", "rows.arrow", table);

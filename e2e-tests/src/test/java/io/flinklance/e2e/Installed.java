@@ -21,10 +21,6 @@ public final class Installed {
         return fromEnvironment("KAFKA_JARS", "kafka");
     }
 
-    public static Path hdfs() {
-        return fromEnvironment("HDFS_JARS", "hdfs");
-    }
-
     /** A built checkout of the first release. */
     public static Path firstRelease() {
         return fromEnvironment("RELEASED_HOME", "released");

@@ -7,6 +7,7 @@ import io.flinklance.internal.store.ObjectInfo;
 import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectWriter;
+import io.flinklance.internal.store.Overlap;
 import io.flinklance.internal.store.RandomAccessObject;
 import java.io.IOException;
 import java.io.InputStream;
@@ -29,6 +30,7 @@ final class FlinkStore implements ObjectStore {
     private final FileSystem files;
     private final Path root;
     private final boolean atomicRename;
+    private final Overlap overlap = Overlap.shared();
     private boolean renameProven;
 
     FlinkStore(FileSystem files, Path root, boolean atomicRename) {
@@ -75,7 +77,7 @@ final class FlinkStore implements ObjectStore {
     public RandomAccessObject open(String key, long knownSizeOrZero) {
         Path path = path(key);
         long size = sizeOf(key, knownSizeOrZero);
-        return new FlinkObject(FileCalls.call("read", path, () -> files.open(path)), path, size);
+        return new FlinkObject(() -> files.open(path), path, size);
     }
 
     /**
@@ -125,8 +127,8 @@ final class FlinkStore implements ObjectStore {
     }
 
     @Override
-    public boolean isRemote() {
-        return true;
+    public Overlap overlap() {
+        return overlap;
     }
 
     @Override
@@ -137,7 +139,9 @@ final class FlinkStore implements ObjectStore {
     }
 
     @Override
-    public void close() {}
+    public void close() {
+        overlap.close();
+    }
 
     private boolean putOnce(String key, byte[] data) {
         try (FlinkWriter writer = new FlinkWriter(files, path(key))) {
@@ -169,7 +173,7 @@ final class FlinkStore implements ObjectStore {
         }
         if (!renameProven) {
             throw new UnsupportedFeatureException("Cannot write to " + uri() + ": its rename replaces files, so two"
-                    + " commits could overwrite each other. Write to HDFS, S3 or a local disk.");
+                    + " commits could overwrite each other. Write to HDFS, S3, Azure or a local disk.");
         }
     }
 

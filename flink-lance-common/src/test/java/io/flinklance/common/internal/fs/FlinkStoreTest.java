@@ -5,19 +5,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectStores;
-import io.flinklance.internal.table.api.TableHandle;
-import io.flinklance.maintenance.CompactionOptions;
-import io.flinklance.maintenance.Progress;
-import io.flinklance.maintenance.Retention;
 import io.flinklance.testing.ObjectStoreContract;
-import io.flinklance.testing.StockLance;
-import io.flinklance.testing.Tables;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.core.fs.FileSystem;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class FlinkStoreTest extends ObjectStoreContract {
     @TempDir
@@ -62,18 +58,10 @@ class FlinkStoreTest extends ObjectStoreContract {
         }
     }
 
-    @Test
-    void aTableLivesItsWholeLifeThereAndStockLanceReadsIt() {
-        try (TableHandle table = Tables.handle(newStore())) {
-            for (int i = 0; i < 12; i++) {
-                Tables.append(table, Tables.longColumns(2), Tables.longs(i, i + 1, 2));
-            }
-            table.maintenance().compact(CompactionOptions.defaults(), Progress.NONE);
-            table.maintenance().expire(Retention.of(1, null), false, Progress.NONE);
-
-            assertThat(Tables.rows(table.latest())).isEqualTo(Tables.longs(0, 12, 2));
-        }
-        assertThat(store.list("data")).hasSize(1);
-        assertThat(StockLance.at(directory).rows()).isEqualTo(Tables.longs(0, 12, 2));
+    @ParameterizedTest
+    @ValueSource(strings = {"gs", "oss", "wasbs", "s3p"})
+    void aRenameThatIsACopyCannotBeVouchedFor(String scheme) {
+        assertThatThrownBy(() -> ObjectStores.open(scheme + "://bucket/t", Map.of("atomic_rename", "true")))
+                .hasMessageContainingAll("storage.atomic_rename", "copy", "az:");
     }
 }

@@ -31,7 +31,7 @@ class HdfsHabitsTest {
     @ParameterizedTest
     @CsvSource({"995, -1", "995, 0", "1000, -1", "1001, -1", "1048586, -1", "1048587, -1"})
     void aReadBeyondTheEndOfATruncatedFileFails(long position, int countAtTheEnd) {
-        FlinkObject object = new FlinkObject(new Truncated(countAtTheEnd), new Path("hdfs://nn/f"), 5 << 20);
+        FlinkObject object = new FlinkObject(() -> new Truncated(countAtTheEnd), new Path("hdfs://nn/f"), 5 << 20);
         ByteBuffer early = ByteBuffer.allocate(2);
         object.read(8, early);
 

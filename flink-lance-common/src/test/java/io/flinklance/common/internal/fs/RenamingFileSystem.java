@@ -7,7 +7,7 @@ import org.apache.flink.core.fs.FileSystemFactory;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.core.fs.local.LocalFileSystem;
 
-/** Local files under the scheme {@code renaming:}, with HDFS's rule that a rename onto a file fails. */
+/** Local files under the scheme {@code renaming:}, a file system that we know nothing of and whose rename onto a file fails. */
 public final class RenamingFileSystem extends LocalFileSystem {
     @Override
     public synchronized boolean rename(Path from, Path to) throws IOException {

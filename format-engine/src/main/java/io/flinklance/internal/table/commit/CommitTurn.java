@@ -77,7 +77,6 @@ final class CommitTurn implements AutoCloseable {
                 throw new StorageException("Interrupted while waiting to commit to " + store.uri());
             }
             String now = read();
-            // A file system that rewrites in place shows an empty marker during a renewal.
             if (now == null || !(now.isEmpty() || seen.isEmpty() || ownerIn(now).equals(ownerIn(seen)))) {
                 return;
             }
@@ -91,10 +90,16 @@ final class CommitTurn implements AutoCloseable {
         }
     }
 
+    /** Returns null if there is no marker. One that is being rewritten in place, as on HDFS, reads as empty or not at all. */
     private @Nullable String read() {
-        return store.find(MARKER)
-                .map(content -> new String(content, StandardCharsets.UTF_8))
-                .orElse(null);
+        try {
+            return store.find(MARKER)
+                    .map(content -> new String(content, StandardCharsets.UTF_8))
+                    .orElse(null);
+        } catch (StorageException e) {
+            LOG.debug("Could not read {}", store.describe(MARKER), e);
+            return "";
+        }
     }
 
     private static String ownerIn(String content) {

@@ -16,7 +16,8 @@ public class MiniHdfs {
                 .build()) {
             cluster.waitActive();
             System.out.println("hdfs://127.0.0.1:" + cluster.getNameNodePort());
-            Thread.currentThread().join();
+            // The input closes however the test ends.
+            System.in.read();
         }
     }
 }
