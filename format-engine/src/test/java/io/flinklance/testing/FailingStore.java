@@ -61,6 +61,11 @@ public final class FailingStore extends CountingStore {
         return over(ObjectStores.open(directory.toString(), Map.of("fsync", "false")));
     }
 
+    /** Wraps a local directory that poses as a cloud store, so that requests overlap. */
+    public static FailingStore remote(Path directory) {
+        return over(CountingStore.remote(ObjectStores.open(directory.toString(), Map.of("fsync", "false"))));
+    }
+
     /** Fails the n-th request from now, counting from 1. */
     public void failCall(int n, When when) {
         failCall(n, when, request -> true);

@@ -1,5 +1,6 @@
 package io.flinklance.internal.connector;
 
+import io.flinklance.internal.store.Uploads;
 import io.flinklance.internal.table.commit.FragmentWriter;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.manifest.Fragment;
@@ -14,10 +15,11 @@ import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 
 /** Writes Arrow batches of any number of schemas to new data files. It is for one thread. */
-public final class AppendWriter {
+public final class AppendWriter implements AutoCloseable {
     private final TargetTable table;
     private final BufferAllocator allocator;
     private final LongConsumer onFileBytes;
+    private final Uploads uploads;
     private final Map<WriteSchema, List<LooseFile>> finished = new LinkedHashMap<>();
 
     /** @param onFileBytes takes the sizes of finished files */
@@ -25,6 +27,7 @@ public final class AppendWriter {
         this.table = table;
         this.allocator = allocator;
         this.onFileBytes = onFileBytes;
+        this.uploads = new Uploads(table.context.store());
     }
 
     /** @param memory the bytes in which the open file may buffer its pages */
@@ -32,12 +35,20 @@ public final class AppendWriter {
         return new RollingFiles(columns, memory);
     }
 
-    /** Returns one result for each schema that has had files finished since the last call. */
+    /** Returns one result for each schema that has had files finished since the last call, once all are durable. */
     public List<WriteResult> takeResults() {
+        uploads.await();
         List<WriteResult> results = new ArrayList<>();
         finished.forEach((schema, files) -> results.add(new WriteResult(new AppendPart(schema, files))));
         finished.clear();
         return results;
+    }
+
+    /** Drops the files that no result has named. */
+    @Override
+    public void close() {
+        finished.clear();
+        uploads.close();
     }
 
     /** Takes the rows of one schema, and starts a new file at the limits of the options. */
@@ -48,7 +59,8 @@ public final class AppendWriter {
 
         private RollingFiles(WriteColumns columns, long memory) {
             this.schema = columns.written();
-            this.out = table.newFiles(schema, columns.fileVersion(), memory, allocator);
+            this.out = table.newFiles(schema, columns.fileVersion(), memory, allocator)
+                    .uploadingWith(uploads);
         }
 
         public void write(VectorSchemaRoot batch) {

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.apache.arrow.memory.BufferAllocator;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +38,7 @@ public final class TargetTable {
     final TableContext context;
     final WriteOptions options;
     final ColumnFileNames columnFileNames = new ColumnFileNames();
+    private final EarlyLook earlyLook;
     private final WriterInput input;
     private final Instant builtAt;
     private final Predicate<ColumnNames> lacksInputFields;
@@ -51,6 +53,7 @@ public final class TargetTable {
             Instant builtAt,
             Predicate<ColumnNames> lacksInputFields) {
         this.context = table.context();
+        this.earlyLook = new EarlyLook(context, System::nanoTime);
         this.options = options;
         this.input = input;
         this.builtAt = builtAt;
@@ -62,7 +65,17 @@ public final class TargetTable {
     }
 
     public @Nullable VersionDetails newest() {
-        return context.history().newest().map(this::details).orElse(null);
+        return earlyLook.newest().map(this::details).orElse(null);
+    }
+
+    /** Finishes a checkpoint's files, and meanwhile finds the answer for a call to {@link #newest} that follows at once. */
+    public <T> T lookingAhead(Supplier<T> finishFiles) {
+        return earlyLook.during(finishFiles);
+    }
+
+    /** Whoever has {@linkplain #lookingAhead looked ahead} calls this before closing the table. */
+    public void stopLooking() {
+        earlyLook.close();
     }
 
     /** Finds nothing if that version has expired or never existed. */

@@ -7,28 +7,53 @@ import java.util.Deque;
 public final class OverlapWindow implements AutoCloseable {
     private final Overlap overlap;
     private final int width;
-    private final Deque<Pending<Boolean>> started = new ArrayDeque<>();
+    private final long maxBytes;
+    private final Deque<StartedTask> started = new ArrayDeque<>();
+    private long startedBytes;
+
+    private record StartedTask(Pending<Boolean> task, long bytes) {}
 
     public OverlapWindow(Overlap overlap) {
         this(overlap, Overlap.WIDTH);
     }
 
     public OverlapWindow(Overlap overlap, int width) {
+        this(overlap, width, Long.MAX_VALUE);
+    }
+
+    private OverlapWindow(Overlap overlap, int width, long maxBytes) {
         this.overlap = overlap;
+        this.maxBytes = maxBytes;
         this.width = Math.max(1, width);
+    }
+
+    /** Returns a window that is also full once its tasks hold so many bytes. A larger task runs alone. */
+    public static OverlapWindow ofBytes(Overlap overlap, long maxBytes) {
+        return new OverlapWindow(overlap, Overlap.WIDTH, maxBytes);
     }
 
     /** Throws the failure of an earlier task instead, in which case this one never runs. */
     public void add(Runnable task) {
+        add(0, task);
+    }
+
+    /** Adds a task that holds so many bytes until it ends. */
+    public void add(long bytes, Runnable task) {
         if (!overlap.isParallel()) {
             task.run();
             return;
         }
         awaitAllBut(width - 1);
-        started.add(overlap.start(() -> {
-            task.run();
-            return true;
-        }));
+        while (!started.isEmpty() && bytes > maxBytes - startedBytes) {
+            awaitAllBut(started.size() - 1);
+        }
+        startedBytes += bytes;
+        started.add(new StartedTask(
+                overlap.start(() -> {
+                    task.run();
+                    return true;
+                }),
+                bytes));
     }
 
     /** Waits for all tasks so far, or throws the first failure. More may be added afterwards. */
@@ -38,7 +63,9 @@ public final class OverlapWindow implements AutoCloseable {
 
     private void awaitAllBut(int count) {
         while (started.size() > count) {
-            started.removeFirst().get();
+            StartedTask oldest = started.removeFirst();
+            startedBytes -= oldest.bytes();
+            oldest.task().get();
         }
     }
 
@@ -46,7 +73,8 @@ public final class OverlapWindow implements AutoCloseable {
     @Override
     public void close() {
         while (!started.isEmpty()) {
-            started.removeLast().close();
+            started.removeLast().task().close();
         }
+        startedBytes = 0;
     }
 }

@@ -159,9 +159,12 @@ final class CommitSession {
 
     private void finish() throws InterruptedException {
         if (!finished) {
-            columns.table().follow(columns.table().newest());
+            VersionDetails newest = columns.table().newest();
+            columns.table().follow(newest);
             committer.commitIdle(true);
-            committer.createIfMissing();
+            if (newest == null) {
+                committer.createIfMissing();
+            }
             upkeep.finish();
             finished = true;
         }

@@ -140,11 +140,17 @@ final class SchemaWriters implements ModeWriter {
 
     private void finishOpenWriters() {
         writers.values().forEach(SchemaWriter::finish);
-        close();
+        closeWriters();
     }
 
     @Override
     public void close() {
+        try (files) {
+            closeWriters();
+        }
+    }
+
+    private void closeWriters() {
         writers.values().forEach(SchemaWriter::close);
         writers.clear();
         byInstance.clear();

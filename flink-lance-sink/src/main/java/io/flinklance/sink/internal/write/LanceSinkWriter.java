@@ -106,7 +106,8 @@ public final class LanceSinkWriter<T> implements CommittingSinkWriter<T, WriteRe
     public List<WriteResult> prepareCommit() {
         long start = System.nanoTime();
         try {
-            List<WriteResult> parts = writer.prepareCommit();
+            List<WriteResult> parts =
+                    schemas.isLoaded() ? table.lookingAhead(writer::prepareCommit) : writer.prepareCommit();
             if (!schemas.isLoaded() && follower.mustCatchUp()) {
                 follower.tryCatchUp();
             }
@@ -140,6 +141,6 @@ public final class LanceSinkWriter<T> implements CommittingSinkWriter<T, WriteRe
 
     @Override
     public void close() throws Exception {
-        IOUtils.closeAll(writer, opened, allocator);
+        IOUtils.closeAll(writer, table::stopLooking, opened, allocator);
     }
 }

@@ -14,7 +14,7 @@ import java.util.function.Function;
  * @param maxDelay how long a staged value may stay unpublished
  * @param skipLostRows whether to count rows that can no longer be identified, rather than fail
  * @param skipSetting how the user turns {@code skipLostRows} on, for the advice in an error
- * @param indexDirectory on local disk, for the key index
+ * @param indexDirectory on local disk, for the key index and for copies of staged files
  */
 public record FillSettings(
         Set<String> columns,
@@ -24,4 +24,13 @@ public record FillSettings(
         boolean mayAddColumns,
         Function<FileVersion, FileWriteOptions> fileOptions,
         Path indexDirectory,
-        InstantSource clock) {}
+        InstantSource clock) {
+
+    /** One merge's window of staged rows may take this much anyway. */
+    private static final long LEAST_SHARED_MEMORY = 32 << 20;
+
+    /** Returns the bytes for work that runs side by side, which is no more than one large file takes alone. */
+    public long sharedMemory(FileVersion version) {
+        return Math.max(LEAST_SHARED_MEMORY, fileOptions.apply(version).memoryBudget());
+    }
+}

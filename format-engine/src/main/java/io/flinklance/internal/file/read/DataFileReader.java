@@ -56,7 +56,12 @@ public final class DataFileReader implements AutoCloseable {
     }
 
     static DataFileReader open(ObjectStore store, String key, long sizeOrZero, ReadSizes sizes, BatchMemory memory) {
-        RandomAccessObject object = store.open(key, sizeOrZero);
+        return open(store, key, store.open(key, sizeOrZero), sizes, memory);
+    }
+
+    /** Takes over an object with the bytes of the store's file, such as a copy of it. */
+    public static DataFileReader open(
+            ObjectStore store, String key, RandomAccessObject object, ReadSizes sizes, BatchMemory memory) {
         try {
             return new DataFileReader(store, key, new FileBytes(object, store.overlap(), sizes), memory);
         } catch (RuntimeException e) {

@@ -9,9 +9,12 @@ import io.flinklance.internal.file.write.layout.PageBuffer;
 import io.flinklance.internal.file.write.vector.VectorAccess;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectStore;
+import io.flinklance.internal.store.ObjectWriter;
+import io.flinklance.internal.store.Uploads;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.FieldVector;
@@ -47,8 +50,19 @@ public final class DataFileWriter implements AutoCloseable {
 
     public static DataFileWriter create(
             ObjectStore store, String key, LanceSchema schema, FileWriteOptions options, BufferAllocator allocator) {
+        return create(() -> store.create(key), schema, options, allocator);
+    }
+
+    /** The file is durable only once the uploads have been awaited. */
+    public static DataFileWriter create(
+            Uploads uploads, String key, LanceSchema schema, FileWriteOptions options, BufferAllocator allocator) {
+        return create(() -> uploads.create(key), schema, options, allocator);
+    }
+
+    private static DataFileWriter create(
+            Supplier<ObjectWriter> target, LanceSchema schema, FileWriteOptions options, BufferAllocator allocator) {
         WritableSchema.check(schema, options.version());
-        FileOutput file = new FileOutput(store, key, allocator);
+        FileOutput file = new FileOutput(target, allocator);
         try {
             return new DataFileWriter(schema, options, file);
         } catch (RuntimeException e) {

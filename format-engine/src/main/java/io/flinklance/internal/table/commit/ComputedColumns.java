@@ -1,10 +1,14 @@
 package io.flinklance.internal.table.commit;
 
 import io.flinklance.CommitConflictException;
+import io.flinklance.VersionNotFoundException;
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.store.Ahead;
+import io.flinklance.internal.store.ObjectNotFoundException;
+import io.flinklance.internal.store.Uploads;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.ChangedFiles;
 import io.flinklance.internal.table.group.FileResolver;
@@ -12,10 +16,14 @@ import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.scan.FragmentRead;
 import io.flinklance.internal.table.scan.FragmentReader;
 import io.flinklance.internal.table.scan.ScanTask;
 import io.flinklance.table.ColumnFunction;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +37,8 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 
 /**
  * Adds columns whose values come from existing ones. Files are written outside the commit and kept
- * across attempts; an attempt computes only the fragments that are new, or whose inputs changed.
+ * across attempts; an attempt computes only the fragments that are new, or whose inputs changed. Requests
+ * overlap, but the function is called on the caller's thread and in the order of the rows.
  */
 public final class ComputedColumns implements Operation {
     private final TableContext table;
@@ -103,26 +112,58 @@ public final class ComputedColumns implements Operation {
         brokeOff = true;
         FileResolver resolver = table.resolver(manifest, inputs);
         FileWriteOptions options = FileWriteOptions.defaults(table.requireReadable(manifest));
-        try (FragmentWriter writer = FragmentWriter.ofOneFile(table.store(), outputs.schema(), options, allocator)
-                        .namedBy(names::next);
+        Deque<ScanTask> opened = new ArrayDeque<>();
+        Iterator<FragmentRead> reads = manifest.fragments().stream()
+                .filter(fragment -> {
+                    Computed known = computed.get(fragment.id());
+                    return known == null
+                            || known.rows() != fragment.physicalRows()
+                            || (inputsMayDiffer && !known.inputs().equals(digest(resolver.filesOf(fragment))));
+                })
+                .map(fragment -> {
+                    ScanTask task = ScanTask.of(manifest, fragment, resolver.filesOf(fragment), inputs);
+                    opened.add(task);
+                    long rows = fragment.physicalRows();
+                    return FragmentRead.of(task, rows, reader -> reader.selectRange(0, rows));
+                })
+                .iterator();
+        try (Uploads uploads = new Uploads(table.store());
+                FragmentWriter writer = FragmentWriter.ofOneFile(table.store(), outputs.schema(), options, allocator)
+                        .namedBy(names::next)
+                        .uploadingWith(uploads);
                 VectorSchemaRoot output =
-                        VectorSchemaRoot.create(outputs.schema().toWritableArrow(), allocator)) {
-            for (Fragment fragment : manifest.fragments()) {
-                Computed known = computed.get(fragment.id());
-                if (known == null
-                        || known.rows() != fragment.physicalRows()
-                        || (inputsMayDiffer && !known.inputs().equals(digest(resolver.filesOf(fragment))))) {
-                    List<DataFile> files = resolver.filesOf(fragment);
-                    compute(ScanTask.of(manifest, fragment, files, inputs), fragment.physicalRows(), writer, output);
+                        VectorSchemaRoot.create(outputs.schema().toWritableArrow(), allocator);
+                Ahead<FragmentReader> readers = FragmentRead.ahead(table, reads, allocator)) {
+            try {
+                while (readers.hasNext()) {
+                    try (FragmentReader reader = readers.next()) {
+                        compute(reader, writer, output);
+                    }
+                    ScanTask task = opened.remove();
                     computed.put(
-                            fragment.id(),
-                            new Computed(fragment.physicalRows(), digest(files), writer.finishOneFile()));
+                            task.fragment().id(),
+                            new Computed(task.fragment().physicalRows(), digest(task.files()), writer.finishOneFile()));
                 }
+            } catch (ObjectNotFoundException | VersionNotFoundException expired) {
+                // The next pass keeps the files of this one.
+                awaitOrForget(uploads);
+                throw expired;
             }
+            awaitOrForget(uploads);
         }
+
         upToDateWith = manifest;
         brokeOff = false;
         return manifest;
+    }
+
+    private void awaitOrForget(Uploads uploads) {
+        try {
+            uploads.await();
+        } catch (RuntimeException e) {
+            computed.clear();
+            throw e;
+        }
     }
 
     private static UUID digest(List<DataFile> files) {
@@ -132,16 +173,14 @@ public final class ComputedColumns implements Operation {
         return UUID.nameUUIDFromBytes(entries.getBytes(StandardCharsets.UTF_8));
     }
 
-    private void compute(ScanTask task, long rows, FragmentWriter writer, VectorSchemaRoot output) {
-        try (FragmentReader reader = new FragmentReader(table, task, allocator)) {
-            reader.selectRange(0, rows).forEach(input -> {
-                int count = input.size();
-                output.getFieldVectors().forEach(vector -> vector.setInitialCapacity(count));
-                output.allocateNew();
-                function.compute(input.columns(), output);
-                output.setRowCount(count);
-                writer.write(output);
-            });
-        }
+    private void compute(FragmentReader reader, FragmentWriter writer, VectorSchemaRoot output) {
+        reader.forEach(input -> {
+            int count = input.size();
+            output.getFieldVectors().forEach(vector -> vector.setInitialCapacity(count));
+            output.allocateNew();
+            function.compute(input.columns(), output);
+            output.setRowCount(count);
+            writer.write(output);
+        });
     }
 }

@@ -8,6 +8,7 @@ import io.flinklance.internal.file.write.WrittenFile;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectStore;
+import io.flinklance.internal.store.Uploads;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileLayout;
@@ -26,7 +27,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Writes batches to data files, one fragment each, starting a new one at a row or size limit or when a dictionary
- * column is full. The files belong to no version until a commit names them. One thread at a time may use it.
+ * column is full. A full file is finished in the store while the next is encoded. The files belong to no version until
+ * a commit names them. One thread at a time may use it.
  */
 public final class FragmentWriter implements AutoCloseable {
     /** This is Lance's own default. */
@@ -45,6 +47,8 @@ public final class FragmentWriter implements AutoCloseable {
     private final long maxBytes;
     private Supplier<String> names = () -> UUID.randomUUID().toString().replace("-", "") + ".lance";
     private final List<Fragment> finished = new ArrayList<>();
+    private Uploads uploads;
+    private boolean ownsUploads = true;
     private @Nullable DataFileWriter open;
     /** This is null for a writer that never starts a second file, whose file refuses what it cannot hold. */
     private @Nullable DictionaryRoom room;
@@ -61,6 +65,7 @@ public final class FragmentWriter implements AutoCloseable {
             long maxRows,
             long maxBytes) {
         this.store = store;
+        this.uploads = new Uploads(store);
         this.schema = schema;
         this.options = options;
         this.allocator = allocator;
@@ -77,6 +82,13 @@ public final class FragmentWriter implements AutoCloseable {
     /** Takes the files' names, which are relative to the data directory, from here instead of making random ones. */
     public FragmentWriter namedBy(Supplier<String> newNames) {
         names = newNames;
+        return this;
+    }
+
+    /** Leaves it to the caller to await the files, which are then not yet durable when {@link #finish} returns them. */
+    public FragmentWriter uploadingWith(Uploads shared) {
+        uploads = shared;
+        ownsUploads = false;
         return this;
     }
 
@@ -117,6 +129,9 @@ public final class FragmentWriter implements AutoCloseable {
     /** Completes the open file and returns the fragments written since the last call. Writing may go on. */
     public List<Fragment> finish() {
         finishFile();
+        if (ownsUploads) {
+            uploads.await();
+        }
         List<Fragment> fragments = List.copyOf(finished);
         finished.clear();
         return fragments;
@@ -130,7 +145,7 @@ public final class FragmentWriter implements AutoCloseable {
     private DataFileWriter file() {
         if (open == null) {
             openName = names.get();
-            open = DataFileWriter.create(store, DataFile.DIRECTORY + "/" + openName, schema, options, allocator);
+            open = DataFileWriter.create(uploads, DataFile.DIRECTORY + "/" + openName, schema, options, allocator);
             room = maxRows == NEVER_ROLLS ? null : DictionaryRoom.ofNewFile(schema, options.version());
         }
         return open;
@@ -170,12 +185,15 @@ public final class FragmentWriter implements AutoCloseable {
         }
     }
 
-    /** Abandons the open file. Finished ones stay. */
+    /** Abandons the open file. Those that {@link #finish} has returned stay. */
     @Override
     public void close() {
-        if (open != null) {
-            open.close();
-            open = null;
+        DataFileWriter abandoned = open;
+        open = null;
+        try (abandoned) {
+            if (ownsUploads) {
+                uploads.close();
+            }
         }
     }
 }

@@ -1,7 +1,9 @@
 package io.flinklance.internal.table.lineage;
 
+import io.flinklance.internal.store.OverlapWindow;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.manifest.DeletionFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.RowIdCodec;
@@ -13,6 +15,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.PrimitiveIterator;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -29,6 +32,11 @@ public final class CompactionMap {
     private final Manifest after;
     private final Map<Long, Origin> origins = new HashMap<>();
 
+    /** The deleted rows of the old and the new fragments, which many placements may need. It is read at the first need. */
+    private @Nullable Map<String, RoaringBitmap> deletedByKey;
+
+    private final List<RewriteGroup> groups;
+
     /** An old fragment, the number of live rows before it in its group, and that group's new fragments. */
     private record Origin(Fragment fragment, long liveRowsBefore, List<Fragment> successors) {}
 
@@ -36,7 +44,8 @@ public final class CompactionMap {
         this.table = table;
         this.before = transition.before();
         this.after = transition.after();
-        for (RewriteGroup compaction : transition.compactions()) {
+        this.groups = transition.compactions();
+        for (RewriteGroup compaction : groups) {
             if (rowIdsAgree(compaction.before(), compaction.after())) {
                 long liveRowsBefore = 0;
                 for (Fragment fragment : compaction.before()) {
@@ -51,14 +60,18 @@ public final class CompactionMap {
         if (!before.hasStableRowIds()) {
             return true;
         }
-        PrimitiveIterator.OfLong moved = liveRowIds(after, successors).iterator();
-        return liveRowIds(before, old).allMatch(id -> id == moved.nextLong());
+        PrimitiveIterator.OfLong moved = liveRowIds(successors).iterator();
+        return liveRowIds(old).allMatch(id -> id == moved.nextLong());
     }
 
-    private LongStream liveRowIds(Manifest manifest, List<Fragment> fragments) {
+    private LongStream liveRowIds(List<Fragment> fragments) {
+        // The ids may be objects of their own, and this brings them into the cache.
+        table.store()
+                .overlap()
+                .forEach(fragments, fragment -> fragment.lineage().rowIds());
         return fragments.stream().flatMapToLong(fragment -> {
             long[] ids = RowIdCodec.rowIds(fragment);
-            RoaringBitmap deleted = deleted(manifest, fragment);
+            RoaringBitmap deleted = deleted(fragment);
             return IntStream.range(0, ids.length)
                     .filter(i -> !deleted.contains(i))
                     .mapToLong(i -> ids[i]);
@@ -73,7 +86,7 @@ public final class CompactionMap {
     /** The same rows in the new fragments, less those that were deleted before the compaction. */
     List<Placement> move(Placement placement) {
         Origin origin = Objects.requireNonNull(origins.get(placement.fragment().fragmentId()));
-        RoaringBitmap deleted = deleted(before, origin.fragment());
+        RoaringBitmap deleted = deleted(origin.fragment());
         Placer placer = new Placer(origin.successors());
         placement
                 .without(deleted)
@@ -91,8 +104,31 @@ public final class CompactionMap {
                 .collect(Collectors.toMap(moved -> moved.fragment().fragmentId(), Placement::offsets)));
     }
 
-    private RoaringBitmap deleted(Manifest manifest, Fragment fragment) {
-        return Deletions.read(table, manifest.basePaths(), fragment);
+    private RoaringBitmap deleted(Fragment fragment) {
+        DeletionFile file = fragment.deletion();
+        if (file == null) {
+            return new RoaringBitmap();
+        }
+        if (deletedByKey == null) {
+            Map<String, RoaringBitmap> read = new ConcurrentHashMap<>();
+            try (OverlapWindow reading = new OverlapWindow(table.store().overlap())) {
+                for (RewriteGroup group : groups) {
+                    group.before().forEach(each -> readDeleted(before, each, reading, read));
+                    group.after().forEach(each -> readDeleted(after, each, reading, read));
+                }
+                reading.finish();
+            }
+            deletedByKey = read;
+        }
+        return Objects.requireNonNull(deletedByKey.get(file.key(fragment.id())));
+    }
+
+    private void readDeleted(
+            Manifest manifest, Fragment fragment, OverlapWindow reading, Map<String, RoaringBitmap> read) {
+        DeletionFile file = fragment.deletion();
+        if (file != null) {
+            reading.add(() -> read.put(file.key(fragment.id()), Deletions.read(table, manifest.basePaths(), fragment)));
+        }
     }
 
     /** Walks forward through the live rows of a group's new fragments. */
@@ -114,7 +150,7 @@ public final class CompactionMap {
             }
             if (live == null) {
                 Fragment fragment = fragments.get(position);
-                live = RoaringBitmap.flip(deleted(after, fragment), 0L, fragment.physicalRows());
+                live = RoaringBitmap.flip(deleted(fragment), 0L, fragment.physicalRows());
                 placements.add(Placement.empty(FragmentMark.of(after, fragment)));
             }
             placements.get(placements.size() - 1).add(row, live.select((int) (ordinal - liveRowsBefore)));

@@ -1,5 +1,6 @@
 package io.flinklance.internal.table.lineage;
 
+import io.flinklance.internal.store.Ahead;
 import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Fragment;
@@ -8,11 +9,16 @@ import io.flinklance.internal.table.manifest.Transaction;
 import io.flinklance.internal.table.manifest.TransactionKind;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.Deque;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +27,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RowTracker {
     private static final int KEPT_COMPACTIONS = 2;
+
+    /** A manifest may be large, so few are held at once. */
+    private static final int VERSIONS_AHEAD = 8;
 
     /** A fragment that one of these removed has lost its last row. An upsert that adds a column is a Merge. */
     private static final Set<TransactionKind> DELETING =
@@ -41,9 +50,61 @@ public final class RowTracker {
         this.table = table;
     }
 
+    /**
+     * Follows several lists at once. It goes through their placements by version and fragment, so that each version and
+     * each compaction is looked at once, however the lists interleave.
+     */
+    public List<Followed> followEach(List<List<Placement>> lists, Manifest target) {
+        List<Placement> sorted = lists.stream()
+                .flatMap(List::stream)
+                .sorted(Comparator.comparingLong(
+                                (Placement placement) -> placement.fragment().version())
+                        .thenComparingLong(placement -> placement.fragment().fragmentId()))
+                .toList();
+        long lastRead = lastReadVersion == null ? 0 : lastReadVersion.version();
+        Set<Long> toLoad = sorted.stream()
+                .map(Placement::fragment)
+                .filter(mark -> !mark.isLookedUp())
+                .map(FragmentMark::version)
+                .filter(version -> version >= 1 && version <= target.version())
+                .filter(version -> version != lastRead
+                        || version != sorted.get(0).fragment().version())
+                .collect(Collectors.toCollection(LinkedHashSet::new));
+        Map<Placement, Followed> outcomes = new IdentityHashMap<>();
+        try (Ahead<Optional<Manifest>> versions = table.store()
+                .overlap()
+                .ahead(
+                        List.copyOf(toLoad).iterator(),
+                        VERSIONS_AHEAD,
+                        version -> Optional.ofNullable(load(version)),
+                        unused -> {})) {
+            for (Placement placement : sorted) {
+                if (toLoad.remove(placement.fragment().version())) {
+                    lastReadVersion = versions.next().orElse(null);
+                }
+                outcomes.put(placement, follow(placement, target));
+            }
+        }
+        List<Followed> results = new ArrayList<>();
+        for (List<Placement> placements : lists) {
+            Followed all = new Followed(new ArrayList<>(), new ArrayList<>());
+            for (Placement placement : placements) {
+                Followed one = Objects.requireNonNull(outcomes.get(placement));
+                all.found().addAll(one.found());
+                all.losses().addAll(one.losses());
+            }
+            results.add(all);
+        }
+        return results;
+    }
+
     public Followed follow(List<Placement> placements, Manifest target) {
+        return followEach(List.of(placements), target).get(0);
+    }
+
+    private Followed follow(Placement start, Manifest target) {
         Followed followed = new Followed(new ArrayList<>(), new ArrayList<>());
-        Deque<Placement> open = new ArrayDeque<>(placements);
+        Deque<Placement> open = new ArrayDeque<>(List.of(start));
         while (!open.isEmpty()) {
             Placement placement = open.removeFirst();
             FragmentMark mark = placement.fragment();
@@ -69,13 +130,11 @@ public final class RowTracker {
         if (named.version() < 1 || named.version() > target.version()) {
             throw new LostRowsException("the table has no version " + named.version());
         }
-        Manifest read = lastReadVersion != null && lastReadVersion.version() == named.version()
-                ? lastReadVersion
-                : load(named.version());
+        Manifest read = lastReadVersion;
         if (read == null) {
             throw new LostRowsException("version " + named.version() + " has expired");
         }
-        lastReadVersion = read;
+
         Fragment fragment = find(named.fragmentId(), read, target);
         if (fragment == null) {
             throw new LostRowsException("version " + named.version() + " has no fragment " + named.fragmentId());

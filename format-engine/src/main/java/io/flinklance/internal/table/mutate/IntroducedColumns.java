@@ -35,6 +35,11 @@ public final class IntroducedColumns {
     /** This counts, for each variant of each new column, the parts that have it and are not yet planned. */
     private final Map<String, Map<LanceField, Integer>> introduced = new HashMap<>();
 
+    private Optional<Manifest> newest = Optional.empty();
+
+    /** Whether no part has been planned for a commit since that version was found. */
+    private boolean lookIsCurrent;
+
     public IntroducedColumns(TableContext table, FileVersion versionOfNewTable) {
         this.table = table;
         this.versionOfNewTable = versionOfNewTable;
@@ -46,7 +51,14 @@ public final class IntroducedColumns {
         if (columns.isEmpty()) {
             return;
         }
-        Optional<Manifest> newest = table.history().newest();
+        // The parts of all writers bring the same new columns, and one look at the table serves them.
+        if (!lookIsCurrent
+                || !columns.stream()
+                        .allMatch(column ->
+                                introduced.getOrDefault(column.name(), Map.of()).containsKey(column))) {
+            newest = table.history().newest();
+            lookIsCurrent = true;
+        }
         LanceSchema existing = newest.map(Manifest::schema).orElse(new LanceSchema(List.of()));
         FileVersion version = newest.map(Manifest::fileVersion).orElse(versionOfNewTable);
         refuseCaseTwins(written.schema(), columns, existing, rules);
@@ -134,6 +146,7 @@ public final class IntroducedColumns {
 
     /** Undoes one {@link #check}, for a part that is about to be committed. Those of later checkpoints still count. */
     public void planned(WriteSchema written) {
+        lookIsCurrent = false;
         for (LanceField column : newColumnsOf(written)) {
             introduced.computeIfPresent(column.name(), (name, variants) -> {
                 variants.computeIfPresent(column, (variant, parts) -> parts == 1 ? null : parts - 1);

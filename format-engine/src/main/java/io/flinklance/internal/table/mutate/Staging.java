@@ -3,6 +3,7 @@ package io.flinklance.internal.table.mutate;
 import io.flinklance.StorageException;
 import io.flinklance.internal.store.ObjectStore;
 import java.util.Collection;
+import java.util.List;
 import java.util.UUID;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,7 +23,7 @@ public final class Staging {
     /** Removes files that a commit has consumed. A failure leaves orphans for expiry and must not undo the commit. */
     public static void discard(ObjectStore store, Collection<String> keys) {
         try {
-            keys.forEach(store::delete);
+            store.deleteAll(List.copyOf(keys));
         } catch (StorageException e) {
             LOG.warn("Could not remove used side files of {}; expiry will remove them", store.uri(), e);
         }

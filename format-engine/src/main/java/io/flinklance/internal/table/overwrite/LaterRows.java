@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
@@ -88,13 +89,18 @@ public final class LaterRows {
         requireNothingStaged(base, rows);
         FileResolver files = table.resolver(base, base.schema());
         Map<Fragment, RoaringBitmap> kept = new LinkedHashMap<>();
-        for (Fragment fragment : rows.fragmentsWithOtherRows()) {
-            RoaringBitmap offsets = rows.offsetsIn(fragment.id());
-            if (hasRowsBesides(offsets, base, fragment)) {
+        List<Optional<Fragment>> withLaterRows = table.store()
+                .overlap()
+                .map(
+                        rows.fragmentsWithOtherRows(),
+                        fragment -> Optional.of(fragment)
+                                .filter(same -> hasRowsBesides(rows.offsetsIn(fragment.id()), base, fragment)));
+        withLaterRows.stream()
+                .flatMap(Optional::stream)
                 // An overwrite empties the groups, so a fragment must bring its files along.
-                kept.put(base.groups() == null ? fragment : fragment.withRootFiles(files.filesOf(fragment)), offsets);
-            }
-        }
+                .map(fragment -> base.groups() == null ? fragment : fragment.withRootFiles(files.filesOf(fragment)))
+                .forEach(fragment -> kept.put(fragment, rows.offsetsIn(fragment.id())));
+
         if (!kept.isEmpty()) {
             requireFit(base.schema().fields(), draft.schema().fields(), draft.schema());
         }

@@ -1,23 +1,28 @@
 package io.flinklance.internal.table.overwrite;
 
 import io.flinklance.internal.schema.LanceField;
+import io.flinklance.internal.store.Ahead;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.ChangedFiles;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.lineage.CompactionMap;
 import io.flinklance.internal.table.lineage.Transition;
+import io.flinklance.internal.table.log.History;
+import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.Transaction;
 import io.flinklance.internal.table.manifest.TransactionKind;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.LongStream;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -40,6 +45,8 @@ final class ReplacedRows {
     private final RoaringBitmap touched = new RoaringBitmap();
 
     private Manifest current;
+
+    private record LoadedCommit(Manifest manifest, Optional<Transaction> transaction) {}
 
     ReplacedRows(TableContext table, Manifest start) {
         this.table = table;
@@ -67,20 +74,36 @@ final class ReplacedRows {
         if (target.version() < current.version()) {
             throw new LaterChange("the table has been made anew");
         }
-        for (long version = current.version() + 1; version <= target.version(); version++) {
-            Manifest next = version == target.version()
-                    ? target
-                    : table.history().tryLoad(version).orElse(null);
-            if (next != null) {
-                cross(new Transition(table, current, next));
-                current = next;
+        History history = table.history();
+        List<ManifestLocation> between = LongStream.range(current.version() + 1, target.version())
+                .mapToObj(table.log()::expected)
+                .toList();
+        try (Ahead<Optional<LoadedCommit>> commits =
+                history.ahead(between, at -> history.peek(at).map(this::withTransaction))) {
+            while (commits.hasNext()) {
+                LoadedCommit next = commits.next().orElse(null);
+                if (next != null) {
+                    advanceBy(next);
+                }
             }
+        }
+        if (target.version() > current.version()) {
+            advanceBy(withTransaction(target));
         }
     }
 
-    private void cross(Transition transition) throws LaterChange {
+    private LoadedCommit withTransaction(Manifest manifest) {
+        return new LoadedCommit(manifest, table.history().transaction(manifest));
+    }
+
+    private void advanceBy(LoadedCommit commit) throws LaterChange {
+        cross(new Transition(table, current, commit.manifest()), commit.transaction());
+        current = commit.manifest();
+    }
+
+    private void cross(Transition transition, Optional<Transaction> last) throws LaterChange {
         Manifest next = transition.after();
-        Optional<Transaction> last = table.history().transaction(next);
+
         String commit = transition.isGap()
                 ? "versions " + (current.version() + 1) + " to " + next.version() + ", which have partly expired,"
                 : "version " + next.version()
@@ -102,6 +125,7 @@ final class ReplacedRows {
         RoaringBitmap mayDiffer = ChangedFiles.fragments(table.groupManifests(), current, next, columns);
         touched.or(mayDiffer != null ? mayDiffer : next.fragments().ids());
         List<Long> gone = new ArrayList<>();
+        List<Fragment> withOtherDeletions = new ArrayList<>();
         boolean filled = false;
         for (int each : mayDiffer == null ? fragmentIds : RoaringBitmap.and(fragmentIds, mayDiffer)) {
             long id = Integer.toUnsignedLong(each);
@@ -109,10 +133,20 @@ final class ReplacedRows {
             Fragment after = next.fragment(id);
             if (after == null || !transition.isSameFragment(before, after)) {
                 gone.add(id);
-            } else if (losesRows(before, next, after)) {
-                throw new LaterChange(commit + " deleted or updated some of those rows");
             } else {
+                if (!Objects.equals(before.deletion(), after.deletion())) {
+                    withOtherDeletions.add(after);
+                }
+
                 filled = filled || !filesBefore.filesOf(before).equals(filesAfter.filesOf(after));
+            }
+        }
+        try (Ahead<Boolean> loses =
+                table.store().overlap().ahead(withOtherDeletions.iterator(), after -> losesRows(next, after))) {
+            while (loses.hasNext()) {
+                if (loses.next()) {
+                    throw new LaterChange(commit + " deleted or updated some of those rows");
+                }
             }
         }
         if (filled) {
@@ -123,10 +157,9 @@ final class ReplacedRows {
         }
     }
 
-    private boolean losesRows(Fragment before, Manifest next, Fragment after) {
-        if (Objects.equals(before.deletion(), after.deletion())) {
-            return false;
-        }
+    private boolean losesRows(Manifest next, Fragment after) {
+        Fragment before = fragment(after.id());
+
         RoaringBitmap changed = RoaringBitmap.xor(
                 Deletions.read(table, current.basePaths(), before), Deletions.read(table, next.basePaths(), after));
         return RoaringBitmap.intersects(changed, offsetsIn(before.id()));
@@ -135,9 +168,12 @@ final class ReplacedRows {
     private void followCompaction(List<Long> gone, Transition transition, String commit) throws LaterChange {
         CompactionMap compaction = new CompactionMap(table, transition);
         Map<Long, RoaringBitmap> moved = new HashMap<>();
+        Iterator<RoaringBitmap> deleted = table.store()
+                .overlap()
+                .map(gone, id -> Deletions.read(table, current.basePaths(), fragment(id)))
+                .iterator();
         for (long id : gone) {
-            RoaringBitmap live =
-                    RoaringBitmap.andNot(offsetsIn(id), Deletions.read(table, current.basePaths(), fragment(id)));
+            RoaringBitmap live = RoaringBitmap.andNot(offsetsIn(id), deleted.next());
             if (!live.isEmpty()) {
                 compaction
                         .move(fragment(id), live)

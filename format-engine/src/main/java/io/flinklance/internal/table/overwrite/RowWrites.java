@@ -17,6 +17,7 @@ import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.commit.SchemaBinding;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.group.GroupSpec;
+import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.table.RowBatches;
@@ -118,8 +119,11 @@ public final class RowWrites {
 
     private static void discard(TableContext table, List<Fragment> written, LanceException refusal) {
         try {
-            written.forEach(fragment ->
-                    fragment.rootFiles().forEach(file -> table.store().delete(file.key())));
+            table.store()
+                    .deleteAll(written.stream()
+                            .flatMap(fragment -> fragment.rootFiles().stream())
+                            .map(DataFile::key)
+                            .toList());
         } catch (StorageException e) {
             refusal.addSuppressed(e);
         }

@@ -82,9 +82,14 @@ public final class MutatedTable implements AutoCloseable {
     }
 
     public MutatedTable(Path directory, LayoutLimits limits) {
+        this(directory, limits, false);
+    }
+
+    /** @param remote whether the mutations see a store on which requests overlap */
+    public MutatedTable(Path directory, LayoutLimits limits, boolean remote) {
         Path table = directory.resolve("table");
         this.directory = directory;
-        this.store = FailingStore.over(table);
+        this.store = remote ? FailingStore.remote(table) : FailingStore.over(table);
         this.handle = Tables.handle(store, limits);
         this.other = Tables.handle(ObjectStores.open(table.toString(), Tables.NO_FSYNC), limits);
         this.stock = StockLance.at(table);

@@ -1,7 +1,14 @@
 package io.flinklance.internal.table.mutate;
 
+import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.store.Request;
+import io.flinklance.internal.table.commit.FragmentWriter;
+import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.LayoutLimits;
+import io.flinklance.internal.table.manifest.Manifest;
+import io.flinklance.internal.table.overwrite.RowWrites;
+import io.flinklance.table.TableOptions;
+import io.flinklance.testing.ArrowAssert;
 import io.flinklance.testing.FailingStore;
 import io.flinklance.testing.Tables;
 import java.nio.file.Path;
@@ -9,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongFunction;
+import org.apache.arrow.vector.VectorSchemaRoot;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
@@ -24,7 +32,12 @@ public abstract class MutationTestBase {
     @BeforeEach
     void open(@TempDir Path temporary) {
         directory = temporary;
-        table = new MutatedTable(directory);
+        table = new MutatedTable(directory, LayoutLimits.DEFAULT, isRemote());
+    }
+
+    /** Whether the mutations see a store on which requests overlap. */
+    protected boolean isRemote() {
+        return false;
     }
 
     @AfterEach
@@ -35,7 +48,7 @@ public abstract class MutationTestBase {
     /** Replaces the table, which must not have been created yet, with one that is laid out by these limits. */
     protected void useLimits(LayoutLimits limits) {
         table.close();
-        table = new MutatedTable(directory, limits);
+        table = new MutatedTable(directory, limits, isRemote());
     }
 
     /** Fragments of equal size, with ids from 0. The layout "revision 1" is "auto" in that revision. */
@@ -46,6 +59,32 @@ public abstract class MutationTestBase {
         Tables.create(table.other, layout.equals(REVISION_1) ? "auto" : layout, COLUMNS, Tables.longs(0, rowsEach, 2));
         for (long i = 1; i < fragments; i++) {
             append(i * rowsEach, (i + 1) * rowsEach);
+        }
+    }
+
+    /** Makes the same as {@link #create} in two commits, which is faster for many fragments. */
+    protected void createAtOnce(String layout, boolean stableRowIds, int fragments, int rowsEach) {
+        TableOptions options = stableRowIds ? TableOptions.defaults().withStableRowIds() : TableOptions.defaults();
+        Tables.write(
+                table.other,
+                RowWrites.Intent.CREATE,
+                layout.equals("flat") ? options : options.withColumnGroups(layout),
+                COLUMNS,
+                Tables.longs(0, rowsEach, 2));
+        Manifest first = table.manifest();
+        FileWriteOptions files = FileWriteOptions.defaults(first.fileVersion());
+        try (FragmentWriter writer = new FragmentWriter(
+                        table.other.context().store(),
+                        first.schema(),
+                        files,
+                        table.allocator,
+                        rowsEach,
+                        Long.MAX_VALUE);
+                VectorSchemaRoot rows = ArrowAssert.batch(
+                        table.allocator, first.schema(), Tables.longs(rowsEach, (long) fragments * rowsEach, 2))) {
+            writer.write(rows);
+            List<Fragment> written = writer.finish();
+            Tables.commit(table.other, draft -> written.forEach(draft::addFragment));
         }
     }
 

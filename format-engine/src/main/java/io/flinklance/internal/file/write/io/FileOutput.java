@@ -1,7 +1,7 @@
 package io.flinklance.internal.file.write.io;
 
-import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectWriter;
+import java.util.function.Supplier;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 
@@ -18,10 +18,10 @@ public final class FileOutput implements AutoCloseable {
     private final ArrowBuf staging;
     private long position;
 
-    public FileOutput(ObjectStore store, String key, BufferAllocator allocator) {
+    public FileOutput(Supplier<ObjectWriter> target, BufferAllocator allocator) {
         staging = allocator.buffer(STAGING_BYTES);
         try {
-            writer = store.create(key);
+            writer = target.get();
         } catch (RuntimeException e) {
             staging.close();
             throw e;

@@ -5,7 +5,6 @@ import io.flinklance.internal.arrow.VectorCopy;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
-import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.scan.FragmentReader;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -14,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.FieldVector;
@@ -34,14 +34,15 @@ final class ColumnMerge implements AutoCloseable {
     private static final int MAX_WINDOW_ROWS = 1 << 16;
     private static final int PRESENT = -1;
 
-    private final ObjectStore store;
+    private final StagedCopies copies;
     private final BufferAllocator allocator;
     private final BatchMemory stagedMemory;
     private final LanceSchema columns;
     private final List<MergeLayer> layers;
-    private final @Nullable FragmentReader present;
+    private final Supplier<FragmentReader> openPresent;
     private final Map<Integer, ValueReader> readers = new HashMap<>();
     private final List<FieldVector> windowVectors = new ArrayList<>();
+    private @Nullable FragmentReader present;
     private @Nullable VectorSchemaRoot presentWindow;
 
     /** The range of a layer's file that includes its rows for one window. */
@@ -53,20 +54,20 @@ final class ColumnMerge implements AutoCloseable {
 
     /**
      * @param layers in which a later value for a row wins
-     * @param present may be null if the layers have a value for every row of every column
+     * @param openPresent is not called if the layers have a value for every row of every column
      */
     ColumnMerge(
-            ObjectStore store,
+            StagedCopies copies,
             BufferAllocator allocator,
             LanceSchema columns,
             List<MergeLayer> layers,
-            @Nullable FragmentReader present) {
-        this.store = store;
+            Supplier<FragmentReader> openPresent) {
+        this.copies = copies;
         this.allocator = allocator;
         this.stagedMemory = new BatchMemory(allocator, 2 * MAX_READ_FACTOR * WINDOW_BYTES, MAX_WINDOW_ROWS);
         this.columns = columns;
         this.layers = layers;
-        this.present = present;
+        this.openPresent = openPresent;
     }
 
     void writeTo(Consumer<VectorSchemaRoot> out, int physicalRows, FileVersion version) {
@@ -74,7 +75,8 @@ final class ColumnMerge implements AutoCloseable {
                 layers.stream().mapToLong(layer -> layer.bytesPerRow()).max().orElseThrow();
         int stagedLimit = (int) Math.max(1, Math.min(MAX_WINDOW_ROWS, WINDOW_BYTES / widestRow));
         RoaringBitmap replaced = replacedInEveryColumn();
-        if (present != null) {
+        if (!replaced.contains(0L, physicalRows)) {
+            present = openPresent.get();
             present.expect(0, physicalRows);
         }
         for (int start = 0; start < physicalRows; ) {
@@ -214,7 +216,7 @@ final class ColumnMerge implements AutoCloseable {
     }
 
     private ValueReader open(int layer) {
-        return new ValueReader(store, layers.get(layer).file(), stagedMemory);
+        return copies.open(layers.get(layer).file(), stagedMemory);
     }
 
     private FieldVector track(FieldVector vector) {
@@ -235,6 +237,9 @@ final class ColumnMerge implements AutoCloseable {
 
     @Override
     public void close() {
-        endWindow(Integer.MAX_VALUE);
+        FragmentReader opened = present;
+        try (opened) {
+            endWindow(Integer.MAX_VALUE);
+        }
     }
 }

@@ -3,6 +3,7 @@ package io.flinklance.internal.table.mutate.fill;
 import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.connector.model.RowTargets;
 import io.flinklance.internal.store.ObjectStore;
+import io.flinklance.internal.store.Uploads;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.lineage.FragmentMark;
 import io.flinklance.internal.table.lineage.Placement;
@@ -33,7 +34,7 @@ public final class FillWriter implements PartWriter {
 
     private static final int ROW_BITS = 31;
 
-    private final ObjectStore store;
+    private final Uploads uploads;
     private final ColumnFileNames names;
     private final FileWriteOptions options;
     private final BufferAllocator allocator;
@@ -44,7 +45,7 @@ public final class FillWriter implements PartWriter {
     private record LeadingRows(FragmentMark mark, WriteSchema schema, ValueWriter writer) {}
 
     public FillWriter(ObjectStore store, ColumnFileNames names, FileWriteOptions options, BufferAllocator allocator) {
-        this.store = store;
+        this.uploads = new Uploads(store);
         this.names = names;
         this.options = options;
         this.allocator = allocator;
@@ -135,7 +136,7 @@ public final class FillWriter implements PartWriter {
         InputRows.SchemaBatch batch = selection.batch();
         try (ValueWriter writer = newWriter(Staging.newKey(".lance"), batch.schema())) {
             writer.write(batch.rows(), selection.rows());
-            String log = KeyLog.write(store, batch.targets(), selection.rows());
+            String log = KeyLog.write(uploads, batch.targets(), selection.rows());
             finished.add(writer.finishStaged(batch.schema(), List.of(), new StagedFile.RowKeys(key, log)));
         }
     }
@@ -143,16 +144,19 @@ public final class FillWriter implements PartWriter {
     @Override
     public FillPart finish() {
         List.copyOf(open.keySet()).forEach(this::finishLeading);
+        uploads.await();
         return new FillPart(List.copyOf(finished));
     }
 
     private ValueWriter newWriter(String key, WriteSchema schema) {
-        return new ValueWriter(store, key, schema.schema(), options, allocator);
+        return new ValueWriter(uploads, key, schema.schema(), options, allocator);
     }
 
     @Override
     public void close() {
-        open.values().forEach(leading -> leading.writer().close());
+        try (uploads) {
+            open.values().forEach(leading -> leading.writer().close());
+        }
     }
 
     /** Rows of several fragments that share a file. */

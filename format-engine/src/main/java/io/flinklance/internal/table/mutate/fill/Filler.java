@@ -10,7 +10,9 @@ import io.flinklance.internal.connector.model.RowCounts;
 import io.flinklance.internal.file.write.layout.DictionaryFullException;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.store.Ahead;
 import io.flinklance.internal.store.ObjectNotFoundException;
+import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.commit.Operation;
@@ -19,6 +21,7 @@ import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.lineage.Placement;
 import io.flinklance.internal.table.lineage.RowTracker;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.mutate.Part;
 import io.flinklance.internal.table.mutate.PartEdits;
 import io.flinklance.internal.table.mutate.Staging;
@@ -54,6 +57,7 @@ public final class Filler implements PartEdits {
     private final BufferAllocator allocator;
     private final RowTracker tracker;
     private final KeyLookup keyLookup;
+    private final StagedCopies copies;
     private final LostRows lostRows;
     private final Set<String> ownColumns;
     private final ColumnFileNames fileNames = new ColumnFileNames();
@@ -72,6 +76,7 @@ public final class Filler implements PartEdits {
         this.allocator = allocator;
         this.tracker = new RowTracker(table);
         this.keyLookup = new KeyLookup(table, settings, allocator);
+        this.copies = new StagedCopies(table.store(), settings.indexDirectory());
         this.lostRows = new LostRows(table.uri(), settings);
         this.ownColumns = new HashSet<>(settings.columns());
     }
@@ -125,11 +130,13 @@ public final class Filler implements PartEdits {
             return report(new FillCounts());
         }
         try {
-            if (table.log().newest().isPresent()) {
-                lastList = StagedFills.ofLatest(table, lastList);
+            Manifest newest = table.history().newest().orElse(null);
+            if (newest != null) {
+                lastList = StagedFills.ofLatest(table, newest, lastList);
                 done.discardAllBut(lastList.keysInUse());
                 seenFiles.retainAll(lastList.keysInUse());
-                nextDueMillis = own(lastList.files(), table.latest().schema()).stream()
+                copies.retain(lastList.keysInUse()::contains);
+                nextDueMillis = own(lastList.files(), newest.schema()).stream()
                         .mapToLong(file -> file.stagedAt() + settings.maxDelay().toMillis())
                         .min()
                         .orElse(Long.MAX_VALUE);
@@ -171,14 +178,16 @@ public final class Filler implements PartEdits {
 
     @Override
     public void close() {
-        keyLookup.close();
+        try (copies) {
+            keyLookup.close();
+        }
     }
 
     private final class Fill implements Operation {
         private final List<StagedFile> incoming;
         private final long dueIfStagedBy;
         private final Relocation relocation = new Relocation(tracker, keyLookup, lostRows);
-        private final ColumnFiles columnFiles = new ColumnFiles(table, settings, fileNames, allocator);
+        private final ColumnFiles columnFiles = new ColumnFiles(table, settings, fileNames, copies, allocator);
         private final Set<String> sideFiles = new HashSet<>();
         private FillCounts counts = new FillCounts();
 
@@ -197,6 +206,13 @@ public final class Filler implements PartEdits {
             StagedFills before = listIn(draft);
             sideFiles.addAll(before.keysInUse());
             List<StagedFile> earlier = own(before.files(), draft.schema());
+            lookForUnseen(earlier);
+            relocation.follow(
+                    draft,
+                    Stream.concat(
+                                    earlier.stream().filter(file -> seenFiles.containsAll(file.storeKeys())),
+                                    incoming.stream())
+                            .toList());
             Map<WriteSchema, SchemaBinding> bindings = new HashMap<>();
             List<StagedFile> current = new ArrayList<>();
             earlier.forEach(file -> current.addAll(resume(draft, file, bindings)));
@@ -239,16 +255,27 @@ public final class Filler implements PartEdits {
             }
         }
 
+        private void lookForUnseen(List<StagedFile> files) {
+            ObjectStore store = table.store();
+            List<String> unseen = new FillPart(files)
+                    .files().stream()
+                            .filter(key -> !seenFiles.contains(key))
+                            .distinct()
+                            .toList();
+            store.overlap()
+                    .map(unseen, key -> store.head(key).map(found -> key))
+                    .forEach(found -> found.ifPresent(seenFiles::add));
+        }
+
         /** No restart removes a file from the table's list, so the values of one that cannot be used count as lost. */
         private List<StagedFile> resume(Draft draft, StagedFile file, Map<WriteSchema, SchemaBinding> bindings) {
             for (String key : file.storeKeys()) {
-                if (!seenFiles.contains(key) && table.store().head(key).isEmpty()) {
+                if (!seenFiles.contains(key)) {
                     String location = table.store().describe(key);
                     requireNewest(draft, new ObjectNotFoundException(location, null));
                     return lose(
                             file, "the values staged in " + location + " are gone, as after a cleanup or a restore");
                 }
-                seenFiles.add(key);
             }
             try {
                 return bringUpToDate(draft, file, bindings);
@@ -267,7 +294,7 @@ public final class Filler implements PartEdits {
          * Rows are placed before columns are bound, so that a new column comes with values and gets a group of its own.
          */
         private List<StagedFile> bringUpToDate(Draft draft, StagedFile file, Map<WriteSchema, SchemaBinding> bindings) {
-            return relocation.relocate(draft, file, counts).stream()
+            return relocation.relocated(file, counts).stream()
                     .map(placed -> placed.boundTo(
                             draft,
                             bindings.computeIfAbsent(
@@ -289,43 +316,64 @@ public final class Filler implements PartEdits {
             Publisher publisher = new Publisher(draft, settings, columnFiles);
             Set<StagedFile> newFiles = Collections.newSetFromMap(new IdentityHashMap<>());
             newFiles.addAll(files.subList(firstNew, files.size()));
+            List<Publisher.Outcome> outcomes = new ArrayList<>();
+            do {
+                outcomes.clear();
+                layersByFragment.forEach((id, layers) -> outcomes.add(offer(draft, publisher, id, layers, newFiles)));
+            } while (!columnFiles.confirmDictionaries(draft));
+            publisher.writeFiles(outcomes);
+
             IdentityHashMap<StagedFile, List<Placement>> waiting = new IdentityHashMap<>();
-            layersByFragment.forEach((fragmentId, layers) -> settle(draft, publisher, fragmentId, layers, newFiles)
-                    .forEach(layer -> waiting.computeIfAbsent(layer.staged(), file -> new ArrayList<>())
-                            .add(layer.placement())));
+            try (Ahead<Publisher.Outcome> ready =
+                    table.store().overlap().ahead(outcomes.iterator(), Publisher::withRowVersions)) {
+                while (ready.hasNext()) {
+                    Publisher.Outcome outcome = ready.next();
+                    List<StagedValues> layers = Objects.requireNonNull(
+                            layersByFragment.get(outcome.fragment().id()));
+                    settle(publisher, outcome, layers)
+                            .forEach(layer -> waiting.computeIfAbsent(layer.staged(), file -> new ArrayList<>())
+                                    .add(layer.placement()));
+                }
+            }
+
             return files.stream()
                     .map(file -> file.withPlacements(waiting.getOrDefault(file, List.of())))
                     .filter(file -> !file.placements().isEmpty())
                     .toList();
         }
 
-        /** Publishes or drops one fragment's values, and returns those that stay staged. */
-        private List<StagedValues> settle(
+        private Publisher.Outcome offer(
                 Draft draft,
                 Publisher publisher,
                 long fragmentId,
                 List<StagedValues> layers,
                 Set<StagedFile> newFiles) {
             Fragment fragment = Objects.requireNonNull(draft.base().fragment(fragmentId));
-            RoaringBitmap deleted = relocation.deleted(draft, fragmentId);
-            long rows = Publisher.liveOffsets(layers, deleted).getLongCardinality();
+            RoaringBitmap deleted = relocation.deleted(fragment);
             boolean due = layers.stream().anyMatch(layer -> layer.staged().stagedAt() <= dueIfStagedBy);
-            Publisher.Outcome outcome;
+            return Publisher.liveOffsets(layers, deleted).isEmpty()
+                    ? new Publisher.Outcome(fragment, deleted, List.of(), List.of())
+                    : publisher.offer(fragment, layers, layer -> newFiles.contains(layer.staged()), deleted, due);
+        }
+
+        /** Publishes or drops one fragment's values, and returns those that stay staged. */
+        private List<StagedValues> settle(Publisher publisher, Publisher.Outcome outcome, List<StagedValues> layers) {
+            RoaringBitmap deleted = outcome.deleted();
+            long rows = Publisher.liveOffsets(layers, deleted).getLongCardinality();
             try {
-                outcome = rows == 0
-                        ? new Publisher.Outcome(layers, List.of())
-                        : publisher.offer(fragment, layers, layer -> newFiles.contains(layer.staged()), deleted, due);
+                publisher.publish(outcome);
             } catch (DictionaryFullException e) {
-                lostRows.accept("the values do not fit fragment " + fragmentId + " (" + e.getMessage() + ")");
+                lostRows.accept(
+                        "the values do not fit fragment " + outcome.fragment().id() + " (" + e.getMessage() + ")");
                 counts.lost += rows;
                 return List.of();
             }
+            List<StagedValues> usedUp = rows == 0 ? layers : outcome.published();
             counts.staged += Publisher.liveOffsets(outcome.waiting(), deleted).getLongCardinality();
-            counts.published +=
-                    Publisher.liveOffsets(outcome.published(), deleted).getLongCardinality();
-            outcome.published()
-                    .forEach(layer -> counts.skipped +=
-                            RoaringBitmap.andCardinality(layer.placement().offsets(), deleted));
+            counts.published += Publisher.liveOffsets(usedUp, deleted).getLongCardinality();
+            usedUp.forEach(layer -> counts.skipped +=
+                    RoaringBitmap.andCardinality(layer.placement().offsets(), deleted));
+
             return outcome.waiting();
         }
 

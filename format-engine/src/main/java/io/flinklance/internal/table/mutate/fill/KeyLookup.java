@@ -4,14 +4,18 @@ import io.flinklance.internal.arrow.BatchMemory;
 import io.flinklance.internal.connector.model.FillSettings;
 import io.flinklance.internal.connector.model.RowTargets;
 import io.flinklance.internal.schema.LanceField;
+import io.flinklance.internal.store.OverlapWindow;
+import io.flinklance.internal.store.Uploads;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Draft;
+import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.lineage.FragmentMark;
 import io.flinklance.internal.table.lineage.Placement;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.mutate.Staging;
 import io.flinklance.internal.table.mutate.key.KeyIndex;
 import io.flinklance.internal.table.mutate.key.KeyLog;
+import io.flinklance.internal.table.mutate.key.KeyLogReader;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -31,6 +35,12 @@ final class KeyLookup implements AutoCloseable {
     /** Publishing a fragment reads past the rows of the others that are interleaved with it. */
     private static final int MAX_INTERLEAVED_FRAGMENTS = 16;
 
+    /** Staging a file again holds its values as they are stored, decoded, sorted, and buffered in pages. */
+    private static final int COPIES_OF_VALUES = 4;
+
+    /** A row's digest, its match and its places in the sorted arrays take about this much. */
+    private static final int BYTES_PER_ROW = 96;
+
     private final TableContext table;
     private final FillSettings settings;
     private final BufferAllocator allocator;
@@ -38,6 +48,9 @@ final class KeyLookup implements AutoCloseable {
 
     /** @param placed has no placements if no key was found */
     record LookupResult(StagedFile placed, long keysNotFound) {}
+
+    /** Some rows of a file, whose keys are to be looked up. */
+    record WantedRows(StagedFile staged, StagedFile.RowKeys keys, RoaringBitmap rows) {}
 
     private record Match(int row, long address) {}
 
@@ -47,15 +60,48 @@ final class KeyLookup implements AutoCloseable {
         this.allocator = allocator;
     }
 
-    /** Looks some rows of a file up in the version that the draft follows. A value goes to every row with its key. */
-    LookupResult lookUp(Draft draft, StagedFile staged, StagedFile.RowKeys keys, RoaringBitmap rows) {
+    /** Looks rows up in the version that the draft follows, and gives a result for each file. A value goes to every row with its key. */
+    List<LookupResult> lookUp(Draft draft, WriteSchema key, List<WantedRows> files) {
         if (index == null) {
             index = new KeyIndex(table, settings.indexDirectory(), allocator);
         }
-        index.follow(draft, keys.columns());
-        RowTargets digests = new RowTargets();
-        KeyLog.read(table.store(), keys.log(), (high, low, stream) -> digests.add(high, low));
-        List<Match> matches = new ArrayList<>();
+        index.follow(draft, key);
+        Manifest base = draft.base();
+        List<KeyLogReader.StoredLog> logs = files.stream()
+                .map(file -> new KeyLogReader.StoredLog(
+                        file.keys().log(), KeyLog.sizeOf(file.staged().file().rows())))
+                .toList();
+        LookupResult[] results = new LookupResult[files.size()];
+        try (KeyLogReader reader = new KeyLogReader(table.store(), logs);
+                OverlapWindow restaging =
+                        OverlapWindow.ofBytes(table.store().overlap(), settings.sharedMemory(draft.fileVersion()))) {
+            for (int i = 0; i < files.size(); i++) {
+                int position = i;
+                WantedRows wanted = files.get(i);
+                StagedFile staged = wanted.staged();
+                RowTargets digests = new RowTargets();
+                reader.readNext((high, low, stream) -> digests.add(high, low));
+                List<Match> matches = new ArrayList<>();
+                long notFound = find(index, digests, wanted.rows(), matches);
+                List<Placement> inPlace = place(base, matches);
+                if (inPlace != null && inPlace.size() <= MAX_INTERLEAVED_FRAGMENTS) {
+                    results[i] = new LookupResult(staged.withPlacements(inPlace), notFound);
+                    continue;
+                }
+                matches.sort(Comparator.comparingLong(Match::address));
+                restaging.add(
+                        COPIES_OF_VALUES * staged.decodedBytes()
+                                + BYTES_PER_ROW * staged.file().rows(),
+                        () -> results[position] =
+                                new LookupResult(restage(base, staged, wanted.keys(), digests, matches), notFound));
+            }
+            restaging.finish();
+        }
+        return List.of(results);
+    }
+
+    /** Adds the matches of the rows, and returns how many have none. */
+    private static long find(KeyIndex index, RowTargets digests, RoaringBitmap rows, List<Match> matches) {
         long notFound = 0;
         for (int row : rows) {
             int before = matches.size();
@@ -66,12 +112,7 @@ final class KeyLookup implements AutoCloseable {
                             matches.add(new Match(row, found.fragment().rowAddress(offset))));
             notFound += matches.size() == before ? 1 : 0;
         }
-        List<Placement> inPlace = place(draft.base(), matches);
-        if (inPlace != null && inPlace.size() <= MAX_INTERLEAVED_FRAGMENTS) {
-            return new LookupResult(staged.withPlacements(inPlace), notFound);
-        }
-        matches.sort(Comparator.comparingLong(Match::address));
-        return new LookupResult(restage(draft, staged, keys, digests, matches), notFound);
+        return notFound;
     }
 
     /** Returns null unless rows and offsets rise together within each fragment. */
@@ -96,16 +137,17 @@ final class KeyLookup implements AutoCloseable {
 
     /** A file with keys holds one buffer of a writer, so it fits in memory. */
     private StagedFile restage(
-            Draft draft, StagedFile staged, StagedFile.RowKeys keys, RowTargets digests, List<Match> sorted) {
+            Manifest base, StagedFile staged, StagedFile.RowKeys keys, RowTargets digests, List<Match> sorted) {
         int[] order = sorted.stream().mapToInt(Match::row).toArray();
         List<Match> moved = IntStream.range(0, order.length)
                 .mapToObj(row -> new Match(row, sorted.get(row).address()))
                 .toList();
         int rowCount = Math.toIntExact(staged.file().rows());
         List<FieldVector> values = new ArrayList<>();
-        try (ValueReader reader = new ValueReader(table.store(), staged.file(), new BatchMemory(allocator));
+        try (Uploads uploads = new Uploads(table.store());
+                ValueReader reader = ValueReader.ofWhole(table.store(), staged.file(), new BatchMemory(allocator));
                 ValueWriter writer = new ValueWriter(
-                        table.store(),
+                        uploads,
                         Staging.newKey(".lance"),
                         staged.schema().schema(),
                         settings.fileOptions().apply(staged.file().layout().version()),
@@ -118,9 +160,11 @@ final class KeyLookup implements AutoCloseable {
                             values.stream().map(FieldVector::getField).toList(), values, rowCount),
                     order);
             StagedFile.RowKeys sortedKeys =
-                    new StagedFile.RowKeys(keys.columns(), KeyLog.write(table.store(), digests, order));
-            return writer.finishStaged(staged.schema(), Objects.requireNonNull(place(draft.base(), moved)), sortedKeys)
-                    .withStagedAt(staged.stagedAt());
+                    new StagedFile.RowKeys(keys.columns(), KeyLog.write(uploads, digests, order));
+            StagedFile restaged =
+                    writer.finishStaged(staged.schema(), Objects.requireNonNull(place(base, moved)), sortedKeys);
+            uploads.await();
+            return restaged.withStagedAt(staged.stagedAt());
         } finally {
             values.forEach(FieldVector::close);
         }

@@ -37,10 +37,19 @@ final class Publisher {
 
     private record SparseColumns(Set<Integer> ids, List<StagedValues> layers, OverlayPlan plan) {}
 
-    private record NewFile(DataFile file, List<StagedValues> layers) {}
+    record NewFile(ColumnFiles.PlannedFile planned, List<StagedValues> layers) {}
 
-    /** Waiting layers that share a column keep their order, and have lost the rows that a published one replaces. */
-    record Outcome(List<StagedValues> published, List<StagedValues> waiting) {}
+    /**
+     * What becomes of one fragment's layers. Waiting ones that share a column keep their order, and have lost the rows
+     * that a published one replaces.
+     */
+    record Outcome(Fragment fragment, RoaringBitmap deleted, List<NewFile> files, List<StagedValues> waiting) {
+        List<StagedValues> published() {
+            Set<StagedValues> published = Collections.newSetFromMap(new IdentityHashMap<>());
+            files.forEach(file -> published.addAll(file.layers()));
+            return List.copyOf(published);
+        }
+    }
 
     Publisher(Draft draft, FillSettings settings, ColumnFiles files) {
         this.draft = draft;
@@ -50,11 +59,10 @@ final class Publisher {
     }
 
     /**
-     * Publishes a fragment's layers, or some of them.
+     * Plans the files for a fragment's layers, or for some of them.
      *
      * @param isNew tells the layers of this commit, which are the last
      * @param due whether to publish whatever it costs
-     * @throws DictionaryFullException before it has published any
      */
     Outcome offer(
             Fragment fragment,
@@ -62,27 +70,59 @@ final class Publisher {
             Predicate<StagedValues> isNew,
             RoaringBitmap deleted,
             boolean due) {
-        List<NewFile> written = new ArrayList<>();
-        List<StagedValues> left = new ArrayList<>(write(fragment, layers, deleted, due, written));
+        List<NewFile> planned = new ArrayList<>();
+        List<StagedValues> left = new ArrayList<>(plan(fragment, layers, deleted, due, planned));
         List<StagedValues> waiting = new ArrayList<>();
         while (!left.isEmpty()) {
             List<StagedValues> sharing = withAllThatShareColumns(List.of(left.get(0)), left);
             Set<Integer> ids = idsOf(sharing);
             left.removeIf(layer -> layer.fillsAny(ids));
-            waiting.addAll(writeNewCells(fragment, sharing, isNew, deleted, written));
+            waiting.addAll(planNewCells(fragment, sharing, isNew, deleted, planned));
         }
-        written.forEach(each -> draft.replaceColumns(fragment.id(), each.file(), liveOffsets(each.layers(), deleted)));
-        Set<StagedValues> published = Collections.newSetFromMap(new IdentityHashMap<>());
-        written.forEach(each -> published.addAll(each.layers()));
-        return new Outcome(List.copyOf(published), waiting);
+        return new Outcome(fragment, deleted, planned, waiting);
+    }
+
+    void writeFiles(List<Outcome> outcomes) {
+        Set<String> stillStaged = outcomes.stream()
+                .flatMap(outcome -> outcome.waiting().stream())
+                .map(layer -> layer.staged().file().key())
+                .collect(Collectors.toSet());
+        files.write(
+                draft,
+                outcomes.stream()
+                        .flatMap(outcome -> outcome.files().stream())
+                        .map(NewFile::planned)
+                        .toList(),
+                stillStaged);
+    }
+
+    /** Brings the row versions that {@link #publish} changes into the cache, since they may be an object of their own. */
+    static Outcome withRowVersions(Outcome outcome) {
+        if (!outcome.files().isEmpty()) {
+            outcome.fragment().lineage().updatedAt();
+        }
+        return outcome;
+    }
+
+    /** @throws DictionaryFullException before it has published any file */
+    void publish(Outcome outcome) {
+        List<DataFile> written = outcome.files().stream()
+                .map(file -> file.planned().file().get())
+                .toList();
+        for (int i = 0; i < written.size(); i++) {
+            draft.replaceColumns(
+                    outcome.fragment().id(),
+                    written.get(i),
+                    liveOffsets(outcome.files().get(i).layers(), outcome.deleted()));
+        }
     }
 
     /**
-     * Writes the files that are worth it, and returns the layers that they leave out. Layers that share a column go
+     * Plans the files that are worth it, and returns the layers that they leave out. Layers that share a column go
      * together, which keeps a column's values in order and a record's values in one version.
      */
-    private List<StagedValues> write(
-            Fragment fragment, List<StagedValues> layers, RoaringBitmap deleted, boolean due, List<NewFile> written) {
+    private List<StagedValues> plan(
+            Fragment fragment, List<StagedValues> layers, RoaringBitmap deleted, boolean due, List<NewFile> planned) {
         List<SparseColumns> sparse = takesOverlays ? sparseColumns(fragment, layers) : List.of();
         Set<Integer> dense = idsOf(layers);
         sparse.forEach(columns -> dense.removeAll(columns.ids()));
@@ -93,11 +133,11 @@ final class Publisher {
         Set<Integer> waitingIds = idsOf(waiting);
 
         if (worthIt && !dense.isEmpty()) {
-            written.add(new NewFile(wholeFile(fragment, denseLayers, columnsOf(dense), backlogs), denseLayers));
+            planned.add(new NewFile(wholeFile(fragment, denseLayers, columnsOf(dense), backlogs), denseLayers));
         }
         for (SparseColumns columns : sparse) {
             if (Collections.disjoint(columns.ids(), waitingIds)) {
-                written.add(overlay(columns));
+                planned.add(overlay(fragment, columns));
             }
         }
         return waiting;
@@ -107,12 +147,12 @@ final class Publisher {
      * Keeps scattered cells from waiting behind staged values, and returns what still waits. The cells become an overlay,
      * and the staged values give up those rows. Where either cannot be, all are published together.
      */
-    private List<StagedValues> writeNewCells(
+    private List<StagedValues> planNewCells(
             Fragment fragment,
             List<StagedValues> layers,
             Predicate<StagedValues> isNew,
             RoaringBitmap deleted,
-            List<NewFile> written) {
+            List<NewFile> planned) {
         List<StagedValues> cells = layers.stream().filter(isNew).toList();
         Set<Integer> ids = idsOf(cells);
         if (!takesOverlays
@@ -124,17 +164,17 @@ final class Publisher {
         List<SparseColumns> sparse = sparseColumns(fragment, cells);
         sparse.forEach(columns -> ids.removeAll(columns.ids()));
         if (!ids.isEmpty() || older.stream().anyMatch(layer -> cells.stream().anyMatch(layer::isPartlyReplacedBy))) {
-            return write(fragment, layers, deleted, true, written);
+            return plan(fragment, layers, deleted, true, planned);
         }
-        sparse.forEach(columns -> written.add(overlay(columns)));
+        sparse.forEach(columns -> planned.add(overlay(fragment, columns)));
         return older.stream()
                 .map(layer -> layer.without(MergeLayer.offsetsOf(toMerge(filling(layer.columnIds(), cells)))))
                 .filter(layer -> !layer.placement().rows().isEmpty())
                 .toList();
     }
 
-    private NewFile overlay(SparseColumns columns) {
-        return new NewFile(files.overlay(draft, columnsOf(columns.ids()), columns.plan()), columns.layers());
+    private NewFile overlay(Fragment fragment, SparseColumns columns) {
+        return new NewFile(files.overlay(draft, fragment, columnsOf(columns.ids()), columns.plan()), columns.layers());
     }
 
     private List<SparseColumns> sparseColumns(Fragment fragment, List<StagedValues> layers) {
@@ -176,7 +216,7 @@ final class Publisher {
                 .filter(DictionaryRoom::isNeededFor)
                 .map(LanceField::id)
                 .collect(Collectors.toSet());
-        return narrow.isEmpty() || files.fitOneDictionary(draft, fragment, columnsOf(narrow), toMerge(layers));
+        return narrow.isEmpty() || files.mayFitOneDictionary(draft, fragment, columnsOf(narrow), toMerge(layers));
     }
 
     private List<Backlog> backlogs(
@@ -203,10 +243,10 @@ final class Publisher {
         return takesOverlays && !backlog.stagedRows().isEmpty() && backlog.isScattered();
     }
 
-    private DataFile wholeFile(
+    private ColumnFiles.PlannedFile wholeFile(
             Fragment fragment, List<StagedValues> layers, FilledColumns columns, List<Backlog> backlogs) {
         if (isColumnFile(fragment, layers, columns)) {
-            return layers.get(0).staged().file().toDataFile();
+            return new ColumnFiles.PlannedFile(null, layers.get(0).staged().file()::toDataFile);
         }
         long filledRows = backlogs.stream()
                 .filter(backlog -> !backlog.isComplete() && !(backlog.wasComplete() && isCells(backlog)))

@@ -36,12 +36,12 @@ public record StagedFills(String key, List<StagedFile> files) {
      * looks again if that happens meanwhile.
      */
     public static StagedFills ofLatest(TableContext table) {
-        return ofLatest(table, NONE);
+        return ofLatest(table, table.latest(), NONE);
     }
 
     /** @param known is returned without a read if it is still the table's list */
-    static StagedFills ofLatest(TableContext table, StagedFills known) {
-        for (String key = keyIn(table.latest()); ; ) {
+    static StagedFills ofLatest(TableContext table, Manifest newest, StagedFills known) {
+        for (String key = keyIn(newest); ; ) {
             try {
                 return key.equals(known.key) ? known : read(table.store(), key);
             } catch (ObjectNotFoundException gone) {

@@ -6,7 +6,7 @@ import io.flinklance.internal.file.write.DataFileWriter;
 import io.flinklance.internal.file.write.DictionaryRoom;
 import io.flinklance.internal.file.write.WrittenFile;
 import io.flinklance.internal.schema.LanceSchema;
-import io.flinklance.internal.store.ObjectStore;
+import io.flinklance.internal.store.Uploads;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.lineage.Placement;
 import io.flinklance.internal.table.manifest.FileLayout;
@@ -25,12 +25,11 @@ final class ValueWriter implements AutoCloseable {
     private final BufferAllocator allocator;
     private long decodedBytes;
 
-    ValueWriter(
-            ObjectStore store, String key, LanceSchema schema, FileWriteOptions options, BufferAllocator allocator) {
+    ValueWriter(Uploads uploads, String key, LanceSchema schema, FileWriteOptions options, BufferAllocator allocator) {
         this.key = key;
         // A file in the staging directory mixes the values of many fragments.
         LanceSchema stored = key.startsWith(Staging.DIRECTORY) ? DictionaryRoom.unlimited(schema) : schema;
-        this.out = DataFileWriter.create(store, key, stored, options, allocator);
+        this.out = DataFileWriter.create(uploads, key, stored, options, allocator);
         this.allocator = allocator;
     }
 

@@ -4,6 +4,7 @@ import io.flinklance.SchemaMismatchException;
 import io.flinklance.internal.connector.model.RowTargets;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.store.Ahead;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Draft;
@@ -15,20 +16,25 @@ import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.scan.FragmentBatch;
+import io.flinklance.internal.table.scan.FragmentRead;
 import io.flinklance.internal.table.scan.FragmentReader;
 import io.flinklance.internal.table.scan.ScanSpec;
 import io.flinklance.internal.table.scan.ScanTask;
 import io.flinklance.internal.table.scan.TableScan;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
@@ -96,29 +102,36 @@ public final class KeyIndex implements AutoCloseable {
         FileResolver resolver = table.resolver(base, columns);
         inDoubt.or(changedSinceFollowed(base, columns));
         followed = base;
-        RoaringBitmap unknown = new RoaringBitmap();
-        long unknownRows = 0;
-        for (int each : inDoubt) {
-            long id = Integer.toUnsignedLong(each);
-            IndexedRows known = byFragment.get(id);
-            Fragment fragment = base.fragment(id);
-            if (known != null && fragment != null && update(known, base, fragment, resolver.filesOf(fragment))) {
-                continue;
+        List<Fragment> unknown = new ArrayList<>();
+        List<Fragment> withOtherDeletions = new ArrayList<>();
+        RoaringBitmap gone = inDoubt.clone();
+        base.fragments().withIds(inDoubt).forEach(fragment -> {
+            gone.remove((int) fragment.id());
+            IndexedRows known = byFragment.get(fragment.id());
+            if (known == null
+                    || known.fragment().physicalRows() != fragment.physicalRows()
+                    || !known.hasKeyFiles(paths(resolver.filesOf(fragment)))) {
+                unknown.add(fragment);
+            } else if (Objects.equals(known.fragment().deletion(), fragment.deletion())) {
+                known.fragment = fragment;
+            } else {
+                withOtherDeletions.add(fragment);
             }
-            if (known != null) {
-                byFragment.remove(id);
-                retire(known);
-            }
-            if (fragment != null) {
-                unknown.add(each);
-                unknownRows += fragment.liveRows();
-            }
-        }
-        entries.reserve(unknownRows);
-        base.fragments()
-                .withIds(unknown)
-                .forEach(fragment -> index(base, fragment, resolver.filesOf(fragment), columns));
+        });
+        gone.forEach((int id) -> forget(Integer.toUnsignedLong(id)));
+        unknown.addAll(takeOverDeletions(base, withOtherDeletions));
+        unknown.sort(Comparator.comparingLong(Fragment::id));
+        unknown.forEach(fragment -> forget(fragment.id()));
+        entries.reserve(unknown.stream().mapToLong(Fragment::liveRows).sum());
+        index(base, unknown, resolver, columns);
         inDoubt.clear();
+    }
+
+    private void forget(long fragmentId) {
+        IndexedRows known = byFragment.remove(fragmentId);
+        if (known != null) {
+            retire(known);
+        }
     }
 
     private RoaringBitmap changedSinceFollowed(Manifest base, LanceSchema columns) {
@@ -141,41 +154,76 @@ public final class KeyIndex implements AutoCloseable {
                 .toList());
     }
 
-    /** Takes over the fragment's new deletions, or returns false if it has rows that the index lacks. */
-    private boolean update(IndexedRows known, Manifest manifest, Fragment fragment, List<DataFile> files) {
-        if (known.fragment().physicalRows() != fragment.physicalRows() || !known.hasKeyFiles(paths(files))) {
-            return false;
-        }
-        if (!Objects.equals(known.fragment().deletion(), fragment.deletion())) {
-            RoaringBitmap deleted = Deletions.read(table, manifest.basePaths(), fragment);
-            if (RoaringBitmap.andNotCardinality(known.deleted, deleted) > 0) {
-                return false;
+    /** Returns the fragments that have got rows back, as after a restore, which the index may have forgotten. */
+    private List<Fragment> takeOverDeletions(Manifest manifest, List<Fragment> fragments) {
+        List<Fragment> regained = new ArrayList<>();
+        try (Ahead<RoaringBitmap> deletions = table.store()
+                .overlap()
+                .ahead(fragments.iterator(), fragment -> Deletions.read(table, manifest.basePaths(), fragment))) {
+            for (Fragment fragment : fragments) {
+                IndexedRows known = Objects.requireNonNull(byFragment.get(fragment.id()));
+                RoaringBitmap deleted = deletions.next();
+                if (RoaringBitmap.andNotCardinality(known.deleted, deleted) > 0) {
+                    regained.add(fragment);
+                } else {
+                    known.deleted = deleted;
+                    known.fragment = fragment;
+                }
             }
-            known.deleted = deleted;
         }
-        known.fragment = fragment;
-        return true;
+        return regained;
     }
 
     private static List<String> paths(List<DataFile> files) {
         return files.stream().map(DataFile::path).toList();
     }
 
-    /** The rows count as known only once all are in, so that a failed read leaves the index sound. */
-    private void index(Manifest manifest, Fragment fragment, List<DataFile> files, LanceSchema key) {
-        IndexedRows rows = register(paths(files));
-        rows.fragment = fragment;
-        try (FragmentReader reader =
-                new FragmentReader(table, ScanTask.of(manifest, fragment, files, key), allocator)) {
-            if (fragment.deletion() != null) {
-                rows.deleted = Deletions.read(table, manifest.basePaths(), fragment);
+    private void index(Manifest manifest, List<Fragment> fragments, FileResolver resolver, LanceSchema key) {
+        Deque<ScanTask> opened = new ArrayDeque<>();
+        Map<Long, RoaringBitmap> deletions = new ConcurrentHashMap<>();
+        Iterator<FragmentRead> reads = fragments.stream()
+                .map(fragment -> {
+                    ScanTask task = ScanTask.of(manifest, fragment, resolver.filesOf(fragment), key);
+                    opened.add(task);
+                    return liveRows(task, deletions);
+                })
+                .iterator();
+        try (Ahead<FragmentReader> readers = FragmentRead.ahead(table, reads, allocator)) {
+            while (readers.hasNext()) {
+                try (FragmentReader reader = readers.next()) {
+                    ScanTask task = opened.remove();
+                    index(task, reader, deletions.remove(task.fragment().id()));
+                }
             }
-            reader.selectRange(0, fragment.physicalRows(), rows.deleted).forEach(batch -> indexBatch(rows, batch));
+        }
+    }
+
+    /** Opening the reader also notes the fragment's deleted rows, if it has any. */
+    private FragmentRead liveRows(ScanTask task, Map<Long, RoaringBitmap> deletions) {
+        Fragment fragment = task.fragment();
+        return new FragmentRead(task, fragment.physicalRows(), () -> {
+            RoaringBitmap deleted = Deletions.read(table, task.bases(), fragment);
+            if (!deleted.isEmpty()) {
+                deletions.put(fragment.id(), deleted);
+            }
+            return reader -> reader.selectRange(0, fragment.physicalRows(), deleted);
+        });
+    }
+
+    /** The rows count as known only once all are in, so that a failed read leaves the index sound. */
+    private void index(ScanTask task, FragmentReader reader, @Nullable RoaringBitmap deleted) {
+        IndexedRows rows = register(paths(task.files()));
+        rows.fragment = task.fragment();
+        if (deleted != null) {
+            rows.deleted = deleted;
+        }
+        try {
+            reader.forEach(batch -> indexBatch(rows, batch));
         } catch (RuntimeException e) {
             retire(rows);
             throw e;
         }
-        byFragment.put(fragment.id(), rows);
+        byFragment.put(task.fragment().id(), rows);
     }
 
     private void indexBatch(IndexedRows rows, FragmentBatch live) {

@@ -1,10 +1,8 @@
 package io.flinklance.internal.table.mutate.key;
 
-import io.flinklance.CorruptDataException;
 import io.flinklance.internal.connector.model.RowTargets;
-import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectWriter;
-import io.flinklance.internal.store.RandomAccessObject;
+import io.flinklance.internal.store.Uploads;
 import io.flinklance.internal.table.mutate.Staging;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -20,9 +18,8 @@ public final class KeyLog {
     /** The stream number of a key that was removed, and so has no row. */
     public static final int REMOVAL = -1;
 
-    private static final int HEADER = 'L' | ('K' << 8) | ('L' << 16) | (1 << 24);
-    private static final int ENTRY_BYTES = Integer.BYTES + 2 * Long.BYTES;
-    private static final int BLOCK_ENTRIES = 1 << 16;
+    static final int HEADER = 'L' | ('K' << 8) | ('L' << 16) | (1 << 24);
+    static final int ENTRY_BYTES = Integer.BYTES + 2 * Long.BYTES;
 
     private KeyLog() {}
 
@@ -32,8 +29,8 @@ public final class KeyLog {
     }
 
     /** Writes a log of some rows' keys as one stream, and returns its key in the store. */
-    public static String write(ObjectStore store, RowTargets keys, int[] rows) {
-        try (EntryWriter log = new EntryWriter(store)) {
+    public static String write(Uploads uploads, RowTargets keys, int[] rows) {
+        try (EntryWriter log = new EntryWriter(uploads)) {
             for (int row : rows) {
                 log.add(keys.high(row), keys.low(row), 0);
             }
@@ -41,40 +38,11 @@ public final class KeyLog {
         }
     }
 
-    /** Damage may show only after entries have been visited. */
-    public static void read(ObjectStore store, String key, EntryVisitor visitor) {
-        try (RandomAccessObject log = store.open(key, 0)) {
-            long size = log.size();
-            if (size % ENTRY_BYTES != 2 * Integer.BYTES) {
-                throw damaged(store, key, "its size is wrong");
-            }
-            long end = size - Integer.BYTES;
-            CRC32C checksum = new CRC32C();
-            ByteBuffer block = buffer((int) Math.min(size, BLOCK_ENTRIES * ENTRY_BYTES + 2 * Integer.BYTES));
-            for (long position = 0; position < end; position += block.position()) {
-                log.read(position, block.clear().limit((int) Math.min(block.capacity(), size - position)));
-                block.flip();
-                if (position == 0 && block.getInt() != HEADER) {
-                    throw damaged(store, key, "it is no key log, or one of a newer release");
-                }
-                while (block.remaining() >= ENTRY_BYTES + Integer.BYTES) {
-                    int stream = block.getInt();
-                    visitor.accept(block.getLong(), block.getLong(), stream);
-                }
-                checksum.update(block.duplicate().flip());
-            }
-            if (block.getInt() != (int) checksum.getValue()) {
-                throw damaged(store, key, "its checksum is wrong");
-            }
-        }
+    public static long sizeOf(long entries) {
+        return entries * ENTRY_BYTES + 2 * Integer.BYTES;
     }
 
-    private static CorruptDataException damaged(ObjectStore store, String key, String cause) {
-        return new CorruptDataException("Key log " + store.describe(key) + " is damaged: " + cause
-                + ". Restart the job from an earlier checkpoint.");
-    }
-
-    private static ByteBuffer buffer(int capacity) {
+    static ByteBuffer buffer(int capacity) {
         return ByteBuffer.allocate(capacity).order(ByteOrder.LITTLE_ENDIAN);
     }
 
@@ -85,8 +53,8 @@ public final class KeyLog {
         private final ByteBuffer block = buffer(1 << 16).putInt(HEADER);
         private final CRC32C checksum = new CRC32C();
 
-        public EntryWriter(ObjectStore store) {
-            this.out = store.create(key);
+        public EntryWriter(Uploads uploads) {
+            this.out = uploads.create(key);
         }
 
         public void add(long high, long low, int stream) {

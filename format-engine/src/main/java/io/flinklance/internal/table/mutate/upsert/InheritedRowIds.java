@@ -1,5 +1,6 @@
 package io.flinklance.internal.table.mutate.upsert;
 
+import io.flinklance.internal.store.Overlap;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.RowIdCodec;
 import io.flinklance.internal.table.manifest.RowLineage;
@@ -32,7 +33,7 @@ final class InheritedRowIds {
     }
 
     /** Returns one for each file. */
-    static List<InheritedRowIds> of(long version, KeyIndex index, List<Upserter.NewRows> files) {
+    static List<InheritedRowIds> of(Overlap overlap, long version, KeyIndex index, List<Upserter.NewRows> files) {
         List<InheritedRowIds> inherited = new ArrayList<>();
         // Rows are grouped by old fragment, so that each one's sequences are walked once. A pair is the old offset
         // above the heir's number among the rows of all files.
@@ -51,8 +52,14 @@ final class InheritedRowIds {
                                 .add(pair(oldOffset, heir)));
             }
         }
-        pairs.forEach(
-                (old, heirs) -> handDown(old.fragment(), heirs.build().sorted().toArray(), firstRows, inherited));
+        // A fragment's sequences may be objects of their own. No two fragments have an heir in common.
+        overlap.forEach(
+                pairs.entrySet(),
+                heirs -> handDown(
+                        heirs.getKey().fragment(),
+                        heirs.getValue().build().sorted().toArray(),
+                        firstRows,
+                        inherited));
         return inherited;
     }
 

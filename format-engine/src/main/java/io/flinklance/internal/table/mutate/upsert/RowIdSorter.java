@@ -5,6 +5,7 @@ import io.flinklance.internal.arrow.VectorCopy;
 import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.FileVersion;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.store.OverlapWindow;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.FragmentWriter;
 import io.flinklance.internal.table.manifest.DataFile;
@@ -14,9 +15,9 @@ import io.flinklance.internal.table.scan.FragmentReader;
 import io.flinklance.internal.table.scan.ScanTask;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
@@ -46,6 +47,9 @@ public final class RowIdSorter {
 
     private static final int MAX_FILES_PER_COMMIT = 16;
     private static final long MAX_WINDOW_BYTES = 16 << 20;
+    /** Files are copied side by side while this estimate of their rows fits one window. */
+    private static final int DECODED_PER_STORED_BYTE = 4;
+
     private static final int BATCH_ROWS = 8192;
 
     private final TableContext table;
@@ -82,25 +86,35 @@ public final class RowIdSorter {
                         && file.rows().file().sizeBytes() <= MAX_COPIED_PER_SAVED_BYTE * file.savedBytes())
                 .sorted(Comparator.comparingLong(UnsortedFile::savedBytes).reversed())
                 .toList();
-        Map<String, SortedCopy> copies = new HashMap<>();
+        Map<String, SortedCopy> copies = new ConcurrentHashMap<>();
         long bytesLeft = MAX_BYTES_PER_COMMIT;
-        for (UnsortedFile candidate : candidates) {
-            LooseFile file = candidate.rows().file();
-            if (file.sizeBytes() <= bytesLeft && copies.size() < MAX_FILES_PER_COMMIT) {
-                bytesLeft -= file.sizeBytes();
-                try {
-                    copies.put(
-                            file.key(),
-                            copy(
-                                    file,
-                                    candidate.rows().schema().schema(),
-                                    candidate.ids().sortKeys()));
-                } catch (OutOfMemoryException | RowTooLargeException e) {
-                    LOG.debug("The rows of {} are too large to sort, and stay as they are", file.key(), e);
+        int filesLeft = MAX_FILES_PER_COMMIT;
+        try (OverlapWindow copying = OverlapWindow.ofBytes(table.store().overlap(), MAX_WINDOW_BYTES)) {
+            for (UnsortedFile candidate : candidates) {
+                long bytes = candidate.rows().file().sizeBytes();
+                if (bytes <= bytesLeft && filesLeft > 0) {
+                    bytesLeft -= bytes;
+                    filesLeft--;
+                    copying.add(DECODED_PER_STORED_BYTE * bytes, () -> tryCopy(candidate, copies));
                 }
             }
+            copying.finish();
         }
         return copies;
+    }
+
+    private void tryCopy(UnsortedFile candidate, Map<String, SortedCopy> copies) {
+        LooseFile file = candidate.rows().file();
+        try {
+            copies.put(
+                    file.key(),
+                    copy(
+                            file,
+                            candidate.rows().schema().schema(),
+                            candidate.ids().sortKeys()));
+        } catch (OutOfMemoryException | RowTooLargeException e) {
+            LOG.debug("The rows of {} are too large to sort, and stay as they are", file.key(), e);
+        }
     }
 
     private static long savedBytes(InheritedRowIds ids, long nextRowId) {

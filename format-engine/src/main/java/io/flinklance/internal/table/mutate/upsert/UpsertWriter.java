@@ -3,6 +3,7 @@ package io.flinklance.internal.table.mutate.upsert;
 import io.flinklance.internal.arrow.VectorCopy;
 import io.flinklance.internal.connector.model.RowTargets;
 import io.flinklance.internal.store.ObjectStore;
+import io.flinklance.internal.store.Uploads;
 import io.flinklance.internal.table.commit.FragmentWriter;
 import io.flinklance.internal.table.commit.WriteSchema;
 import io.flinklance.internal.table.mutate.InputRows;
@@ -27,6 +28,7 @@ public final class UpsertWriter implements PartWriter {
 
     private final Function<WriteSchema, FragmentWriter> newWriter;
     private final BufferAllocator allocator;
+    private final Uploads uploads;
     private final KeyLog.EntryWriter log;
     private final Map<WriteSchema, SchemaFiles> outputs = new LinkedHashMap<>();
     private final Deque<SchemaFiles> open = new ArrayDeque<>();
@@ -42,7 +44,8 @@ public final class UpsertWriter implements PartWriter {
     public UpsertWriter(ObjectStore store, Function<WriteSchema, FragmentWriter> newWriter, BufferAllocator allocator) {
         this.newWriter = newWriter;
         this.allocator = allocator;
-        this.log = new KeyLog.EntryWriter(store);
+        this.uploads = new Uploads(store);
+        this.log = new KeyLog.EntryWriter(uploads);
     }
 
     /** Takes rows whose targets are key digests. Only the last one of each key reaches a file. */
@@ -66,7 +69,8 @@ public final class UpsertWriter implements PartWriter {
 
     private SchemaFiles outputFor(WriteSchema schema) {
         SchemaFiles output = outputs.computeIfAbsent(
-                schema, s -> new SchemaFiles(outputs.size(), newWriter.apply(s), new ArrayList<>()));
+                schema,
+                s -> new SchemaFiles(outputs.size(), newWriter.apply(s).uploadingWith(uploads), new ArrayList<>()));
         open.remove(output);
         open.addLast(output);
         if (open.size() > MAX_OPEN_FILES) {
@@ -79,12 +83,15 @@ public final class UpsertWriter implements PartWriter {
     public UpsertPart finish() {
         List<UpsertPart.RowStream> streams = new ArrayList<>();
         outputs.forEach((schema, output) -> streams.add(new UpsertPart.RowStream(schema, output.finishFile())));
-        return new UpsertPart(Objects.requireNonNull(key), log.finish(), streams);
+        UpsertPart part = new UpsertPart(Objects.requireNonNull(key), log.finish(), streams);
+        uploads.await();
+        return part;
     }
 
     @Override
     public void close() {
-        try (log) {
+        try (uploads;
+                log) {
             outputs.values().forEach(output -> output.writer.close());
         }
     }

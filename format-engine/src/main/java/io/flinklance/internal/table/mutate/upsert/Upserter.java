@@ -17,6 +17,7 @@ import io.flinklance.internal.table.mutate.Staging;
 import io.flinklance.internal.table.mutate.key.IndexedRows;
 import io.flinklance.internal.table.mutate.key.KeyIndex;
 import io.flinklance.internal.table.mutate.key.KeyLog;
+import io.flinklance.internal.table.mutate.key.KeyLogReader;
 import io.flinklance.internal.table.mutate.upsert.RowIdSorter.SortedCopy;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -24,12 +25,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Commits upserts as new fragments, and deletion vectors for every other row that has one of their keys. It lives as
@@ -74,9 +77,10 @@ public final class Upserter implements PartEdits {
     public RowCounts committed() {
         Upsert done = Objects.requireNonNull(planned);
         planned = null;
-        Staging.discard(
-                table.store(), done.parts.stream().map(UpsertPart::keyLog).toList());
-        Staging.discard(table.store(), done.sorted == null ? List.of() : done.sorted.keySet());
+        List<String> usedUp = new ArrayList<>(done.sorted == null ? Set.of() : done.sorted.keySet());
+        done.parts.forEach(part -> usedUp.add(part.keyLog()));
+        Staging.discard(table.store(), usedUp);
+
         return new RowCounts(done.deletedRows, 0, 0, 0, 0, index.sizeInBytes());
     }
 
@@ -129,31 +133,41 @@ public final class Upserter implements PartEdits {
                         .flatMap(UpsertPart::dataFiles)
                         .mapToLong(LooseFile::rows)
                         .sum());
-                claimed = parts.stream()
-                        .flatMap(part -> claim(part, draft.hasStableRowIds()).stream())
-                        .toList();
+                claimed = claim(parts, draft.hasStableRowIds());
             }
             if (keepsRows) {
                 index.claimKeptRows(draft, key);
             }
-            List<InheritedRowIds> ids =
-                    draft.hasStableRowIds() ? InheritedRowIds.of(draft.version(), index, claimed) : List.of();
+            List<InheritedRowIds> ids = draft.hasStableRowIds()
+                    ? InheritedRowIds.of(table.store().overlap(), draft.version(), index, claimed)
+                    : List.of();
             if (sorted == null) {
                 sorted = draft.hasStableRowIds() ? sorter.sort(claimed, ids, draft.takeRowIds(0)) : Map.of();
             }
             deletedRows = delete(draft, index.claimedFragments());
+            Map<Long, RoaringBitmap> superseded = new HashMap<>();
+            Map<Long, IndexedRows> asWritten = new HashMap<>();
             for (int i = 0; i < claimed.size(); i++) {
                 NewRows rows = claimed.get(i);
-                add(
+                SortedCopy copy = sorted.get(rows.file().key());
+                long id = add(
                         draft,
                         rows,
-                        sorted.get(rows.file().key()),
+                        copy,
                         ids.isEmpty() ? null : ids.get(i),
                         bindings.computeIfAbsent(rows.schema(), bind));
+                RoaringBitmap replaced = rows.indexed().replaced();
+                superseded.put(id, copy == null ? replaced : copy.offsetsOf(replaced));
+                // The index knows rows by their written offsets, so it drops those of a copy and reads the copy's keys.
+                if (copy == null) {
+                    asWritten.put(id, rows.indexed());
+                }
             }
+            draft.delete(superseded);
+            asWritten.forEach((id, rows) -> rows.drafted(draft.fragment(id)));
         }
 
-        private void add(
+        private long add(
                 Draft draft,
                 NewRows rows,
                 @Nullable SortedCopy copy,
@@ -164,14 +178,7 @@ public final class Upserter implements PartEdits {
                 IntUnaryOperator writtenOffset = copy == null ? IntUnaryOperator.identity() : copy.writtenOffset();
                 written = written.withLineage(ids.lineage(writtenOffset, draft.takeRowIds(ids.newRows())));
             }
-            long id = draft.addFragment(written);
-            if (copy == null) {
-                draft.delete(id, rows.indexed().replaced());
-                rows.indexed().drafted(draft.fragment(id));
-            } else {
-                // The index knows these rows by their written offsets, so it drops them and reads the copy's keys.
-                draft.delete(id, copy.offsetsOf(rows.indexed().replaced()));
-            }
+            return draft.addFragment(written);
         }
 
         /** Digests depend on the key's types, so binding each part's key also proves that they are comparable. */
@@ -212,7 +219,19 @@ public final class Upserter implements PartEdits {
         }
     }
 
-    private List<NewRows> claim(UpsertPart part, boolean stableRowIds) {
+    private List<NewRows> claim(List<UpsertPart> parts, boolean stableRowIds) {
+        List<NewRows> claimed = new ArrayList<>();
+        try (KeyLogReader logs = new KeyLogReader(
+                table.store(),
+                parts.stream()
+                        .map(part -> new KeyLogReader.StoredLog(part.keyLog(), 0))
+                        .toList())) {
+            parts.forEach(part -> claimed.addAll(claim(part, logs, stableRowIds)));
+        }
+        return claimed;
+    }
+
+    private List<NewRows> claim(UpsertPart part, KeyLogReader logs, boolean stableRowIds) {
         List<StreamPosition> streams = new ArrayList<>();
         for (UpsertPart.RowStream stream : part.streams()) {
             streams.add(new StreamPosition(stream.files().stream()
@@ -224,7 +243,7 @@ public final class Upserter implements PartEdits {
         }
         IndexedRows removals = index.addPending("", 0, stableRowIds);
         AtomicInteger removed = new AtomicInteger();
-        KeyLog.read(table.store(), part.keyLog(), (high, low, stream) -> {
+        logs.readNext((high, low, stream) -> {
             if (stream == KeyLog.REMOVAL) {
                 index.claim(high, low, removals, removed.getAndIncrement());
             } else if (stream >= 0
