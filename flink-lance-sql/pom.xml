@@ -88,6 +88,8 @@
                     <exclude>**/*.proto</exclude>
                     <exclude>codegen/**</exclude>
                     <exclude>codegen-resources/**</exclude>
+                    <!-- Only cookies would need this list, which has a licence of its own. -->
+                    <exclude>org/publicsuffix/**</exclude>
                   </excludes>
                 </filter>
               </filters>
@@ -136,6 +138,10 @@
                 <relocation>
                   <pattern>software.amazon</pattern>
                   <shadedPattern>io.flinklance.shaded.software.amazon</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.apache.hc</pattern>
+                  <shadedPattern>io.flinklance.shaded.org.apache.hc</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>org.reactivestreams</pattern>

@@ -73,9 +73,14 @@
       <artifactId>ssooidc</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <!-- The credential chain makes its own requests with this. Those to S3 go through httpclient5. -->
     <dependency>
       <groupId>software.amazon.awssdk</groupId>
       <artifactId>url-connection-client</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.httpcomponents.client5</groupId>
+      <artifactId>httpclient5</artifactId>
     </dependency>
   </dependencies>
 

@@ -25,7 +25,6 @@ import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
 import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
 import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
 import software.amazon.awssdk.http.SdkHttpClient;
-import software.amazon.awssdk.http.urlconnection.UrlConnectionHttpClient;
 import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.s3.LegacyMd5Plugin;
 import software.amazon.awssdk.services.s3.S3Client;
@@ -50,6 +49,7 @@ final class S3Settings implements RemoteSettings {
             "client_retry_timeout");
     private static final Map<String, String> ALIASES =
             Map.of("endpoint_url", "endpoint", "default_region", "region", "token", "session_token");
+    private static final URI AWS = URI.create("https://s3.amazonaws.com");
     private static final Pattern ENDPOINT = Pattern.compile("https?://[\\w.:\\[\\]-]+(/[\\w./-]*)?");
 
     private final Map<String, String> values = new HashMap<>();
@@ -88,10 +88,7 @@ final class S3Settings implements RemoteSettings {
     }
 
     SdkHttpClient newTransport() {
-        return UrlConnectionHttpClient.builder()
-                .connectionTimeout(limits.connectTimeout())
-                .socketTimeout(limits.timeout())
-                .build();
+        return new S3Transport(limits, endpoint == null ? AWS : endpoint);
     }
 
     S3Client newClient(SdkHttpClient http) {
