@@ -10,6 +10,7 @@ import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.store.ObjectWriter;
 import io.flinklance.internal.store.RandomAccessObject;
+import io.flinklance.internal.store.SubStore;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -163,8 +164,65 @@ public abstract class ObjectStoreContract {
     }
 
     @Test
+    void closingAFinishedWriterKeepsItsObject() {
+        ObjectWriter writer = store.create("data/f");
+        assertThat(writer.finish()).isZero();
+        writer.close();
+        writer.close();
+
+        assertThat(store.get("data/f")).isEmpty();
+    }
+
+    @Test
+    @FullSuite
+    void aLargeObjectAppearsOnlyWhenFinishedAndKeepsItsBytes() {
+        byte[] bytes = randomBytes((17 << 20) + 3);
+        try (ObjectWriter kept = store.create("data/kept");
+                ObjectWriter dropped = store.create("data/dropped")) {
+            kept.write(ByteBuffer.wrap(bytes));
+            dropped.write(ByteBuffer.wrap(bytes));
+            assertThat(store.head("data/kept")).isEmpty();
+            assertThat(kept.finish()).isEqualTo(bytes.length);
+        }
+        ByteBuffer target = ByteBuffer.allocate(bytes.length - 1);
+        try (RandomAccessObject object = store.open("data/kept", 0)) {
+            object.read(1, target);
+        }
+        assertThat(target.flip().mismatch(ByteBuffer.wrap(bytes, 1, bytes.length - 1)))
+                .isEqualTo(-1);
+        assertThat(store.listNames("data")).containsExactly("kept");
+    }
+
+    @Test
+    void aLimitedListingStartsAnywhere() {
+        List<String> keys = IntStream.range(10, 50).mapToObj(i -> "d/" + i).toList();
+        store.overlap().forEach(keys, key -> store.put(key, new byte[1]));
+
+        for (int from : new int[] {1, 20, 39, 40}) {
+            assertThat(store.list("d", String.valueOf(9 + from), 18))
+                    .extracting(ObjectInfo::key)
+                    .isEqualTo(keys.subList(from, Math.min(from + 18, 40)));
+        }
+        assertThat(store.list("d", null, 1)).extracting(ObjectInfo::key).containsExactly("d/10");
+    }
+
+    @Test
+    void removesManyObjectsOfWhichSomeAreAbsent() {
+        List<String> present = List.of("d/0", "d/299", "d/a b+c&d%20", "d/kept", "dd");
+        present.forEach(key -> store.put(key, new byte[1]));
+        List<String> doomed = new ArrayList<>(List.of("a b+c&d%20", "0"));
+        IntStream.range(0, 300).forEach(i -> doomed.add(String.valueOf(i)));
+
+        store.deleteAll(List.of());
+        new SubStore(store, "d").deleteAll(doomed);
+
+        assertThat(ObjectStores.listTree(store, "")).extracting(ObjectInfo::key).containsOnly("d/kept", "dd");
+    }
+
+    @Test
     void aKeyCannotLeaveTheStore() {
         assertThatThrownBy(() -> store.get("data/../../other")).hasMessageContaining("leads outside");
+        assertThatThrownBy(() -> store.deleteAll(List.of("a", "../other"))).hasMessageContaining("leads outside");
         assertThatThrownBy(() -> store.delete("../other")).hasMessageContaining("leads outside");
     }
 }

@@ -40,7 +40,7 @@ public interface Bucket {
         void abort();
     }
 
-    /** Reads a whole object. A reply that is cut short is a passing failure. */
+    /** Reads a whole object. A reply that is cut short is a failure. */
     byte[] get(String name);
 
     /** Fills what remains of the buffer, which is not empty, with the bytes from {@code position} on. */

@@ -148,7 +148,7 @@ final class RemoteRequests implements AutoCloseable {
         if (givesUp(attempts, spent)) {
             String advice = client.get().hasAnswered()
                     ? "storage.client_retry_timeout and storage.client_max_retries allow more."
-                    : "The server has never answered: check storage.endpoint and the network.";
+                    : "No request to this server has worked yet: check storage.endpoint and the network.";
             throw new StorageException(
                     message + " (attempt " + attempts + ", after " + spent.toSeconds() + " s). " + advice, failure);
         }

@@ -14,9 +14,9 @@ public final class RequestFailure extends RuntimeException {
         EXISTS,
         /** The object ends before the range does. */
         OUT_OF_RANGE,
-        /** The server is busy or failed, or its reply broke off. */
+        /** The server is busy or failed. */
         PASSING,
-        /** No reply came, which is passing only if the server has answered before. */
+        /** No whole reply came, which is passing only if the server has answered before. */
         UNREACHABLE,
         /** The same request would fail again. */
         REFUSED

@@ -20,7 +20,6 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import software.amazon.awssdk.core.ResponseInputStream;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.services.s3.S3Client;
@@ -203,7 +202,7 @@ final class S3Bucket implements Bucket {
     public void delete(String name) {
         try {
             client.deleteObject(request -> request.bucket(bucket).key(name));
-        } catch (SdkException e) {
+        } catch (SdkException | UncheckedIOException e) {
             throw S3Failures.ofDelete(e, bucket);
         }
     }
@@ -260,22 +259,20 @@ final class S3Bucket implements Bucket {
         T read(GetObjectResponse response, InputStream body) throws IOException;
     }
 
+    /** The SDK's form that returns a stream would start a static thread, which outlives the job. */
     private <T> T download(String name, @Nullable String range, BodyReader<T> reader) {
-        return send(() -> {
-            ResponseInputStream<GetObjectResponse> body =
-                    client.getObject(request -> request.bucket(bucket).key(name).range(range));
-            try {
-                T result = reader.read(body.response(), body);
-                body.close();
-                return result;
-            } catch (IOException e) {
-                body.abort();
-                throw S3Failures.incomplete(e.toString());
-            } catch (RuntimeException e) {
-                body.abort();
-                throw e;
-            }
-        });
+        return send(() ->
+                client.getObject(request -> request.bucket(bucket).key(name).range(range), (response, body) -> {
+                    try {
+                        return reader.read(response, body);
+                    } catch (IOException e) {
+                        body.abort();
+                        throw S3Failures.incomplete(e.toString());
+                    } catch (RuntimeException | Error e) {
+                        body.abort();
+                        throw e;
+                    }
+                }));
     }
 
     private static void fill(ByteBuffer target, InputStream body) throws IOException {
@@ -298,7 +295,7 @@ final class S3Bucket implements Bucket {
     private <T> T send(Supplier<T> request) {
         try {
             return request.get();
-        } catch (SdkException e) {
+        } catch (SdkException | UncheckedIOException e) {
             throw S3Failures.of(e, bucket);
         }
     }

@@ -53,7 +53,9 @@ final class S3Exchange implements ExecutableHttpRequest {
 
     @Override
     public HttpExecuteResponse call() throws IOException {
-        running = transport.client().execute(new BasicRequestProducer(request, upload), new ReplyConsumer(), null);
+        running = transport
+                .client()
+                .execute(new BasicRequestProducer(request, upload), new ReplyConsumer(), new Outcome());
         Arrival first = take();
         if (upload != null
                 && !(first instanceof ReplyHead head && head.response().getCode() >= 300)) {
@@ -107,6 +109,22 @@ final class S3Exchange implements ExecutableHttpRequest {
     private static IOException failureOf(Arrival arrival) {
         Exception cause = arrival instanceof ReplyEnd end ? end.failure() : null;
         return cause instanceof IOException broken ? broken : new IOException(cause);
+    }
+
+    /** Hears of a failure also if the request never began. */
+    private final class Outcome implements FutureCallback<Boolean> {
+        @Override
+        public void completed(Boolean result) {}
+
+        @Override
+        public void failed(Exception cause) {
+            arrivals.add(new ReplyEnd(cause));
+        }
+
+        @Override
+        public void cancelled() {
+            failed(new IOException("The request was cancelled"));
+        }
     }
 
     /** Runs on the client's thread. */

@@ -4,12 +4,13 @@ import io.flinklance.internal.store.remote.RequestFailure;
 import io.flinklance.internal.store.remote.RequestFailure.Reason;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.SocketTimeoutException;
 import java.util.Objects;
 import java.util.Set;
 import javax.xml.stream.XMLStreamException;
+import org.apache.hc.client5.http.ConnectTimeoutException;
 import software.amazon.awssdk.awscore.exception.AwsServiceException;
 import software.amazon.awssdk.core.exception.RetryableException;
-import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.services.s3.model.NoSuchBucketException;
 import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
 import software.amazon.awssdk.services.s3.model.S3Exception;
@@ -28,11 +29,11 @@ final class S3Failures {
     private S3Failures() {}
 
     static RequestFailure incomplete(String why) {
-        return new RequestFailure(Reason.PASSING, "the reply is incomplete: " + why, null);
+        return new RequestFailure(Reason.UNREACHABLE, "the reply is incomplete: " + why, null);
     }
 
     /** Some servers answer 404, with any code or none, to the removal of what does not exist. */
-    static RequestFailure ofDelete(SdkException failure, String bucket) {
+    static RequestFailure ofDelete(RuntimeException failure, String bucket) {
         return failure instanceof S3Exception answer
                         && answer.statusCode() == 404
                         && !(failure instanceof NoSuchBucketException)
@@ -40,7 +41,7 @@ final class S3Failures {
                 : of(failure, bucket);
     }
 
-    static RequestFailure of(SdkException failure, String bucket) {
+    static RequestFailure of(RuntimeException failure, String bucket) {
         String message = String.valueOf(failure.getMessage());
         if (failure instanceof NoSuchBucketException) {
             return new RequestFailure(
@@ -59,8 +60,14 @@ final class S3Failures {
                     reason(answer, code), advice + (code.isEmpty() ? "" : code + ": ") + message, failure);
         }
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+            if (cause instanceof RequestFailure own) {
+                return own;
+            }
             if (cause instanceof XMLStreamException || cause instanceof RetryableException) {
-                return new RequestFailure(Reason.PASSING, "the reply is incomplete: " + message, failure);
+                return new RequestFailure(Reason.UNREACHABLE, "the reply is incomplete: " + message, failure);
+            }
+            if (cause instanceof SocketTimeoutException && !(cause instanceof ConnectTimeoutException)) {
+                return new RequestFailure(Reason.UNREACHABLE, "no byte moved within storage.timeout", failure);
             }
             if (cause instanceof IOException || cause instanceof UncheckedIOException) {
                 return new RequestFailure(Reason.UNREACHABLE, "no reply came: " + cause, failure);

@@ -111,10 +111,10 @@ public final class MockBucket {
         StringBuilder xml = new StringBuilder();
         for (String name : values(call, "Key")) {
             if (name.equals(keptName)) {
-                xml.append(tag("Error", tag("Key", name) + tag("Code", code)));
+                xml.append(tag("Error", key(name) + tag("Code", code)));
             } else {
                 objects.remove(name);
-                xml.append(tag("Deleted", tag("Key", name)));
+                xml.append(tag("Deleted", key(name)));
             }
         }
         return Reply.ok(tag("DeleteResult", xml));
@@ -166,7 +166,7 @@ public final class MockBucket {
                             ? tag("CommonPrefixes", tag("Prefix", name))
                             : tag(
                                     "Contents",
-                                    tag("Key", name)
+                                    key(name)
                                             + tag("Size", stored.bytes().length)
                                             + tag("LastModified", stored.time())
                                             + tag("ETag", stored.tag())));
@@ -178,8 +178,12 @@ public final class MockBucket {
         return Pattern.compile(tag(tag, "([^<]*)"))
                 .matcher(new String(call.body(), UTF_8))
                 .results()
-                .map(match -> match.group(1))
+                .map(match -> match.group(1).replace("&amp;", "&"))
                 .toList();
+    }
+
+    private static String key(String name) {
+        return tag("Key", name.replace("&", "&amp;"));
     }
 
     private static String tag(String name, Object content) {

@@ -57,7 +57,9 @@ class S3LeakTest {
         public static List<String> run(String uri, Map<String, String> options) {
             try (ObjectStore store = ObjectStores.open(uri, options)) {
                 store.putIfAbsent("k", new byte[9]);
-                store.open("k", 0).read(0, ByteBuffer.allocate(9));
+                store.overlap()
+                        .forEach(List.of(1, 2, 3), i -> store.open("k", 0).read(i, ByteBuffer.allocate(3)));
+                store.get("k");
                 return store.listNames("");
             }
         }

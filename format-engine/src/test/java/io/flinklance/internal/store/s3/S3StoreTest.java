@@ -28,8 +28,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import software.amazon.awssdk.http.HttpExecuteResponse;
+import software.amazon.awssdk.http.SdkHttpClient;
 import software.amazon.awssdk.http.SdkHttpMethod;
 import software.amazon.awssdk.http.SdkHttpResponse;
+import software.amazon.awssdk.services.s3.S3Client;
 
 class S3StoreTest extends ObjectStoreContract {
     private static final int PART_BYTES = 8 << 20;
@@ -104,16 +106,44 @@ class S3StoreTest extends ObjectStoreContract {
     }
 
     @Test
+    void aBucketWithObjectLockTakesPutsAndParts() {
+        S3Settings settings = new S3Settings(Minio.get().options());
+        try (SdkHttpClient http = settings.newTransport();
+                S3Client admin = settings.newClient(http)) {
+            admin.createBucket(request -> request.bucket("locked").objectLockEnabledForBucket(true));
+            admin.putObjectLockConfiguration(request -> request.bucket("locked")
+                    .objectLockConfiguration(lock -> lock.objectLockEnabled("Enabled")
+                            .rule(rule -> rule.defaultRetention(
+                                    retention -> retention.mode("GOVERNANCE").days(1)))));
+        }
+        try (ObjectStore locked = ObjectStores.open("s3://locked/t", Minio.get().options());
+                ObjectWriter writer = locked.create("large")) {
+            writer.write(ByteBuffer.allocate(PART_BYTES + 1));
+            writer.finish();
+            locked.put("a", new byte[1]);
+            assertThat(locked.putIfAbsent("b", new byte[1])).isTrue();
+            assertThat(locked.putIfAbsent("b", new byte[1])).isFalse();
+            locked.deleteAll(List.of("a", "b"));
+
+            assertThat(locked.listNames("")).containsExactly("large");
+        }
+    }
+
+    @Test
     void listsPastTheFirstPage() {
         List<String> names =
                 IntStream.range(1000, 2003).mapToObj(String::valueOf).toList();
-        names.forEach(name -> store.put("d/" + name, new byte[0]));
+        store.overlap().forEach(names, name -> store.put("d/" + name, new byte[0]));
         wire.take();
 
         assertThat(store.listNames("d")).isEqualTo(names);
         assertThat(wire.take()).containsExactly("LIST", "LIST");
         assertThat(store.list("d", "1500", 2)).hasSize(2);
         assertThat(wire.take()).containsExactly("LIST");
+
+        store.deleteAll(names.stream().map(name -> "d/" + name).toList());
+        assertThat(wire.take()).containsExactly("POST", "POST", "POST", "POST", "POST");
+        assertThat(store.listNames("d")).isEmpty();
     }
 
     @ParameterizedTest
