@@ -51,9 +51,14 @@ public final class ChangeFollower {
         List<ChangeTask> tasks = planned.changes().stream()
                 .map(change -> new ChangeTask(change, 0))
                 .toList();
-        long newest = planned.caughtUp()
-                ? planned.next().version()
-                : table.snapshots().latest().version();
+        long newest = planned.next().version();
+        if (!planned.caughtUp()) {
+            // A full answer may have left newer versions out.
+            newest = (snapshots.size() < SNAPSHOTS_PER_POLL
+                            ? snapshots.get(snapshots.size() - 1)
+                            : table.snapshots().latest())
+                    .version();
+        }
         return new Poll(tasks, planned.next(), planned.caughtUp(), newest);
     }
 }

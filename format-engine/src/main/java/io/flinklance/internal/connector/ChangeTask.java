@@ -10,6 +10,9 @@ import io.flinklance.internal.table.changes.Change;
  * @param position where in the change to go on, as a batch tells it; 0 for the beginning
  */
 public record ChangeTask(Change change, long position) {
+    /** Opening a fragment costs about as much as reading this many bytes. */
+    private static final long OPEN_COST_BYTES = 256 << 10;
+
     public ChangeCommit commit() {
         return change.commit();
     }
@@ -24,6 +27,11 @@ public record ChangeTask(Change change, long position) {
 
     public long estimatedBytes() {
         return change.estimatedBytes();
+    }
+
+    /** Returns the work of reading it, in bytes. Each fragment adds to this, which bounds their number in a split. */
+    public long weight() {
+        return estimatedBytes() + OPEN_COST_BYTES * fragmentCount();
     }
 
     public long maxRows() {

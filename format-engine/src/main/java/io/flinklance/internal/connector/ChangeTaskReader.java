@@ -10,6 +10,7 @@ import io.flinklance.internal.connector.model.ChangeRequest;
 import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.expr.RowPredicate;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.store.Ahead;
 import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.changes.Change;
@@ -22,6 +23,7 @@ import io.flinklance.internal.table.lineage.ColumnFinder;
 import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
+import java.util.Iterator;
 import java.util.TreeMap;
 import org.apache.arrow.memory.BufferAllocator;
 import org.jspecify.annotations.Nullable;
@@ -46,8 +48,28 @@ public final class ChangeTaskReader {
         this.reader = new ChangeReader(this.table, allocator, maxBatchRows, filter);
     }
 
-    public ChangeBatches open(ChangeTask task) {
-        return reader.open(fit(task.change()), task.position());
+    /**
+     * Opens tasks in order and, on a remote store, ahead of their consumer. More may join the input at any time. The caller
+     * closes the result, and each series of batches that it takes.
+     */
+    public Ahead<ChangeBatches> ahead(Iterator<ChangeTask> tasks) {
+        return reader.ahead(new Iterator<>() {
+            @Override
+            public boolean hasNext() {
+                return tasks.hasNext();
+            }
+
+            @Override
+            public ChangeReader.ChangeFrom next() {
+                ChangeTask task = tasks.next();
+                return new ChangeReader.ChangeFrom(fit(task.change()), task.position());
+            }
+        });
+    }
+
+    /** Whether it gains from having further tasks while it reads one. */
+    public boolean worksAhead() {
+        return table.store().overlap().isParallel();
     }
 
     private Change fit(Change change) {

@@ -1,6 +1,7 @@
 package io.flinklance.internal.connector;
 
 import io.flinklance.internal.schema.FileVersion;
+import io.flinklance.internal.store.Ahead;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.api.ArrowImport;
@@ -10,12 +11,15 @@ import io.flinklance.internal.table.commit.Committer;
 import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.group.GroupSpec;
 import io.flinklance.internal.table.lineage.SameTable;
+import io.flinklance.internal.table.log.LoggedVersion;
 import io.flinklance.internal.table.maintenance.Tags;
+import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.table.LanceTable;
 import io.flinklance.table.Snapshot;
 import io.flinklance.table.Snapshots;
 import io.flinklance.table.TableOptions;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
@@ -82,6 +86,20 @@ public final class OpenTable implements AutoCloseable {
 
     public VersionDetails.CommitCost costOf(Snapshot snapshot) {
         return details(snapshot.version()).cost(snapshot.manifestSize());
+    }
+
+    /** Describes these versions in order, working ahead of the caller, who closes the result. */
+    public Ahead<VersionDetails.CommitSummary> summarize(List<Snapshot> snapshots) {
+
+        return context.history().ahead(LoggedVersion.locationsOf(snapshots), at -> {
+            Manifest manifest = context.history().load(at);
+            long size = context.store().sizeOf(at.key(), Math.max(0, at.size()));
+            return new VersionDetails.CommitSummary(
+                    at.version(),
+                    manifest.timestamp(),
+                    manifest.rowCount(),
+                    new VersionDetails(context, manifest).cost(size));
+        });
     }
 
     /** Counts the group manifests that this handle had to read from the store. */

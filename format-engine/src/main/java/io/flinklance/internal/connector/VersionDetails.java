@@ -7,6 +7,7 @@ import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectInfo;
 import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.store.ObjectStore;
+import io.flinklance.internal.store.Overlap;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.manifest.ColumnGroups;
@@ -20,9 +21,11 @@ import io.flinklance.internal.table.manifest.SystemIndices;
 import io.flinklance.internal.table.manifest.Transaction;
 import io.flinklance.internal.table.manifest.TransactionKind;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,6 +34,7 @@ import java.util.Spliterator;
 import java.util.Spliterators;
 import java.util.function.Consumer;
 import java.util.function.IntPredicate;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
@@ -62,6 +66,10 @@ public final class VersionDetails {
      * @param metadataBytes the manifest, the transaction file, and the new group manifests, pages, schema bases and row sequences
      */
     public record CommitCost(String operation, long metadataBytes, int groupsWritten) {}
+
+    public record CommitSummary(long version, Instant timestamp, long rows, CommitCost cost) {}
+
+    private record ResolvedFragment(Fragment fragment, List<DataFile> files) {}
 
     VersionDetails(TableContext table, Manifest manifest) {
         this.table = table;
@@ -104,20 +112,39 @@ public final class VersionDetails {
     }
 
     public Stream<FragmentSummary> fragments() {
-        FileResolver resolver = table.resolver(manifest, schema());
-        return whileKept(manifest.fragments().stream().map(fragment -> {
-            List<DataFile> files = resolver.filesOf(fragment);
-            long bytes = files.stream().mapToLong(this::size).sum();
-            return new FragmentSummary(fragment.id(), fragment.liveRows(), fragment.deletedRows(), files.size(), bytes);
-        }));
+        return whileKept(resolved()
+                .map(each -> new FragmentSummary(
+                        each.fragment().id(),
+                        each.fragment().liveRows(),
+                        each.fragment().deletedRows(),
+                        each.files().size(),
+                        each.files().stream().mapToLong(DataFile::sizeBytes).sum())));
     }
 
     public Stream<FileSummary> files() {
-        FileResolver resolver = table.resolver(manifest, schema());
         Map<FileLayout, String[]> columns = new HashMap<>();
-        return whileKept(manifest.fragments().stream()
-                .flatMap(fragment ->
-                        resolver.filesOf(fragment).stream().map(file -> summarize(fragment, file, columns))));
+        return whileKept(resolved()
+                .flatMap(each -> each.files().stream().map(file -> summarize(each.fragment(), file, columns))));
+    }
+
+    /** Gives each fragment's files with their sizes. Old writers recorded none, so those are asked for side by side. */
+    private Stream<ResolvedFragment> resolved() {
+        FileResolver resolver = table.resolver(manifest, schema());
+        Overlap overlap = table.store().overlap();
+        Iterator<Fragment> fragments = manifest.fragments().iterator();
+        Supplier<List<ResolvedFragment>> nextFew = () -> {
+            List<ResolvedFragment> few = new ArrayList<>();
+            while (few.size() < (overlap.isParallel() ? Overlap.WIDTH : 1) && fragments.hasNext()) {
+                Fragment fragment = fragments.next();
+                few.add(new ResolvedFragment(fragment, resolver.filesOf(fragment)));
+            }
+            return few.stream().flatMap(each -> each.files().stream()).allMatch(file -> file.sizeBytes() > 0)
+                    ? few
+                    : overlap.map(
+                            few,
+                            each -> new ResolvedFragment(each.fragment(), overlap.map(each.files(), this::withSize)));
+        };
+        return Stream.generate(nextFew).takeWhile(few -> !few.isEmpty()).flatMap(List::stream);
     }
 
     /** The stream loads pages and group manifests as it goes, and says so if the version expires meanwhile. */
@@ -138,13 +165,16 @@ public final class VersionDetails {
 
     public Stream<GroupSummary> groups() {
         table.requireReadable(manifest);
-        return whileKept(groupRefs(manifest).map(group -> {
-            List<String> keys = table.groupManifests().keysOf(group);
-            long bytes =
-                    keys.stream().mapToLong(key -> size(table.store(), key)).sum();
-            return new GroupSummary(
-                    group.id(), group.name(), keys.size(), bytes, columnNames(group.columnIds()::contains));
-        }));
+        return whileKept(Stream.of(groupRefs(manifest).toList())
+                .flatMap(groups -> table.store().overlap().map(groups, this::summarize).stream()));
+    }
+
+    private GroupSummary summarize(GroupRef group) {
+        List<String> keys = table.groupManifests().keysOf(group);
+        long bytes = table.store().overlap().map(keys, key -> size(table.store(), key)).stream()
+                .mapToLong(Long::longValue)
+                .sum();
+        return new GroupSummary(group.id(), group.name(), keys.size(), bytes, columnNames(group.columnIds()::contains));
     }
 
     /** @param manifestBytes the size of this version's manifest, which a snapshot knows without a request */
@@ -159,9 +189,11 @@ public final class VersionDetails {
                 : table.log().find(manifest.version() - 1).flatMap(table.history()::tryLoad);
         Set<String> groups = restores ? Set.of() : newGroupKeys(transaction, before);
         Set<String> pages = before.isPresent() || manifest.version() == 1 ? newPageKeys(before.orElse(null)) : Set.of();
-        long bytes = Stream.of(manifest.transactionKey().stream(), groups.stream(), pages.stream())
+        List<String> written = Stream.of(manifest.transactionKey().stream(), groups.stream(), pages.stream())
                 .flatMap(keys -> keys)
-                .flatMap(key -> table.store().head(key).stream())
+                .toList();
+        long bytes = table.store().overlap().map(written, table.store()::head).stream()
+                .flatMap(Optional::stream)
                 .mapToLong(ObjectInfo::size)
                 .sum();
         return new CommitCost(operation, manifestBytes + bytes, groups.size());
@@ -233,7 +265,7 @@ public final class VersionDetails {
         return new FileSummary(
                 fragment.id(),
                 stored.store().describe(stored.key()),
-                size(file),
+                file.sizeBytes(),
                 file.layout().isLegacy() ? "0.1" : file.layout().version().text(),
                 columns.computeIfAbsent(file.layout(), layout -> columnNames(id -> layout.columnOf(id) >= 0)),
                 file.overlay() == null
@@ -248,12 +280,12 @@ public final class VersionDetails {
                 .toArray(String[]::new);
     }
 
-    private long size(DataFile file) {
+    private DataFile withSize(DataFile file) {
         if (file.sizeBytes() > 0) {
-            return file.sizeBytes();
+            return file;
         }
         TableContext.Stored stored = table.locate(manifest.basePaths(), file);
-        return size(stored.store(), stored.key());
+        return file.withSize(size(stored.store(), stored.key()));
     }
 
     private long size(ObjectStore store, String key) {

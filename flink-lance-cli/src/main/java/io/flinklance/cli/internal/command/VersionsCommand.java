@@ -3,13 +3,15 @@ package io.flinklance.cli.internal.command;
 import io.flinklance.cli.internal.output.Destination;
 import io.flinklance.cli.internal.output.RowOutput;
 import io.flinklance.internal.connector.OpenTable;
-import io.flinklance.internal.connector.VersionDetails.CommitCost;
+import io.flinklance.internal.connector.VersionDetails.CommitSummary;
+import io.flinklance.internal.store.Ahead;
 import io.flinklance.sql.internal.metadata.MetadataTable;
 import io.flinklance.table.Snapshot;
 import java.io.IOException;
 import java.time.temporal.ChronoUnit;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.types.Row;
 import picocli.CommandLine.Command;
@@ -37,20 +39,20 @@ final class VersionsCommand extends TableCommand {
 
     @Override
     void run(OpenTable table) throws IOException {
-        // A snapshot holds on to its manifest, so each is let go once it is printed.
-        Deque<Snapshot> newestFirst = new ArrayDeque<>(table.snapshots().earlierThan(Long.MAX_VALUE, limit));
-        try (Destination output = outputOptions.open();
+        List<Snapshot> versions = new ArrayList<>(table.snapshots().earlierThan(Long.MAX_VALUE, limit));
+        Collections.reverse(versions);
+        try (Ahead<CommitSummary> commits = table.summarize(versions);
+                Destination output = outputOptions.open();
                 RowOutput out = output.startRows(COLUMNS)) {
-            while (!newestFirst.isEmpty()) {
-                Snapshot snapshot = newestFirst.removeLast();
-                CommitCost cost = table.costOf(snapshot);
+            while (commits.hasNext()) {
+                CommitSummary commit = commits.next();
                 out.write(Row.of(
-                        snapshot.version(),
-                        snapshot.timestamp().truncatedTo(ChronoUnit.MILLIS),
-                        cost.operation(),
-                        snapshot.manifest().rowCount(),
-                        cost.metadataBytes(),
-                        cost.groupsWritten()));
+                        commit.version(),
+                        commit.timestamp().truncatedTo(ChronoUnit.MILLIS),
+                        commit.cost().operation(),
+                        commit.rows(),
+                        commit.cost().metadataBytes(),
+                        commit.cost().groupsWritten()));
             }
             out.finish();
         }

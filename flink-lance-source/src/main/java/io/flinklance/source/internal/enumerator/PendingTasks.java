@@ -13,9 +13,6 @@ public final class PendingTasks {
     /** This bounds the size of the enumerator's state, which goes with the number of fragments. */
     public static final int MAX_FRAGMENTS = 1_000;
 
-    /** Opening a fragment costs about as much as reading this many bytes. It also bounds the fragments in a split. */
-    private static final long OPEN_COST_BYTES = 256 << 10;
-
     private final Deque<ChangeTask> tasks = new ArrayDeque<>();
     private long weight;
     private long weightWhenFilled;
@@ -54,17 +51,18 @@ public final class PendingTasks {
         do {
             taken.add(tasks.element());
             count(tasks.remove(), -1);
-        } while (!isEmpty() && first().commit().isFullScan() == fullScan && weight - weightOf(first()) >= floor);
+        } while (!isEmpty() && first().commit().isFullScan() == fullScan && weight - first().weight() >= floor);
         return taken;
     }
 
     private void count(ChangeTask task, int sign) {
-        weight += sign * weightOf(task);
+        weight += sign * task.weight();
         fragments += sign * task.fragmentCount();
     }
 
-    private static long weightOf(ChangeTask task) {
-        return task.estimatedBytes() + OPEN_COST_BYTES * task.fragmentCount();
+    /** Whether each of so many readers can still get this much. */
+    boolean isEnoughFor(int readers, long bytes) {
+        return weight / readers >= bytes;
     }
 
     ChangeTask first() {

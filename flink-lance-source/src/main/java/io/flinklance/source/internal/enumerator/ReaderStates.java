@@ -20,6 +20,7 @@ final class ReaderStates {
         long splitsAssigned;
         long lastServed;
         boolean wantsWork;
+        boolean hasRoom;
         /** The reader may have restored work that it has not reported yet. */
         boolean unknown;
         /** The reader has been sent its last event. It stays registered, but Flink cannot deliver another. */
@@ -48,6 +49,7 @@ final class ReaderStates {
         ReaderState reader = readers.get(subtask);
         if (status.splitsReceived() >= reader.splitsAssigned) {
             reader.wantsWork = status.wantsWork();
+            reader.hasRoom = status.hasRoom();
             reader.oldest = status.oldest();
             reader.unknown = false;
         }
@@ -62,6 +64,7 @@ final class ReaderStates {
         ReaderState reader = readers.get(subtask);
         reader.splitsAssigned++;
         reader.wantsWork = false;
+        reader.hasRoom = false;
         reader.told = null;
         reader.lastServed = ++assignments;
         if (reader.oldest == null || first.version() < reader.oldest.version()) {
@@ -77,11 +80,16 @@ final class ReaderStates {
         return !known;
     }
 
-    /** Picks a reader that wants work, a drained one before a busy one and otherwise in turn; or {@link #NONE}. */
-    int nextInTurn(Set<Integer> candidates) {
+    /**
+     * Picks a reader that wants work, the less busy first and otherwise in turn; or {@link #NONE}.
+     *
+     * @param early whether one that only has room for more may be picked too
+     */
+    int nextInTurn(Set<Integer> candidates, boolean early) {
         return candidates.stream()
-                .filter(subtask -> readers.get(subtask).wantsWork)
+                .filter(subtask -> readers.get(subtask).wantsWork || (early && readers.get(subtask).hasRoom))
                 .min(Comparator.comparing((Integer subtask) -> !isDrained(subtask))
+                        .thenComparing(subtask -> !readers.get(subtask).wantsWork)
                         .thenComparingLong(subtask -> readers.get(subtask).lastServed))
                 .orElse(NONE);
     }

@@ -65,9 +65,9 @@ final class RowOrder {
         if (!inFlight.isEmpty()) {
             owner = inFlight.keySet().iterator().next();
         } else if (owner == ReaderStates.NONE) {
-            owner = readers.nextInTurn(running);
+            owner = readers.nextInTurn(running, false);
         }
-        return running.contains(owner) ? readers.nextInTurn(Set.of(owner)) : ReaderStates.NONE;
+        return running.contains(owner) ? readers.nextInTurn(Set.of(owner), true) : ReaderStates.NONE;
     }
 
     /** The reader with the newest work is the owner. */

@@ -23,14 +23,17 @@ record SplitAssigner(
         Set<Integer> running = running();
         while (!pending.isEmpty()) {
             boolean forOwner = order.isForOwner(pending.first());
-            int subtask = forOwner ? order.readyOwner(running) : readers.nextInTurn(running);
+            // Work that is handed out early cannot go to a faster reader, so the last of it waits until it is needed.
+            int parallelism = context.currentParallelism();
+            boolean early =
+                    parallelism == 1 || moreFollow || pending.isEnoughFor(parallelism, settings.splitBytes() / 2);
+            int subtask = forOwner ? order.readyOwner(running) : readers.nextInTurn(running, early);
             if (subtask == ReaderStates.NONE) {
                 return;
             }
             readers.assigned(subtask, pending.first().commit().readPosition());
             order.assigned(subtask);
-            List<ChangeTask> tasks =
-                    pending.take(forOwner ? 1 : context.currentParallelism(), settings.splitBytes(), moreFollow);
+            List<ChangeTask> tasks = pending.take(forOwner ? 1 : parallelism, settings.splitBytes(), moreFollow);
             context.assignSplit(new LanceSplit(SPLIT_ID, tasks), subtask);
         }
     }

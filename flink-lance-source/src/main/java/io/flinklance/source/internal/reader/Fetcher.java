@@ -8,22 +8,29 @@ import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.connector.model.ChangeBatch;
 import io.flinklance.internal.connector.model.ChangeBatches;
 import io.flinklance.internal.expr.RowPredicate;
+import io.flinklance.internal.store.Ahead;
 import io.flinklance.source.internal.Query;
 import io.flinklance.source.internal.ReadFailures;
 import io.flinklance.source.internal.ScanSettings;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Iterator;
 import java.util.Queue;
-import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.BlockingDeque;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.LinkedBlockingDeque;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.arrow.memory.BufferAllocator;
 import org.jspecify.annotations.Nullable;
 
-/** Decodes tasks in order on a thread of its own, a few batches ahead of the task's thread. */
+/**
+ * Decodes tasks in order on a thread of its own, a few batches ahead of the task's thread. From a remote store the tasks that
+ * follow are opened meanwhile, whichever split they came in.
+ */
 final class Fetcher implements AutoCloseable {
     /** An item counts as its bytes within these bounds, so the queue holds 3 large batches or many small ones. */
     private static final int MAX_ITEM_BYTES = 512 << 10;
@@ -38,16 +45,23 @@ final class Fetcher implements AutoCloseable {
 
     private final ScanSettings settings;
     private final Query query;
-    private final BlockingQueue<ChangeTask> tasks = new LinkedBlockingQueue<>();
+    /** These have not been taken up. */
+    private final BlockingDeque<ChangeTask> tasks = new LinkedBlockingDeque<>();
+
+    /** These are being opened. Only the fetcher's thread uses it. */
+    private final Queue<ChangeTask> opening = new ArrayDeque<>();
+
     private final Queue<FetchResult> fetched = new ConcurrentLinkedQueue<>();
     private final Semaphore room = new Semaphore(QUEUED_BYTES);
     private final AtomicInteger undecoded = new AtomicInteger();
 
+    private final AtomicLong undecodedWeight = new AtomicLong();
     private final Thread thread;
     private final BufferAllocator allocator;
     private volatile @Nullable Throwable failure;
     private volatile CompletableFuture<Void> available = new CompletableFuture<>();
     private volatile boolean closed;
+    private volatile boolean worksAhead;
 
     Fetcher(ScanSettings settings, Query query, String threadName) {
         this.settings = settings;
@@ -63,11 +77,17 @@ final class Fetcher implements AutoCloseable {
 
     void add(ChangeTask task) {
         undecoded.incrementAndGet();
+        undecodedWeight.addAndGet(task.weight());
         tasks.add(task);
     }
 
     boolean hasDecodedAll() {
         return undecoded.get() == 0;
+    }
+
+    /** Whether it works ahead, and has at most half a split left to decode. */
+    boolean hasRoom() {
+        return worksAhead && undecodedWeight.get() <= settings.splitBytes() / 2;
     }
 
     /** Returns null if nothing is ready; {@link #available} then completes when that may have changed. */
@@ -104,23 +124,63 @@ final class Fetcher implements AutoCloseable {
                     allocator,
                     settings.batchRows());
             BatchViews views = new BatchViews(query, settings.mode());
-            while (!closed) {
-                ChangeTask task = tasks.poll(IDLE_WAKE_MILLIS, TimeUnit.MILLISECONDS);
-                if (task != null) {
-                    try (ChangeBatches batches = reader.open(task)) {
-                        for (ChangeBatch batch = batches.next(); batch != null; batch = batches.next()) {
-                            handOver(views.view(batch));
-                        }
+            worksAhead = reader.worksAhead();
+            try (Ahead<ChangeBatches> opened = reader.ahead(arrivals())) {
+                while (!closed) {
+                    if (opened.hasNext() || awaitTask()) {
+                        decodeNext(opened, views);
                     }
-                    undecoded.decrementAndGet();
-                    handOver(new FetchResult.EndOfTask());
+                    wake();
                 }
-                wake();
             }
         } catch (Throwable t) {
             failure = t;
             wake();
         }
+    }
+
+    /** This has more whenever tasks have been added. */
+    private Iterator<ChangeTask> arrivals() {
+        return new Iterator<>() {
+            @Override
+            public boolean hasNext() {
+                return !tasks.isEmpty();
+            }
+
+            @Override
+            public ChangeTask next() {
+                ChangeTask task = tasks.remove();
+                opening.add(task);
+                return task;
+            }
+        };
+    }
+
+    private boolean awaitTask() throws InterruptedException {
+        ChangeTask task = tasks.poll(IDLE_WAKE_MILLIS, TimeUnit.MILLISECONDS);
+        if (task != null) {
+            tasks.addFirst(task);
+        }
+        return task != null;
+    }
+
+    private void decodeNext(Ahead<ChangeBatches> opened, BatchViews views) throws InterruptedException {
+        try (ChangeBatches batches = opened.next()) {
+            ChangeTask task = opening.remove();
+            long weightLeft = task.weight();
+            double weightOfRow = (double) weightLeft / Math.max(1, task.maxRows());
+            for (ChangeBatch batch = batches.next(); batch != null; batch = batches.next()) {
+                long decoded = Math.min(
+                        weightLeft, (long) (weightOfRow * batch.columns().getRowCount()));
+                weightLeft -= decoded;
+                undecodedWeight.addAndGet(-decoded);
+                handOver(views.view(batch));
+                opened.startMore();
+            }
+            undecodedWeight.addAndGet(-weightLeft);
+        }
+        undecoded.decrementAndGet();
+        handOver(new FetchResult.EndOfTask());
     }
 
     /** Takes over the item. */
@@ -150,7 +210,6 @@ final class Fetcher implements AutoCloseable {
     @Override
     public void close() {
         closed = true;
-        thread.interrupt();
         if (!awaitExit()) {
             throw new LanceException(thread.getName() + " is stuck in a read, so its memory cannot be freed.");
         }
@@ -164,6 +223,8 @@ final class Fetcher implements AutoCloseable {
         boolean interrupted = false;
         long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(CLOSE_WAIT_MILLIS);
         while (thread.isAlive() && System.nanoTime() - deadline < 0) {
+            // Each request that was started ahead may need an interrupt of its own.
+            thread.interrupt();
             try {
                 thread.join(IDLE_WAKE_MILLIS);
             } catch (InterruptedException e) {

@@ -237,10 +237,12 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
     private void report() {
         ReaderStatus last = reported;
         boolean wantsWork = fetcher.hasDecodedAll();
+        boolean hasRoom = fetcher.hasRoom();
         long now = System.nanoTime();
         boolean due = last == null
                 || tasks.isEmpty()
                 || (wantsWork && (!last.wantsWork() || last.splitsReceived() < splitsReceived))
+                || (hasRoom && (!last.hasRoom() || last.splitsReceived() < splitsReceived))
                 || now - reportedAtNanos > REPORT_NANOS;
         if (!due) {
             return;
@@ -248,6 +250,7 @@ public final class LanceReader<T> implements SourceReader<T, LanceSplit> {
         ReaderStatus status = new ReaderStatus(
                 splitsReceived,
                 wantsWork,
+                hasRoom,
                 tasks.stream()
                         .min(Comparator.comparingLong(ChangeTask::version))
                         .map(task -> task.commit().readPosition())

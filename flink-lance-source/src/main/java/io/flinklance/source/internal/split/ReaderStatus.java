@@ -9,7 +9,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param splitsReceived counts the splits from the enumerator since this attempt started
  * @param wantsWork the reader has decoded all that it holds
+ * @param hasRoom it would fetch further work from a remote store while it decodes the little that is left
  * @param oldest is null once the reader has emitted all that it holds
  */
 public record ReaderStatus(
-        long splitsReceived, boolean wantsWork, @Nullable ReadPosition oldest) implements SourceEvent {}
+        long splitsReceived,
+        boolean wantsWork,
+        boolean hasRoom,
+        @Nullable ReadPosition oldest) implements SourceEvent {}

@@ -1,6 +1,7 @@
 package io.flinklance.internal.table.api;
 
 import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.log.LoggedVersion;
 import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.Transaction;
@@ -13,16 +14,25 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A {@link Snapshot} that loads its manifest and its transaction at most once each. */
-final class LazySnapshot implements Snapshot {
+final class LazySnapshot implements Snapshot, LoggedVersion {
     private final TableContext table;
+    private final SnapshotRun run;
+    private final int index;
     private final ManifestLocation location;
     private @Nullable Manifest manifest;
     private @Nullable Transaction transaction;
     private boolean transactionLoaded;
 
-    LazySnapshot(TableContext table, ManifestLocation location) {
+    LazySnapshot(TableContext table, SnapshotRun run, int index) {
         this.table = table;
-        this.location = location;
+        this.run = run;
+        this.index = index;
+        this.location = run.location(index);
+    }
+
+    @Override
+    public ManifestLocation location() {
+        return location;
     }
 
     @Override
@@ -54,7 +64,7 @@ final class LazySnapshot implements Snapshot {
     @Override
     public synchronized Optional<TransactionInfo> transaction() {
         if (!transactionLoaded) {
-            transaction = table.history().transaction(load()).orElse(null);
+            transaction = run.transaction(load()).orElse(null);
             transactionLoaded = true;
         }
         return Optional.ofNullable(transaction);
@@ -67,7 +77,7 @@ final class LazySnapshot implements Snapshot {
 
     private synchronized Manifest load() {
         if (manifest == null) {
-            manifest = table.history().load(location);
+            manifest = run.manifest(index);
         }
         return manifest;
     }

@@ -8,6 +8,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +31,8 @@ public final class LazySnapshots implements Snapshots {
 
     @Override
     public Snapshot latest() {
-        return new LazySnapshot(table, table.log().newest().orElseThrow(table.log()::notFound));
+        return snapshots(Stream.of(table.log().newest().orElseThrow(table.log()::notFound)))
+                .get(0);
     }
 
     @Override
@@ -72,8 +74,10 @@ public final class LazySnapshots implements Snapshots {
     }
 
     private List<Snapshot> snapshots(Stream<ManifestLocation> locations) {
-        return locations
-                .<Snapshot>map(location -> new LazySnapshot(table, location))
+        List<ManifestLocation> listed = locations.toList();
+        SnapshotRun run = new SnapshotRun(table, listed);
+        return IntStream.range(0, listed.size())
+                .<Snapshot>mapToObj(index -> new LazySnapshot(table, run, index))
                 .toList();
     }
 

@@ -10,6 +10,7 @@ import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.expr.RowPredicate;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.store.Ahead;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.table.ChangeKind;
@@ -19,6 +20,7 @@ import io.flinklance.table.Snapshots;
 import io.flinklance.table.TableChanges;
 import java.time.Instant;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
@@ -27,7 +29,7 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** Implements the public view of a table's changes, by planning and reading them on the caller's thread. */
+/** Implements the public view of a table's changes, by planning and decoding them on the caller's thread. */
 public final class ChangeFeed implements TableChanges {
     private static final int CHANGES_PER_POLL = 256;
 
@@ -36,7 +38,13 @@ public final class ChangeFeed implements TableChanges {
     private final Schema schema;
     private final BufferAllocator allocator;
     private final ChangeReader reader;
+    /** A change stays here until it is read to its end, so that a call after a failure goes on where that struck. */
     private final Deque<Change> planned = new ArrayDeque<>();
+
+    private @Nullable Ahead<ChangeBatches> opening;
+    /** The rows of the first planned change have been given out up to here. */
+    private long reached;
+
     private PlanPosition position;
     private ChangeBatches batches = ChangeBatches.NONE;
     private @Nullable VectorSchemaRoot returned;
@@ -84,17 +92,30 @@ public final class ChangeFeed implements TableChanges {
     @Override
     public @Nullable ChangedRows next() {
         release();
+        try {
+            return readOn();
+        } catch (RuntimeException e) {
+            stopReading();
+            throw e;
+        }
+    }
+
+    private @Nullable ChangedRows readOn() {
         while (batches != ChangeBatches.NONE || openNextChange()) {
             ChangeBatch batch = batches.next();
             if (batch == null) {
                 batches.close();
                 batches = ChangeBatches.NONE;
+                planned.remove();
+                reached = 0;
             } else if (batch.size() == 0) {
                 batch.close();
             } else {
                 List<ChangeKind> kinds =
                         Arrays.stream(batch.rows()).mapToObj(batch::kind).toList();
+                long end = batch.position(batch.row(batch.size() - 1)) + 1;
                 returned = batch.extract(allocator);
+                reached = end;
                 return new ChangedRows(
                         batch.commit().version(),
                         Instant.ofEpochMilli(batch.commit().timeMillis()),
@@ -117,9 +138,24 @@ public final class ChangeFeed implements TableChanges {
         if (planned.isEmpty()) {
             return false;
         }
-        batches = reader.open(planned.element(), 0);
-        planned.remove();
+        if (opening == null || !opening.hasNext()) {
+            List<ChangeReader.ChangeFrom> changes = new ArrayList<>();
+            planned.forEach(
+                    change -> changes.add(new ChangeReader.ChangeFrom(change, changes.isEmpty() ? reached : 0)));
+            opening = reader.ahead(changes.iterator());
+        }
+        batches = opening.next();
         return true;
+    }
+
+    private void stopReading() {
+        batches.close();
+        batches = ChangeBatches.NONE;
+
+        if (opening != null) {
+            opening.close();
+            opening = null;
+        }
     }
 
     @Override
@@ -138,7 +174,7 @@ public final class ChangeFeed implements TableChanges {
     public void close() {
         try (allocator) {
             release();
-            batches.close();
+            stopReading();
         }
     }
 }

@@ -14,8 +14,11 @@ import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.lineage.ColumnFinder;
 import io.flinklance.internal.table.lineage.FollowedColumns;
+import io.flinklance.internal.table.lineage.FragmentDiff;
 import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.lineage.Transition;
+import io.flinklance.internal.table.log.LoggedVersion;
+import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.SystemIndices;
 import io.flinklance.table.Snapshot;
@@ -36,6 +39,9 @@ public final class ChangePlanner {
     /** The first rows of a backlog should not wait behind many large manifests. */
     private static final long MAX_PLANNING_NANOS = Duration.ofMillis(200).toNanos();
 
+    /** On a remote store a poll takes several round trips to begin, so it goes on for longer. */
+    private static final long MAX_REMOTE_PLANNING_NANOS = Duration.ofSeconds(1).toNanos();
+
     /** @param caughtUp nothing is known to follow for now */
     public record PlannedChanges(List<Change> changes, PlanPosition next, boolean caughtUp) {}
 
@@ -48,6 +54,9 @@ public final class ChangePlanner {
     private @Nullable Comparison unfinished;
 
     private @Nullable FragmentViews lastViews;
+
+    /** Where a few versions fill a poll, loading further manifests ahead would waste them. */
+    private int versionsAhead = SNAPSHOTS_PER_POLL;
 
     public ChangePlanner(TableContext table, ChangeRequest request) {
         this.table = table;
@@ -109,23 +118,38 @@ public final class ChangePlanner {
      * @param found the snapshots from the position's version on, up to {@link #SNAPSHOTS_PER_POLL}
      */
     public PlannedChanges plan(PlanPosition from, List<Snapshot> found, int maxChanges) {
-        long began = System.nanoTime();
+        long deadline = System.nanoTime() + (table.store().isRemote() ? MAX_REMOTE_PLANNING_NANOS : MAX_PLANNING_NANOS);
         if (found.isEmpty() || new TableMark(from.version(), from.timeMillis(), null).isContradictedIn(table)) {
             throw replaced(table, from.version());
         }
         if (found.get(0).version() != from.version()) {
             throw expired(from.version());
         }
+        List<ManifestLocation> wanted = LoggedVersion.locationsOf(found).stream()
+                .filter(at -> at.version() <= from.end())
+                .toList();
+        try (TransitionsAhead ahead = new TransitionsAhead(table, wanted, versionsAhead, deadline)) {
+            PlannedChanges planned = plan(from, found, maxChanges, ahead);
+            long versions = planned.next().version() - from.version() + 1;
+            boolean filled = planned.changes().size() >= maxChanges;
+            if (!from.isFullScan()) {
+                versionsAhead = (int) Math.min(SNAPSHOTS_PER_POLL, filled ? versions : SNAPSHOTS_PER_POLL);
+            }
+            return planned;
+        }
+    }
+
+    private PlannedChanges plan(PlanPosition from, List<Snapshot> found, int maxChanges, TransitionsAhead ahead) {
         List<Change> changes = new ArrayList<>();
         PlanPosition position = from;
         for (Snapshot snapshot : found.subList(from.isFullScan() ? 0 : 1, found.size())) {
             boolean progressed = !position.equals(from);
-            if (progressed && (changes.size() >= maxChanges || System.nanoTime() - began > MAX_PLANNING_NANOS)) {
+            if (progressed && (changes.size() >= maxChanges || ahead.isOver())) {
                 return new PlannedChanges(changes, position, false);
             }
             int earlier = changes.size();
             try {
-                position = planVersion(position, snapshot.version(), changes, maxChanges);
+                position = planVersion(position, snapshot.version(), changes, maxChanges, ahead);
             } catch (LanceException e) {
                 if (!progressed) {
                     throw e;
@@ -139,11 +163,12 @@ public final class ChangePlanner {
         return new PlannedChanges(changes, position, found.size() < SNAPSHOTS_PER_POLL);
     }
 
-    private PlanPosition planVersion(PlanPosition position, long version, List<Change> changes, int maxChanges) {
+    private PlanPosition planVersion(
+            PlanPosition position, long version, List<Change> changes, int maxChanges, TransitionsAhead ahead) {
         Comparison compared;
         long offset;
         try {
-            compared = compare(position, version);
+            compared = compare(position, version, ahead);
             offset = compared.plan().addTo(changes, position.offset(), maxChanges);
         } catch (ObjectNotFoundException e) {
             for (long needed : List.of(position.version(), version)) {
@@ -181,7 +206,7 @@ public final class ChangePlanner {
                 .toList();
     }
 
-    private Comparison compare(PlanPosition position, long target) {
+    private Comparison compare(PlanPosition position, long target, TransitionsAhead ahead) {
         if (target > position.end() || (!position.isBetweenVersions() && target != position.partialVersion())) {
             throw expired(
                     position.isBetweenVersions()
@@ -201,7 +226,8 @@ public final class ChangePlanner {
         if (position.isFullScan()) {
             return new Comparison(base, base, VersionPlan.ofFullScan(table, request, base, binding.columns()), binding);
         }
-        Transition transition = new Transition(table, base, table.manifest(target));
+        TransitionsAhead.Compared compared = ahead.next(base, target, binding.columns());
+        Transition transition = compared.transition();
         SystemIndices.requireNoLoggedRows(transition.after(), table.uri());
         LanceSchema was = binding.columns();
         if (request.columns() instanceof ColumnChoice.Named) {
@@ -215,7 +241,8 @@ public final class ChangePlanner {
         FragmentViews before = lastViews == null ? new FragmentViews(table, base, was) : lastViews.at(table, base, was);
         FragmentViews after = before.at(table, transition.after(), binding.columns());
         lastViews = after;
-        VersionPlan plan = VersionPlan.of(table, request, transition, before, after, position.offset() > 0);
+        FragmentDiff diff = compared.diff() != null ? compared.diff() : FragmentDiff.of(transition);
+        VersionPlan plan = VersionPlan.of(table, request, transition, diff, before, after, position.offset() > 0);
         return new Comparison(base, transition.after(), plan, binding);
     }
 

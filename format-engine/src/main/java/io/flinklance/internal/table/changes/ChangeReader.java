@@ -1,23 +1,22 @@
 package io.flinklance.internal.table.changes;
 
-import static java.util.Objects.requireNonNull;
-
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.connector.model.ChangeBatch;
-import io.flinklance.internal.connector.model.ChangeBatch.BatchOrigin;
 import io.flinklance.internal.connector.model.ChangeBatches;
 import io.flinklance.internal.expr.RowPredicate;
+import io.flinklance.internal.store.Ahead;
+import io.flinklance.internal.store.Overlap;
 import io.flinklance.internal.table.TableContext;
-import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.RowIdCodec;
-import io.flinklance.internal.table.scan.FragmentBatch;
+import io.flinklance.internal.table.scan.FragmentRead;
 import io.flinklance.internal.table.scan.FragmentReader;
 import io.flinklance.table.ChangeKind;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import java.util.function.IntFunction;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -28,129 +27,122 @@ import org.roaringbitmap.RoaringBitmap;
  * @param predicate tests each row of an update by itself, so it may select one of the two
  */
 public record ChangeReader(TableContext table, BufferAllocator allocator, int maxBatchRows, RowPredicate predicate) {
-    /** Each range of a move has its own span of positions. */
-    private static final int RANGE_SHIFT = 34;
+    /** A change, and the {@link ChangeBatch#position} at which to go on in it, which is 0 for all its rows. */
+    public record ChangeFrom(Change change, long position) {}
+
+    /**
+     * Opens changes in order and ahead of their consumer, with their first bytes on their way. Only the consumer decodes. It
+     * closes the result, and each series of batches that it takes.
+     */
+    public Ahead<ChangeBatches> ahead(Iterator<ChangeFrom> changes) {
+        return table.store()
+                .overlap()
+                .aheadWithin(
+                        FragmentRead.AHEAD_BYTES,
+                        each -> heapBytes(each.change()),
+                        changes,
+                        each -> open(each.change(), each.position()),
+                        ChangeBatches::close);
+    }
+
+    private static long heapBytes(Change change) {
+        long bytes = change.ranges().stream().mapToLong(RowRange::heapBytes).sum();
+        if (change instanceof Change.Rewritten rewritten
+                && !rewritten.after().view().fragment().lineage().rowIds().isEmpty()) {
+            bytes += Long.BYTES * rewritten.after().view().fragment().physicalRows();
+        }
+        return bytes;
+    }
 
     /** Reads the rows at or after a {@link ChangeBatch#position}, which is 0 for all. */
     public ChangeBatches open(Change change, long position) {
-        List<Supplier<ChangeBatches>> parts = new ArrayList<>();
+        ChangeBatches all;
         if (change instanceof Change.Rows rows) {
-            parts.add(() -> open(rows, position));
+            all = open(rows, position);
         } else if (change instanceof Change.Rewritten rewritten) {
-            parts.add(() -> open(rewritten, position));
-        } else if (change instanceof Change.Moved moved) {
-            List<RoaringBitmap> offsets =
-                    moved.ranges().stream().map(range -> range.offsets(table)).toList();
-            List<RowMatcher.Matches> matches = match(moved, offsets);
-            for (int i = (int) (position >>> RANGE_SHIFT); i < offsets.size(); i++) {
-                int range = i;
-                parts.add(() -> open(moved, range, offsets.get(range), matches.get(range), position));
-            }
+            all = open(rewritten, position);
+        } else {
+            all = new MovedBatches(table, allocator, maxBatchRows, (Change.Moved) change, position);
         }
-        return new ChainedBatches(parts.iterator(), position);
+        return new WantedBatches(all, position, predicate);
     }
 
     private ChangeBatches open(Change.Rows rows, long position) {
-        BatchOrigin origin = origin(rows, rows.range(), 0);
-        RoaringBitmap offsets = from(position, origin, rows.range().offsets(table));
-        if (rows.minRowId() > 0) {
-            long[] ids = requireNonNull(origin.rowIds());
-            offsets = RoaringBitmap.bitmapOf(
-                    offsets.stream().filter(at -> ids[at] >= rows.minRowId()).toArray());
-        }
         ChangeKind kind = rows.inserted() ? ChangeKind.INSERT : ChangeKind.DELETE;
-        return read(origin, rows.range().view(), offsets, offset -> kind);
+        return open(
+                rows,
+                () -> {
+                    RoaringBitmap offsets =
+                            SelectedChanges.from(position, rows.range().offsets(table));
+                    if (rows.minRowId() == 0) {
+                        return offsets;
+                    }
+                    long[] ids = RowIdCodec.rowIds(rows.range().view().fragment());
+                    return RoaringBitmap.bitmapOf(offsets.stream()
+                            .filter(at -> ids[at] >= rows.minRowId())
+                            .toArray());
+                },
+                readers -> new SelectedChanges(
+                        readers.get(0),
+                        maxBatchRows,
+                        () -> SelectedChanges.origin(rows, rows.range(), 0),
+                        offset -> kind));
     }
 
     private ChangeBatches open(Change.Rewritten change, long position) {
-        BatchOrigin origin = origin(change, change.after(), 0);
         FileDifference difference = change.difference();
-        RoaringBitmap offsets = from(position, origin, difference.rowsIn(change.after()));
-        offsets.and(change.after().offsets(table));
-        offsets.and(change.before().offsets(table));
+        RoaringBitmap offsets = SelectedChanges.from(position, difference.rowsIn(change.after()));
         if (offsets.isEmpty()) {
             return ChangeBatches.NONE;
         }
-        FragmentView older = change.before().view();
-        FragmentView newer = change.after().view();
-        FragmentReader before = reader(older, offsets);
-        try {
-            return new RewrittenBatches(
-                    change, difference.columns(), origin, before, reader(newer, offsets), maxBatchRows, allocator);
+        return open(
+                change,
+                () -> {
+                    table.store()
+                            .overlap()
+                            .map(change.ranges(), range -> range.offsets(table))
+                            .forEach(offsets::and);
+                    return offsets;
+                },
+                readers -> new RewrittenBatches(
+                        change,
+                        difference.columns(),
+                        SelectedChanges.origin(change, change.after(), 0),
+                        readers.get(0),
+                        readers.get(1),
+                        maxBatchRows,
+                        allocator));
+    }
+
+    /** Opens a reader of each range while the offsets are found, and selects those in all of them. */
+    private ChangeBatches open(
+            Change change,
+            Supplier<RoaringBitmap> findOffsets,
+            Function<List<FragmentReader>, ChangeBatches> takeOver) {
+        Overlap overlap = table.store().overlap();
+        List<RowRange> ranges = change.ranges();
+        List<FragmentReader> readers = new ArrayList<>();
+        try (Ahead<FragmentReader> opening = overlap.ahead(
+                ranges.iterator(),
+                ranges.size(),
+                range -> new FragmentReader(table, range.view().task(), allocator),
+                FragmentReader::close)) {
+            opening.startMore();
+            RoaringBitmap offsets = findOffsets.get();
+            if (offsets.isEmpty()) {
+                return ChangeBatches.NONE;
+            }
+            opening.forEachRemaining(readers::add);
+            overlap.forEach(
+                    IntStream.range(0, ranges.size()).boxed().toList(),
+                    i -> readers.get(i)
+                            .selectRows(offsets)
+                            .prefetch(ranges.get(i).read(offsets).earlyBytes()));
+            return takeOver.apply(readers);
         } catch (RuntimeException e) {
-            before.close();
+            readers.forEach(FragmentReader::close);
             throw e;
         }
-    }
-
-    private List<RowMatcher.Matches> match(Change.Moved moved, List<RoaringBitmap> offsets) {
-        long removed = offsets.stream()
-                .limit(moved.removed().size())
-                .mapToLong(RoaringBitmap::getLongCardinality)
-                .sum();
-        RowMatcher matcher = new RowMatcher(moved, Math.toIntExact(removed));
-        for (int range = 0; range < offsets.size(); range++) {
-            try (ChangeBatches batches = open(moved, range, offsets.get(range), RowMatcher.Matches.none(), 0)) {
-                for (ChangeBatch batch = batches.next(); batch != null; batch = batches.next()) {
-                    try (ChangeBatch owned = batch) {
-                        matcher.add(range, owned);
-                    }
-                }
-            }
-        }
-        return matcher.matches();
-    }
-
-    private ChangeBatches open(
-            Change.Moved moved, int range, RoaringBitmap offsets, RowMatcher.Matches matches, long position) {
-        int removed = moved.removed().size();
-        RowRange rows =
-                range < removed ? moved.removed().get(range) : moved.added().get(range - removed);
-        BatchOrigin origin = origin(moved, rows, (long) range << RANGE_SHIFT);
-        ChangeKind matched = range < removed ? ChangeKind.UPDATE_BEFORE : ChangeKind.UPDATE_AFTER;
-        ChangeKind alone = range < removed ? ChangeKind.DELETE : ChangeKind.INSERT;
-        return read(
-                origin,
-                rows.view(),
-                from(position, origin, RoaringBitmap.andNot(offsets, matches.unchanged())),
-                offset -> matches.updated().contains(offset) ? matched : alone);
-    }
-
-    private static BatchOrigin origin(Change change, RowRange range, long firstPosition) {
-        Fragment fragment = range.view().fragment();
-        long[] rowIds = fragment.lineage().rowIds().isEmpty() ? null : RowIdCodec.rowIds(fragment);
-        return new BatchOrigin(change.commit(), range.view().columns(), fragment.id(), rowIds, firstPosition);
-    }
-
-    private static RoaringBitmap from(long position, BatchOrigin origin, RoaringBitmap offsets) {
-        offsets.remove(0L, Math.max(0, position - origin.firstPosition()) / 2);
-        return offsets;
-    }
-
-    private ChangeBatches read(
-            BatchOrigin origin, FragmentView view, RoaringBitmap offsets, IntFunction<ChangeKind> kindAtOffset) {
-        if (offsets.isEmpty()) {
-            return ChangeBatches.NONE;
-        }
-        FragmentReader reader = reader(view, offsets);
-        return new ChangeBatches() {
-            @Override
-            public @Nullable ChangeBatch next() {
-                FragmentBatch batch = reader.next(maxBatchRows);
-                return batch == null
-                        ? null
-                        : new ChangeBatch(origin, batch, batch::offset, row -> kindAtOffset.apply(batch.offset(row)));
-            }
-
-            @Override
-            public void close() {
-                reader.close();
-            }
-        };
-    }
-
-    private FragmentReader reader(FragmentView view, RoaringBitmap offsets) {
-        return new FragmentReader(table, view.task(), allocator).selectRows(offsets);
     }
 
     static boolean retractsAny(TableContext table, Change change) {
@@ -172,26 +164,11 @@ public record ChangeReader(TableContext table, BufferAllocator allocator, int ma
         }
     }
 
-    /** Opens each part when the one before it ends, and drops the half of an update that lies before the position. */
-    private final class ChainedBatches implements ChangeBatches {
-        private final Iterator<Supplier<ChangeBatches>> parts;
-        private final long position;
-        private ChangeBatches current = NONE;
-
-        ChainedBatches(Iterator<Supplier<ChangeBatches>> parts, long position) {
-            this.parts = parts;
-            this.position = position;
-        }
-
+    /** Drops the rows that the predicate rejects, and the half of an update that lies before the position. */
+    private record WantedBatches(ChangeBatches all, long position, RowPredicate predicate) implements ChangeBatches {
         @Override
         public @Nullable ChangeBatch next() {
-            ChangeBatch found = current.next();
-            while (found == null && parts.hasNext()) {
-                close();
-                current = parts.next().get();
-                found = current.next();
-            }
-            ChangeBatch batch = found;
+            ChangeBatch batch = all.next();
             if (batch == null) {
                 return null;
             }
@@ -209,8 +186,7 @@ public record ChangeReader(TableContext table, BufferAllocator allocator, int ma
 
         @Override
         public void close() {
-            current.close();
-            current = NONE;
+            all.close();
         }
     }
 }

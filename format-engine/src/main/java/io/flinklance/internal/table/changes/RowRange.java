@@ -3,6 +3,10 @@ package io.flinklance.internal.table.changes;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.DeletionFile;
+import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.scan.FragmentRead;
+import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -27,11 +31,28 @@ public record RowRange(
 
     /** Reads the deletion files, and returns the physical offsets of the rows. */
     RoaringBitmap offsets(TableContext table) {
+        Function<Fragment, RoaringBitmap> deletedIn = fragment -> Deletions.read(table, view.bases(), fragment);
         RoaringBitmap offsets = RoaringBitmap.bitmapOfRange(from, to);
-        offsets.andNot(Deletions.read(table, view.bases(), view.fragment()));
-        if (listedIn != null) {
-            offsets.and(Deletions.read(table, view.bases(), view.fragment().withDeletion(listedIn)));
+        if (listedIn == null) {
+            offsets.andNot(deletedIn.apply(view.fragment()));
+        } else {
+            List<RoaringBitmap> deleted = table.store()
+                    .overlap()
+                    .map(List.of(view.fragment(), view.fragment().withDeletion(listedIn)), deletedIn);
+            offsets.andNot(deleted.get(0));
+            offsets.and(deleted.get(1));
         }
+
         return offsets;
+    }
+
+    /** Returns the read of some of these rows. */
+    FragmentRead read(RoaringBitmap offsets) {
+        return FragmentRead.of(view.task(), maxRows(), reader -> reader.selectRows(offsets));
+    }
+
+    /** Returns what a reader of these rows holds of a remote store's bytes until its first batch. */
+    long heapBytes() {
+        return read(new RoaringBitmap()).heapBytes();
     }
 }

@@ -8,6 +8,7 @@ import io.flinklance.internal.connector.model.ChangeRequest;
 import io.flinklance.internal.connector.model.ColumnChoice;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.store.Overlap;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.ChangedFiles;
 import io.flinklance.internal.table.lineage.CommitEffect;
@@ -21,9 +22,11 @@ import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.RowIdCodec;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Deque;
 import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.List;
@@ -53,8 +56,11 @@ final class VersionPlan {
         ADDED
     }
 
-    private record FragmentChange(long offset, long rows, Supplier<Change> change) {}
+    /** @param withRowIds the fragment whose row ids the change takes, if there is one */
+    private record FragmentChange(
+            long offset, long rows, @Nullable Fragment withRowIds, Supplier<Change> change) {}
 
+    private final Overlap overlap;
     private final ChangeRequest request;
     private final ChangeCommit commit;
     private final List<FragmentChange> changes = new ArrayList<>();
@@ -62,14 +68,15 @@ final class VersionPlan {
     /** A full scan lists nothing ahead, and takes the fragments of this version page by page. */
     private @Nullable FragmentViews fullScan;
 
-    private VersionPlan(ChangeRequest request, long base, Manifest manifest) {
+    private VersionPlan(TableContext table, ChangeRequest request, long base, Manifest manifest) {
+        this.overlap = table.store().overlap();
         this.request = request;
         this.commit =
                 new ChangeCommit(base, manifest.version(), manifest.timestamp().toEpochMilli());
     }
 
     static VersionPlan ofFullScan(TableContext table, ChangeRequest request, Manifest manifest, LanceSchema columns) {
-        VersionPlan plan = new VersionPlan(request, 0, manifest);
+        VersionPlan plan = new VersionPlan(table, request, 0, manifest);
         plan.fullScan = new FragmentViews(table, manifest, columns);
         return plan;
     }
@@ -79,11 +86,12 @@ final class VersionPlan {
             TableContext table,
             ChangeRequest request,
             Transition transition,
+            FragmentDiff diff,
             FragmentViews before,
             FragmentViews after,
             boolean resumed) {
-        VersionPlan plan = new VersionPlan(request, transition.before().version(), transition.after());
-        FragmentDiff diff = FragmentDiff.of(transition);
+        VersionPlan plan = new VersionPlan(table, request, transition.before().version(), transition.after());
+
         LanceSchema was = before.columns();
         LanceSchema is = after.columns();
         if (request.mode() == ChangeMode.APPEND_IGNORE_CHANGES) {
@@ -216,6 +224,7 @@ final class VersionPlan {
         return new FragmentChange(
                 offsetOf(phase, rows.position()),
                 rows.maxRows() > 0 ? rows.fragment().physicalRows() : 0,
+                rowIds ? rows.fragment() : null,
                 () -> new Change.Rows(commit, phase == Phase.ADDED, range(views, rows, rowIds), minRowId));
     }
 
@@ -231,6 +240,7 @@ final class VersionPlan {
                 changes.add(new FragmentChange(
                         offsetOf(phase, pair.position()),
                         pair.after().physicalRows(),
+                        request.rowIds() ? pair.after() : null,
                         () -> new Change.Rewritten(commit, older.get(), newer.get(), key, oldKeysOnly)));
             }
         }
@@ -238,12 +248,25 @@ final class VersionPlan {
 
     private void addMoved(FragmentDiff diff, FragmentViews before, FragmentViews after, List<String> key) {
         boolean rowIds = request.rowIds() || key.isEmpty();
+        if (rowIds) {
+            prefetchRowIds(
+                    Stream.concat(diff.removed.stream(), diff.added.stream()).map(FragmentRows::fragment));
+        }
         Change moved = new Change.Moved(
                 commit,
                 diff.removed.stream().map(rows -> range(before, rows, rowIds)).toList(),
                 diff.added.stream().map(rows -> range(after, rows, rowIds)).toList(),
                 key);
-        changes.add(new FragmentChange(offsetOf(Phase.REMOVED, 0), 1, () -> moved));
+        changes.add(new FragmentChange(offsetOf(Phase.REMOVED, 0), 1, null, () -> moved));
+    }
+
+    /** Long row ids are objects of their own. */
+    private void prefetchRowIds(Stream<Fragment> fragments) {
+        overlap.prefetch(
+                fragments
+                        .filter(fragment -> !fragment.lineage().storedKeys().isEmpty())
+                        .toList(),
+                fragment -> fragment.lineage().rowIds());
     }
 
     private static RowRange range(FragmentViews views, FragmentRows rows, boolean rowIds) {
@@ -276,8 +299,15 @@ final class VersionPlan {
      */
     long addTo(List<Change> planned, long offset, int maxSize) {
         long next = offset;
-        for (Iterator<FragmentChange> rest = changesFrom(offset); rest.hasNext(); ) {
-            FragmentChange listed = rest.next();
+        Deque<FragmentChange> few = new ArrayDeque<>();
+        for (Iterator<FragmentChange> rest = changesFrom(offset); !few.isEmpty() || rest.hasNext(); ) {
+            if (few.isEmpty()) {
+                while (few.size() < (overlap.isParallel() ? Overlap.WIDTH : 1) && rest.hasNext()) {
+                    few.add(rest.next());
+                }
+                prefetchRowIds(few.stream().flatMap(each -> Stream.ofNullable(each.withRowIds())));
+            }
+            FragmentChange listed = few.remove();
             for (long from = Math.max(0, offset - listed.offset());
                     from < listed.rows();
                     from = next - listed.offset()) {

@@ -5,6 +5,7 @@ import io.flinklance.internal.table.manifest.ColumnGroups;
 import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.internal.table.manifest.GroupSegment;
 import io.flinklance.internal.table.manifest.Manifest;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -12,6 +13,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.IntPredicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -22,6 +25,8 @@ import org.roaringbitmap.RoaringBitmap;
  * @param fragmentIds the fragments that have entries in the segments which differ
  */
 public record ChangedEntries(LanceSchema columns, RoaringBitmap fragmentIds) {
+    private record GroupPair(GroupRef now, @Nullable GroupRef then) {}
+
     public static ChangedEntries of(GroupManifests manifests, Manifest manifest, Manifest other) {
         ColumnGroups groups = manifest.groups();
         ColumnGroups others = other.groups();
@@ -43,6 +48,7 @@ public record ChangedEntries(LanceSchema columns, RoaringBitmap fragmentIds) {
         Set<Integer> changed = new HashSet<>();
         Set<List<String>> compared = new HashSet<>();
         Set<GroupSegment> segments = new HashSet<>();
+        List<GroupPair> pairs = new ArrayList<>();
         for (GroupRef now : groups.refs()) {
             for (int id : now.columnIds()) {
                 boolean known = manifest.schema().fieldById(id).stream()
@@ -52,15 +58,20 @@ public record ChangedEntries(LanceSchema columns, RoaringBitmap fragmentIds) {
                 if (!now.path().isEmpty() && !now.path().equals(thenPath)) {
                     changed.add(id);
                     if (compared.add(List.of(now.path(), thenPath))) {
-                        addDiffering(
-                                manifests.segmentsOf(now),
-                                then == null ? List.of() : manifests.segmentsOf(then),
-                                segments);
+                        pairs.add(new GroupPair(now, then));
                     }
                 }
             }
         }
-        segments.forEach(segment -> manifests.addFragmentIds(segment, ids));
+        manifests.prefetch(pairs.stream()
+                .flatMap(pair -> Stream.concat(Stream.of(pair.now()), Stream.ofNullable(pair.then())))
+                .toList());
+        for (GroupPair pair : pairs) {
+            GroupRef then = pair.then();
+            addDiffering(
+                    manifests.segmentsOf(pair.now()), then == null ? List.of() : manifests.segmentsOf(then), segments);
+        }
+        manifests.addFragmentIds(segments, ids);
         return new ChangedEntries(manifest.schema().retain(column -> changed.contains(column.id())), ids);
     }
 

@@ -13,7 +13,9 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -102,20 +104,27 @@ public final class ChangedFiles {
         }
         // A group's entries only ever change by a new manifest that lists the fragment.
         Set<GroupSegment> added = new HashSet<>();
-        for (GroupRef now : groups.values()) {
-            GroupRef then = older.refs().stream()
-                    .filter(ref -> ref.id() == now.id())
-                    .findFirst()
-                    .orElse(null);
-            if (then == null || !then.path().equals(now.path())) {
-                List<String> known = then == null ? List.of() : manifests.keysOf(then);
-                manifests.segmentsOf(now).stream()
-                        .filter(segment -> !known.contains(segment.path()))
-                        .forEach(added::add);
-            }
+        Map<Integer, GroupRef> olderById = new HashMap<>();
+        older.refs().forEach(ref -> olderById.put(ref.id(), ref));
+        List<GroupRef> changed = groups.values().stream()
+                .filter(now -> !now.path()
+                        .equals(Optional.ofNullable(olderById.get(now.id()))
+                                .map(GroupRef::path)
+                                .orElse(null)))
+                .toList();
+        manifests.prefetch(changed.stream()
+                .flatMap(now -> Stream.concat(Stream.of(now), Stream.ofNullable(olderById.get(now.id()))))
+                .toList());
+        for (GroupRef now : changed) {
+            GroupRef then = olderById.get(now.id());
+            List<String> known = then == null ? List.of() : manifests.keysOf(then);
+            manifests.segmentsOf(now).stream()
+                    .filter(segment -> !known.contains(segment.path()))
+                    .forEach(added::add);
         }
+
         RoaringBitmap ids = before.fragments().idsThatMayDiffer(after.fragments());
-        added.forEach(segment -> manifests.addFragmentIds(segment, ids));
+        manifests.addFragmentIds(added, ids);
         return ids;
     }
 }

@@ -53,6 +53,9 @@ public final class FileResolver {
      * every row. The form does not depend on the layout: equal results mean equal values.
      */
     public List<DataFile> filesOf(Fragment fragment) {
+        if (manifests.overlap().isParallel()) {
+            prefetch(fragment);
+        }
         List<DataFile> found = new ArrayList<>();
         for (ColumnsOfGroup columns : byGroup) {
             MissingFields left = columns.fields().take(fragment.rootFiles(), found);
@@ -62,6 +65,31 @@ public final class FileResolver {
             }
         }
         return canonical(found);
+    }
+
+    /** Once one segment lacks a block, all move on together, so that many groups cost the round trips of one. */
+    private void prefetch(Fragment fragment) {
+        List<GroupRef> needed = new ArrayList<>();
+        for (ColumnsOfGroup columns : byGroup) {
+            GroupRef group = columns.group();
+            if (group != null
+                    && fragment.id() <= group.maxFragmentId()
+                    && !columns.fields()
+                            .take(fragment.rootFiles(), new ArrayList<>())
+                            .isEmpty()) {
+                needed.add(group);
+            }
+        }
+        if (!needed.stream().allMatch(group -> segmentsByHead.containsKey(group.path()))) {
+            manifests.prefetch(needed);
+        }
+        List<SegmentReader> segments = needed.stream()
+                .flatMap(group -> segmentsOf(group).stream())
+                .filter(segment -> segment.covers(fragment.id()))
+                .toList();
+        if (segments.stream().anyMatch(segment -> segment.lacks(fragment.id()))) {
+            manifests.overlap().prefetch(segments, segment -> segment.prefetch(fragment.id()));
+        }
     }
 
     /** Returns whether this resolves the fragments of another version too, because that has the same groups. */

@@ -2,10 +2,10 @@ package io.flinklance.internal.table.group;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.flinklance.internal.store.OneLoadAtATime;
+import io.flinklance.internal.store.Shared;
 import io.flinklance.internal.table.manifest.Cacheable;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A lease on decoded group manifests and pages, keyed by path and bounded in bytes. The JVM's shared cache
@@ -17,23 +17,23 @@ public final class GroupCache implements AutoCloseable {
 
     private static final long MAX_DEFAULT_BYTES = 256L << 20;
 
-    private static @Nullable Cache<String, Cacheable> sharedEntries;
-    private static int sharedLeases;
+    private static final Shared<String, Entries> SHARED = new Shared<>(entries -> {});
+
+    private record Entries(Cache<String, Cacheable> cache, OneLoadAtATime<String> loads) {}
 
     private final Cache<String, Cacheable> entries;
-    private final AtomicBoolean holdsSharedLease;
+    private final OneLoadAtATime<String> loads;
+    private final Runnable release;
 
-    private GroupCache(Cache<String, Cacheable> entries, boolean shared) {
-        this.entries = entries;
-        this.holdsSharedLease = new AtomicBoolean(shared);
+    private GroupCache(Entries entries, Runnable release) {
+        this.entries = entries.cache();
+        this.loads = entries.loads();
+        this.release = release;
     }
 
-    public static synchronized GroupCache shared() {
-        if (sharedEntries == null) {
-            sharedEntries = bounded(configuredBytes());
-        }
-        sharedLeases++;
-        return new GroupCache(sharedEntries, true);
+    public static GroupCache shared() {
+        Shared.Lease<Entries> lease = SHARED.lease(SIZE_PROPERTY, name -> bounded(configuredBytes()));
+        return new GroupCache(lease.get(), lease::close);
     }
 
     public static GroupCache isolated() {
@@ -41,7 +41,7 @@ public final class GroupCache implements AutoCloseable {
     }
 
     public static GroupCache isolated(long maxBytes) {
-        return new GroupCache(bounded(maxBytes), false);
+        return new GroupCache(bounded(maxBytes), () -> {});
     }
 
     private static long configuredBytes() {
@@ -55,19 +55,34 @@ public final class GroupCache implements AutoCloseable {
         return Long.parseLong(configured);
     }
 
-    private static Cache<String, Cacheable> bounded(long maxBytes) {
-        return Caffeine.newBuilder()
+    private static Entries bounded(long maxBytes) {
+        Cache<String, Cacheable> cache = Caffeine.newBuilder()
                 .maximumWeight(maxBytes)
                 .weigher((String path, Cacheable part) -> (int) Math.min(Integer.MAX_VALUE, part.heapBytes()))
                 .executor(Runnable::run)
                 .build();
+        return new Entries(cache, new OneLoadAtATime<>());
     }
 
-    /** Loads once, however many threads ask. */
+    /** Loads once, however many threads ask. Caffeine's own loading would lock other keys out during the request. */
     <T extends Cacheable> T get(String path, Class<T> type, Supplier<T> load) {
-        Cacheable found = entries.get(path, absent -> load.get());
+        Cacheable found = entries.getIfPresent(path);
+        if (found == null) {
+            found = loads.run(path, () -> {
+                Cacheable value = entries.getIfPresent(path);
+                if (value == null) {
+                    value = load.get();
+                    entries.put(path, value);
+                }
+                return value;
+            });
+        }
         // A damaged reference can name an object of another kind, which must then fail to decode.
         return type.isInstance(found) ? type.cast(found) : load.get();
+    }
+
+    boolean has(String path) {
+        return entries.asMap().containsKey(path);
     }
 
     long bytes() {
@@ -77,14 +92,6 @@ public final class GroupCache implements AutoCloseable {
 
     @Override
     public void close() {
-        if (holdsSharedLease.getAndSet(false)) {
-            releaseShared();
-        }
-    }
-
-    private static synchronized void releaseShared() {
-        if (--sharedLeases == 0) {
-            sharedEntries = null;
-        }
+        release.run();
     }
 }

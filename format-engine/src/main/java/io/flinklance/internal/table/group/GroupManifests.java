@@ -2,7 +2,9 @@ package io.flinklance.internal.table.group;
 
 import io.flinklance.CorruptDataException;
 import io.flinklance.UnsupportedFeatureException;
+import io.flinklance.internal.store.Ahead;
 import io.flinklance.internal.store.ObjectStore;
+import io.flinklance.internal.store.Overlap;
 import io.flinklance.internal.store.RandomAccessObject;
 import io.flinklance.internal.table.manifest.Cacheable;
 import io.flinklance.internal.table.manifest.DataFile;
@@ -16,12 +18,15 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
 import org.roaringbitmap.RoaringBitmap;
 
 /** Reads one table's group manifests through the cache: a small one whole, and a large one block by block. */
@@ -127,11 +132,34 @@ public final class GroupManifests implements AutoCloseable {
         return segmentsOf(group).stream().map(GroupSegment::path).toList();
     }
 
-    /** Adds the ids of the fragments that have entries in the segment itself. */
-    void addFragmentIds(GroupSegment segment, RoaringBitmap ids) {
-        GroupManifest manifest = load(segment.path(), segment.sizeBytes());
-        for (EntryBlock block : manifest.blocks()) {
-            Arrays.stream(load(segment.path(), manifest, block).fragmentIds()).forEach(id -> ids.add((int) id));
+    /** On a remote store, loads the current manifests of these groups side by side, for the reads that follow. */
+    public void prefetch(Collection<GroupRef> groups) {
+        if (overlap().isParallel()) {
+            overlap()
+                    .prefetch(
+                            groups.stream()
+                                    .filter(group ->
+                                            !group.path().isEmpty() && !cache.has(store.describe(group.path())))
+                                    .toList(),
+                            this::load);
+        }
+    }
+
+    Overlap overlap() {
+        return store.overlap();
+    }
+
+    /** Adds the ids of the fragments that have entries in the segments themselves. */
+    void addFragmentIds(Collection<GroupSegment> segments, RoaringBitmap ids) {
+        List<Supplier<long[]>> blocks = new ArrayList<>();
+        overlap()
+                .map(segments, segment -> Map.entry(segment.path(), load(segment.path(), segment.sizeBytes())))
+                .forEach(loaded -> loaded.getValue()
+                        .blocks()
+                        .forEach(block -> blocks.add(() ->
+                                load(loaded.getKey(), loaded.getValue(), block).fragmentIds())));
+        try (Ahead<long[]> found = overlap().ahead(blocks.iterator(), Supplier::get)) {
+            found.forEachRemaining(some -> Arrays.stream(some).forEach(id -> ids.add((int) id)));
         }
     }
 

@@ -123,7 +123,7 @@ public final class GroupWriter {
 
     private RoaringBitmap fragmentIds(GroupSegment segment) {
         RoaringBitmap ids = new RoaringBitmap();
-        manifests.addFragmentIds(segment, ids);
+        manifests.addFragmentIds(List.of(segment), ids);
         return ids;
     }
 

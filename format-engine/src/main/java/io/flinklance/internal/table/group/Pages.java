@@ -7,6 +7,7 @@ import io.flinklance.internal.table.manifest.Cacheable;
 import io.flinklance.internal.table.manifest.FrameCodec;
 import io.flinklance.internal.table.manifest.PageSource;
 import java.io.IOException;
+import java.util.List;
 
 /** Reads one table's pages through the group cache. */
 public final class Pages implements PageSource {
@@ -31,6 +32,18 @@ public final class Pages implements PageSource {
                         "Cannot read " + store.describe(key) + ": " + e.getMessage() + ".", e);
             }
         });
+    }
+
+    @Override
+    public boolean loadsAhead() {
+        return store.overlap().isParallel();
+    }
+
+    @Override
+    public <T extends Cacheable> void prefetch(List<String> keys, Class<T> type, MessageDecoder<T> decoder) {
+        List<String> absent =
+                keys.stream().filter(key -> !cache.has(store.describe(key))).toList();
+        store.overlap().prefetch(absent, key -> read(key, type, decoder));
     }
 
     @Override

@@ -13,11 +13,18 @@ import org.jspecify.annotations.Nullable;
  * each block once even if the cache is too small for it.
  */
 final class SegmentReader {
+    private static final int BLOCKS_AHEAD = 4;
+
     private final GroupManifests manifests;
     private final GroupSegment segment;
     private @Nullable GroupManifest manifest;
     private @Nullable EntryBlock block;
     private @Nullable FileTable entries;
+
+    /** The blocks for the ids within these bounds have been asked for ahead. */
+    private long fetchedFrom;
+
+    private long fetchedTo = -1;
 
     SegmentReader(GroupManifests manifests, GroupSegment segment, @Nullable GroupManifest loaded) {
         this.manifest = loaded;
@@ -32,9 +39,34 @@ final class SegmentReader {
         return manifest;
     }
 
+    /** Whether a look-up needs a block that has not been asked for ahead. */
+    boolean lacks(long fragmentId) {
+        return covers(fragmentId) && (fragmentId < fetchedFrom || fragmentId > fetchedTo);
+    }
+
+    boolean covers(long fragmentId) {
+        return fragmentId >= segment.minFragmentId() && fragmentId <= segment.maxFragmentId();
+    }
+
+    /** Loads the block of a fragment into the cache, and the next few too once a pass has gone by rising id. */
+    void prefetch(long fragmentId) {
+        int count = fetchedTo >= 0 && fragmentId >= fetchedFrom ? BLOCKS_AHEAD : 1;
+        fetchedFrom = fragmentId;
+        fetchedTo = segment.maxFragmentId();
+        GroupManifest loaded = manifest();
+        List<EntryBlock> blocks = loaded.blocks().stream()
+                .filter(each -> each.lastId() >= fragmentId)
+                .limit(count)
+                .toList();
+        if (!blocks.isEmpty()) {
+            fetchedTo = blocks.get(blocks.size() - 1).lastId();
+            manifests.overlap().forEach(blocks, each -> manifests.load(segment.path(), loaded, each));
+        }
+    }
+
     List<DataFile> filesOf(long fragmentId) {
-        boolean inRange = fragmentId >= segment.minFragmentId() && fragmentId <= segment.maxFragmentId();
-        EntryBlock wanted = inRange ? manifest().blockOf(fragmentId) : null;
+
+        EntryBlock wanted = covers(fragmentId) ? manifest().blockOf(fragmentId) : null;
         if (wanted == null) {
             return List.of();
         }

@@ -50,7 +50,8 @@ public record FollowedNames(
                 .toList();
         Function<ManifestLocation, Instant> timeOf =
                 at -> table.history().tryLoad(at).map(Manifest::timestamp).orElse(Instant.EPOCH);
-        List<ManifestLocation> earlier = new TimeSearch(versions, timeOf).within(null, time.plusNanos(1));
+        List<ManifestLocation> earlier =
+                new TimeSearch(table.history(), versions, timeOf).within(null, time.plusNanos(1));
         if (earlier.isEmpty()) {
             return NO_TABLE;
         }

@@ -36,6 +36,10 @@ final class FormerNames {
     }
 
     Map<FieldName, Fate> follow() {
+        if (mayGain) {
+            table.history()
+                    .prefetchSchemas(startVersion + 1, Math.min(newest.version(), startVersion + VERSIONS_TO_LAND + 1));
+        }
         new SchemaTransition(
                         table, new VersionSchema(startVersion, start.schema(), null), VersionSchema.of(newest), newest)
                 .forEachPart(

@@ -3,6 +3,7 @@ package io.flinklance.internal.table.lineage;
 import io.flinklance.internal.store.Ahead;
 import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.log.Bisection;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.Transaction;
@@ -30,6 +31,9 @@ public final class RowTracker {
 
     /** A manifest may be large, so few are held at once. */
     private static final int VERSIONS_AHEAD = 8;
+
+    /** A manifest takes about this much for each fragment that it lists. */
+    private static final long BYTES_PER_FRAGMENT = 256;
 
     /** A fragment that one of these removed has lost its last row. An upsert that adds a column is a Merge. */
     private static final Set<TransactionKind> DELETING =
@@ -224,15 +228,18 @@ public final class RowTracker {
 
     /** Expiry removes the oldest versions first, so a missing one counts as early. */
     private Manifest firstVersionWithout(FragmentMark mark, Manifest target) {
-        long with = mark.version();
+        long low = mark.version() + 1;
         Manifest without = target;
-        while (without.version() - with > 1) {
-            long middle = (with + without.version()) >>> 1;
-            Manifest manifest = load(middle);
-            if (manifest == null || isEarly(mark, manifest)) {
-                with = middle;
-            } else {
-                without = manifest;
+        long manifestBytes = BYTES_PER_FRAGMENT * target.fragments().listed().size();
+        try (Bisection<Optional<Manifest>> probes = table.history()
+                .bisection(manifestBytes, version -> table.history().tryLoad(version))) {
+            while (low < without.version()) {
+                Manifest manifest = probes.probeMiddle(low, without.version()).orElse(null);
+                if (manifest == null || isEarly(mark, manifest)) {
+                    low = Bisection.middle(low, without.version()) + 1;
+                } else {
+                    without = manifest;
+                }
             }
         }
         return without;

@@ -43,6 +43,9 @@ public final class WrittenFields {
         if (version < newest.version() && !(allThere && newest.hasStableIdsSince(version))) {
             SeenSchemas seen = table.history().schemas();
             VersionSchema start = new VersionSchema(version, seen.of(version).orElse(fields.written), null);
+            if (!fields.ids.isEmpty()) {
+                table.history().prefetchSchemas(version + 1, newest.version());
+            }
             // Equal schemas prove nothing here, since a column may have been dropped and added again with its old id.
             new SchemaTransition(table, start, VersionSchema.of(newest), newest)
                     .forEachPart(

@@ -21,7 +21,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.LongFunction;
+import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** Loads a table's manifests and transactions, keeping the last few. It is safe from several threads. */
@@ -30,6 +33,9 @@ public final class History {
     private static final int KEPT_MANIFESTS = 3;
 
     private static final int KEPT_TIMES = 256;
+
+    /** Fewer manifests than this are loaded as fast one by one as after a listing of their sizes. */
+    private static final int WORTH_A_LISTING = 4;
 
     /** The manifests that are loaded ahead of one consumer have at most this size in the store. */
     public static final long AHEAD_BYTES = 8 << 20;
@@ -133,6 +139,38 @@ public final class History {
                 .iterator();
     }
 
+    /** Searches with probes that each load a manifest of about this size, which is negative if it is not known. */
+    public <T> Bisection<T> bisection(long manifestBytes, LongFunction<T> probe) {
+        boolean fit = manifestBytes >= 0 && manifestBytes <= AHEAD_BYTES / Bisection.MAX_PROBES;
+        return new Bisection<>(fit ? store.overlap() : Overlap.NONE, probe);
+    }
+
+    /** On a remote store, adds the versions in this range to {@link #schemas} side by side, for a walk that needs them all. */
+    public void prefetchSchemas(long fromInclusive, long toExclusive) {
+        LongPredicate isUnseen = version -> schemas.of(version).isEmpty();
+        if (!store.overlap().isParallel()
+                || LongStream.range(fromInclusive, toExclusive)
+                                .filter(isUnseen)
+                                .limit(WORTH_A_LISTING)
+                                .count()
+                        < WORTH_A_LISTING) {
+            return;
+        }
+        List<ManifestLocation> unseen = log.rising(fromInclusive, toExclusive, Integer.MAX_VALUE).stream()
+                .filter(at -> isUnseen.test(at.version()))
+                .toList();
+        long readIn = generation();
+        try (Ahead<Optional<Manifest>> manifests = ahead(unseen, this::peek)) {
+            manifests.forEachRemaining(found -> found.ifPresent(manifest -> noteSchema(manifest, readIn)));
+        }
+    }
+
+    private synchronized void noteSchema(Manifest manifest, long since) {
+        if (since == generation) {
+            schemas.note(manifest.version(), manifest.schema());
+        }
+    }
+
     private ManifestLocation withSize(ManifestLocation location) {
         return location.size() >= 0 ? location : log.find(location.version()).orElse(location);
     }
@@ -178,7 +216,7 @@ public final class History {
         List<ManifestLocation> versions = log.all();
         while (!versions.isEmpty()) {
             try {
-                return new TimeSearch(versions, at -> load(at).timestamp()).within(fromInclusive, toExclusive);
+                return new TimeSearch(this, versions, at -> load(at).timestamp()).within(fromInclusive, toExclusive);
             } catch (VersionNotFoundException expiredDuringSearch) {
                 List<ManifestLocation> left = log.all();
                 if (left.equals(versions)) {

@@ -1,5 +1,6 @@
 package io.flinklance.internal.table.log;
 
+import io.flinklance.internal.store.Ahead;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -11,12 +12,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Selects versions by commit time with a binary search, or by a scan once it sees disorder. */
 public final class TimeSearch {
+    private final History history;
     private final List<ManifestLocation> versions;
     private final Function<ManifestLocation, Instant> timeOf;
     private final NavigableMap<Integer, Instant> seen = new TreeMap<>();
     private boolean disordered;
 
-    public TimeSearch(List<ManifestLocation> rising, Function<ManifestLocation, Instant> timeOf) {
+    /** @param timeOf is called from several threads */
+    public TimeSearch(History history, List<ManifestLocation> rising, Function<ManifestLocation, Instant> timeOf) {
+        this.history = history;
         this.versions = rising;
         this.timeOf = timeOf;
     }
@@ -28,10 +32,18 @@ public final class TimeSearch {
         if (!disordered) {
             return versions.subList(start, end);
         }
-        return IntStream.range(0, versions.size())
-                .filter(i -> fromInclusive == null || !time(i).isBefore(fromInclusive))
-                .filter(i -> toExclusive == null || time(i).isBefore(toExclusive))
-                .mapToObj(versions::get)
+        List<Integer> unseen = IntStream.range(0, versions.size())
+                .filter(i -> !seen.containsKey(i))
+                .boxed()
+                .toList();
+        try (Ahead<Instant> times =
+                history.ahead(unseen.stream().map(versions::get).toList(), timeOf)) {
+            unseen.forEach(i -> seen.put(i, times.next()));
+        }
+        return seen.entrySet().stream()
+                .filter(time -> fromInclusive == null || !time.getValue().isBefore(fromInclusive))
+                .filter(time -> toExclusive == null || time.getValue().isBefore(toExclusive))
+                .map(time -> versions.get(time.getKey()))
                 .toList();
     }
 
@@ -46,27 +58,31 @@ public final class TimeSearch {
                 break;
             }
         }
-        while (low < high && !disordered) {
-            int middle = (low + high) >>> 1;
-            if (time(middle).isBefore(bound)) {
-                low = middle + 1;
-            } else {
-                high = middle;
+        long largest = versions.subList(low, high).stream()
+                .mapToLong(ManifestLocation::size)
+                .max()
+                .orElse(0);
+        try (Bisection<Instant> probes =
+                history.bisection(largest, position -> timeOf.apply(versions.get((int) position)))) {
+            while (low < high && !disordered) {
+                int middle = (int) Bisection.middle(low, high);
+                Instant time = probes.probeMiddle(low, high);
+                note(middle, time);
+                if (time.isBefore(bound)) {
+                    low = middle + 1;
+                } else {
+                    high = middle;
+                }
             }
         }
         return low;
     }
 
-    private Instant time(int position) {
-        Instant time = seen.get(position);
-        if (time == null) {
-            time = timeOf.apply(versions.get(position));
-            Map.Entry<Integer, Instant> before = seen.lowerEntry(position);
-            Map.Entry<Integer, Instant> after = seen.higherEntry(position);
-            disordered |= (before != null && before.getValue().isAfter(time))
-                    || (after != null && after.getValue().isBefore(time));
-            seen.put(position, time);
-        }
-        return time;
+    private void note(int position, Instant time) {
+        Map.Entry<Integer, Instant> before = seen.lowerEntry(position);
+        Map.Entry<Integer, Instant> after = seen.higherEntry(position);
+        disordered |= (before != null && before.getValue().isAfter(time))
+                || (after != null && after.getValue().isBefore(time));
+        seen.put(position, time);
     }
 }

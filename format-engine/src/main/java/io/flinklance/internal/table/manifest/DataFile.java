@@ -43,6 +43,10 @@ public record DataFile(
         return DIRECTORY + "/" + path;
     }
 
+    public DataFile withSize(long bytes) {
+        return new DataFile(path, layout, bytes, baseId, overlay);
+    }
+
     public DataFile withLayout(FileLayout newLayout) {
         return new DataFile(path, newLayout, sizeBytes, baseId, overlay);
     }

@@ -9,6 +9,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.function.IntToLongFunction;
+import java.util.function.LongFunction;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -125,7 +126,29 @@ public final class FragmentSet implements Iterable<Fragment> {
     public Stream<Fragment> withIds(RoaringBitmap ids) {
         return pages.isEmpty()
                 ? listed().stream().filter(fragment -> ids.contains((int) fragment.id()))
-                : ids.stream().mapToObj(id -> find(Integer.toUnsignedLong(id))).filter(Objects::nonNull);
+                : ids.stream()
+                        .mapToLong(Integer::toUnsignedLong)
+                        .mapToObj(finder(ids))
+                        .filter(Objects::nonNull);
+    }
+
+    /** Works as {@link #find} does, for a caller who asks for these ids in rising order. Their pages are loaded side by side. */
+    public LongFunction<@Nullable Fragment> finder(RoaringBitmap ids) {
+        if (!pages.loadsAhead()) {
+            return this::find;
+        }
+        RoaringBitmap paged = RoaringBitmap.andNot(ids, hidden);
+        return new LongFunction<@Nullable Fragment>() {
+            private long loadedTo;
+
+            @Override
+            public @Nullable Fragment apply(long id) {
+                if (id >= loadedTo) {
+                    loadedTo = pages.prefetch(paged, id);
+                }
+                return find(id);
+            }
+        };
     }
 
     /** Loads only the pages that have gaps in their ids. */
@@ -286,10 +309,12 @@ public final class FragmentSet implements Iterable<Fragment> {
     /** Works as the other {@code diff} does, for just these ids. Neither set may repeat an id. */
     public void diff(
             FragmentSet newer, RoaringBitmap ids, BiPredicate<Fragment, Fragment> isSame, DiffListener listener) {
+        LongFunction<@Nullable Fragment> inOlder = finder(ids);
+        LongFunction<@Nullable Fragment> inNewer = newer.finder(ids);
         for (IntIterator each = ids.getIntIterator(); each.hasNext(); ) {
             long id = Integer.toUnsignedLong(each.next());
-            Fragment before = find(id);
-            Fragment after = newer.find(id);
+            Fragment before = inOlder.apply(id);
+            Fragment after = inNewer.apply(id);
             if (before != null && after != null && isSame.test(before, after)) {
                 listener.kept(positionOf(id), before, newer.positionOf(id), after);
                 continue;

@@ -1,7 +1,9 @@
 package io.flinklance.internal.table.manifest;
 
+import io.flinklance.internal.store.Overlap;
 import java.io.IOException;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.HashSet;
@@ -10,6 +12,7 @@ import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +24,9 @@ import org.roaringbitmap.RoaringBitmap;
  */
 final class PageTree {
     static final PageTree EMPTY = new PageTree(List.of(), 0, null);
+
+    /** A pass loads this many times as many pages ahead as the time before, so that a short one wastes few. */
+    private static final int AHEAD_GROWTH = 4;
 
     private final List<PageRef> top;
     /** This version updated every row, as an added column does. It overrides the pages that were written before it. */
@@ -112,16 +118,23 @@ final class PageTree {
         return count;
     }
 
-    /** Gives the fragments from an id on, and holds one page of each level at a time. */
+    /** Gives the fragments from an id on, and holds one page of each level at a time. The next ones wait in the cache. */
     Iterator<Fragment> from(long firstId) {
         Deque<PageRef> ahead = new ArrayDeque<>(top);
         return new Iterator<>() {
             private Iterator<Fragment> leaf = Collections.emptyIterator();
+            private int leavesLoaded;
+            private int leavesToLoad = 1;
 
             @Override
             public boolean hasNext() {
                 while (!leaf.hasNext() && !ahead.isEmpty()) {
                     PageRef ref = ahead.element();
+                    if (ref.level() == 0 && ref.lastId() >= firstId && --leavesLoaded <= 0 && loadsAhead()) {
+                        prefetch(ahead.stream().limit(leavesToLoad).toList());
+                        leavesLoaded = leavesToLoad;
+                        leavesToLoad = Math.min(Overlap.WIDTH, AHEAD_GROWTH * leavesToLoad);
+                    }
                     FragmentPage page = ref.lastId() < firstId ? null : load(ref);
                     ahead.remove();
                     if (page != null) {
@@ -150,11 +163,52 @@ final class PageTree {
     }
 
     private void visit(List<PageRef> refs, Predicate<String> visitor) {
+        List<PageRef> entered = new ArrayList<>();
         for (PageRef ref : refs) {
             if (visitor.test(ref.path()) && ref.level() > 0) {
-                visit(load(ref).children(), visitor);
+                entered.add(ref);
             }
         }
+        forEachPage(entered, page -> visit(page.children(), visitor));
+    }
+
+    private void forEachPage(List<PageRef> refs, Consumer<FragmentPage> action) {
+        for (int i = 0; i < refs.size(); i++) {
+            if (i % Overlap.WIDTH == 0 && loadsAhead()) {
+                prefetch(refs.subList(i, Math.min(refs.size(), i + Overlap.WIDTH)));
+            }
+            action.accept(load(refs.get(i)));
+        }
+    }
+
+    /** Loads the first few pages that hold some of these ids from an id on. Returns the id at which to call this again. */
+    long prefetch(RoaringBitmap ids, long firstId) {
+        long end = Long.MAX_VALUE;
+        for (List<PageRef> refs = top; !refs.isEmpty(); ) {
+            List<PageRef> wanted = refs.stream()
+                    .filter(ref -> ref.lastId() >= firstId
+                            && ids.intersects(Math.max(firstId, ref.firstId()), ref.lastId() + 1))
+                    .toList();
+            if (wanted.size() > Overlap.WIDTH) {
+                end = Math.min(end, wanted.get(Overlap.WIDTH).firstId());
+                wanted = wanted.subList(0, Overlap.WIDTH);
+            }
+            prefetch(wanted);
+            refs = wanted.stream()
+                    .filter(ref -> ref.level() > 0)
+                    .flatMap(ref -> load(ref).children().stream())
+                    .toList();
+        }
+        return end;
+    }
+
+    boolean loadsAhead() {
+        return reader != null && reader.loadsAhead();
+    }
+
+    private void prefetch(List<PageRef> refs) {
+        Objects.requireNonNull(reader)
+                .prefetch(refs.stream().map(PageRef::path).toList(), FragmentPage.class, FragmentPageCodec::decodePage);
     }
 
     /** Adds the ids of the fragments that are not in a page which both trees have. */
@@ -178,16 +232,19 @@ final class PageTree {
     }
 
     private void descend(Set<PageRef> refs, int level, RoaringBitmap ids) {
+        List<PageRef> needed = new ArrayList<>();
         for (PageRef ref : refs.stream().filter(each -> each.level() == level).toList()) {
             refs.remove(ref);
             if (level == 0 && ref.isDense()) {
                 ids.add(ref.firstId(), ref.lastId() + 1);
             } else {
-                FragmentPage page = load(ref);
-                refs.addAll(page.children());
-                page.fragments().forEach(fragment -> ids.add((int) fragment.id()));
+                needed.add(ref);
             }
         }
+        forEachPage(needed, page -> {
+            refs.addAll(page.children());
+            page.fragments().forEach(fragment -> ids.add((int) fragment.id()));
+        });
     }
 
     /** A page must be what its reference says. Levels therefore fall, which rules out a cycle. */

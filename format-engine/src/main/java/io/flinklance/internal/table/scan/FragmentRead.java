@@ -90,7 +90,8 @@ public record FragmentRead(ScanTask task, long rows, Supplier<Consumer<FragmentR
                 + task.files().stream().mapToLong(FragmentRead::firstRequest).sum();
     }
 
-    private long earlyBytes() {
+    /** Returns how much to give {@link FragmentReader#prefetch}. */
+    public long earlyBytes() {
         long beyondFirstRequests = task.files().stream()
                 .mapToLong(file -> file.sizeBytes() > 0 ? file.sizeBytes() - firstRequest(file) : 0)
                 .sum();

@@ -204,6 +204,8 @@ public final class FragmentReader implements AutoCloseable {
 
     /** Selects at least one offset. If the offsets are sparse, only the rows around them are fetched. */
     public FragmentReader selectRows(RoaringBitmap offsets) {
+        // The reader may have been through these rows already, and has let their bytes go.
+        expectedTo = expectedFrom;
         selected = offsets;
         endsBatchesAtGaps = true;
         position = offsets.first();

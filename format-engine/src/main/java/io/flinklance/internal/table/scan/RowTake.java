@@ -4,19 +4,23 @@ import io.flinklance.UnsupportedFeatureException;
 import io.flinklance.internal.arrow.VectorCopy;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.store.Ahead;
 import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.LongFunction;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -24,6 +28,8 @@ import org.roaringbitmap.RoaringBitmap;
  * read once, in address order, and no other fragment or column group is opened.
  */
 public final class RowTake {
+    private record ChosenRows(Fragment fragment, RoaringBitmap offsets) {}
+
     private RowTake() {}
 
     /**
@@ -49,40 +55,24 @@ public final class RowTake {
                             + " cannot be read by address, since a faulty writer gave two fragments one id. Copy the rows to a new table.");
         }
         long[] distinct = Arrays.stream(addresses).sorted().distinct().toArray();
-        List<Fragment> fragments = new ArrayList<>();
-        List<RoaringBitmap> offsets = new ArrayList<>();
-        for (int at = 0; at < distinct.length; ) {
-            Fragment fragment = version.fragment(distinct[at] >>> 32);
-            if (fragment == null) {
-                throw noRow(
-                        table, version, distinct[at], "it has no such fragment, which a compaction may have rewritten");
-            }
-            RoaringBitmap deleted = Deletions.read(table, version.basePaths(), fragment);
-            RoaringBitmap chosen = new RoaringBitmap();
-            for (; at < distinct.length && distinct[at] >>> 32 == fragment.id(); at++) {
-                int offset = (int) distinct[at];
-                if (Integer.toUnsignedLong(offset) >= fragment.physicalRows()) {
-                    throw noRow(table, version, distinct[at], "the fragment has " + fragment.physicalRows() + " rows");
-                }
-                if (deleted.contains(offset)) {
-                    throw noRow(table, version, distinct[at], "the row is deleted");
-                }
-                chosen.add(offset);
-            }
-            fragments.add(fragment);
-            offsets.add(chosen);
-        }
-        Iterator<ScanTask> tasks =
-                ScanSpec.of(version, columns).withFragments(fragments).tasks(table);
+        List<ChosenRows> chosen = choose(table, version, distinct);
+        Iterator<ScanTask> tasks = ScanSpec.of(version, columns)
+                .withFragments(chosen.stream().map(ChosenRows::fragment).toList())
+                .tasks(table);
+        Iterator<FragmentRead> reads = chosen.stream()
+                .map(rows -> FragmentRead.of(
+                        tasks.next(), rows.offsets().getLongCardinality(), reader -> reader.selectRows(rows.offsets())))
+                .iterator();
+
         Schema schema = new Schema(
                 columns.fields().stream().map(LanceField::toPlainArrow).toList());
-        try (VectorSchemaRoot sorted = VectorSchemaRoot.create(schema, allocator)) {
+        try (VectorSchemaRoot sorted = VectorSchemaRoot.create(schema, allocator);
+                Ahead<FragmentReader> readers = FragmentRead.ahead(table, reads, allocator)) {
             sorted.getFieldVectors().forEach(vector -> vector.setInitialCapacity(distinct.length));
             sorted.allocateNew();
             int count = 0;
-            for (RoaringBitmap chosen : offsets) {
-                try (FragmentReader reader = new FragmentReader(table, tasks.next(), allocator)) {
-                    reader.selectRows(chosen);
+            while (readers.hasNext()) {
+                try (FragmentReader reader = readers.next()) {
                     for (FragmentBatch batch = reader.next(); batch != null; batch = reader.next()) {
                         count += append(batch, sorted, count);
                     }
@@ -94,6 +84,49 @@ public final class RowTake {
                     .toArray();
             return VectorCopy.take(sorted, order, allocator);
         }
+    }
+
+    /** Groups rising addresses by fragment, and checks that each names a live row. */
+    private static List<ChosenRows> choose(TableContext table, Manifest version, long[] addresses) {
+        Map<Long, RoaringBitmap> byFragment = new LinkedHashMap<>();
+        RoaringBitmap ids = new RoaringBitmap();
+        for (long address : addresses) {
+            byFragment
+                    .computeIfAbsent(address >>> 32, id -> new RoaringBitmap())
+                    .add((int) address);
+            ids.add((int) (address >>> 32));
+        }
+        LongFunction<@Nullable Fragment> finder = version.fragments().finder(ids);
+        Iterable<ChosenRows> found = () -> byFragment.entrySet().stream()
+                .map(rows -> {
+                    Fragment fragment = finder.apply(rows.getKey());
+                    if (fragment == null) {
+                        throw noRow(
+                                table,
+                                version,
+                                rows.getKey() << 32
+                                        | Integer.toUnsignedLong(rows.getValue().first()),
+                                "it has no such fragment, which a compaction may have rewritten");
+                    }
+                    return new ChosenRows(fragment, rows.getValue());
+                })
+                .iterator();
+        return table.store().overlap().map(found, rows -> requireLive(table, version, rows));
+    }
+
+    private static ChosenRows requireLive(TableContext table, Manifest version, ChosenRows rows) {
+        Fragment fragment = rows.fragment();
+        RoaringBitmap deleted = Deletions.read(table, version.basePaths(), fragment);
+        for (int offset : rows.offsets()) {
+            long address = fragment.rowAddress(Integer.toUnsignedLong(offset));
+            if (Integer.toUnsignedLong(offset) >= fragment.physicalRows()) {
+                throw noRow(table, version, address, "the fragment has " + fragment.physicalRows() + " rows");
+            }
+            if (deleted.contains(offset)) {
+                throw noRow(table, version, address, "the row is deleted");
+            }
+        }
+        return rows;
     }
 
     /** Closes the batch, and returns the number of its selected rows. */

@@ -109,6 +109,34 @@ class FetchTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"2.0", "2.2"})
+    void largePagesOfAllColumnsAreFetchedAheadOfTheDecoder(String version) {
+        write(version, 100_000, "int64", "string", "fixed_size_list:float:64");
+        ReadSizes smallRequests = new ReadSizes(4096, 0, 64 << 10, 256 << 10, true);
+        read(smallRequests, schema.fields(), 0, 100_000, 3000);
+        assertThat(reads()).isGreaterThan(100);
+        assertThat(store.roundTrips()).as("the end, the metadata and the pages").isLessThanOrEqualTo(3);
+
+        read(smallRequests, schema.fields(), 30_000, 40_000, 3000);
+        assertThat(store.bytesRead("")).isLessThan(written.sizeBytes() * 45 / 100);
+        assertThat(store.roundTrips()).isLessThanOrEqualTo(3);
+    }
+
+    @Test
+    void noMoreIsFetchedEarlyThanTheLimitAllows() {
+        write("2.2", 50_000, "fixed_size_list:float:64");
+        store.reset();
+        ReadSizes smallRequests = new ReadSizes(4096, 0, 1024, 100_000, true);
+        try (DataFileReader file = DataFileReader.open(
+                        store, KEY, written.sizeBytes(), smallRequests, new BatchMemory(allocator));
+                ColumnReader column = file.column(schema.fields().get(0), id -> 0)) {
+            column.expect(0, 50_000);
+            file.prefetch(1_000_000);
+        }
+        assertThat(store.bytesRead("")).isLessThanOrEqualTo(1_000_000 + 4096);
+    }
+
     @Test
     void aRequestThatFailsInTheBackgroundFailsTheReadThatNeedsIt() {
         write("2.2", 100_000, "int64");

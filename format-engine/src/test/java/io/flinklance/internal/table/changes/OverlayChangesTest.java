@@ -345,7 +345,8 @@ class OverlayChangesTest {
         try (BufferAllocator allocator = Allocators.create();
                 ChangeBatches batches = new ChangeTaskReader(
                                 OpenTables.over(table.context()), request, RowPredicate.ALWAYS, allocator, 100)
-                        .open(task)) {
+                        .ahead(List.of(task).iterator())
+                        .next()) {
             for (ChangeBatch next = batches.next(); next != null; next = batches.next()) {
                 try (ChangeBatch batch = next) {
                     Arrays.stream(batch.rows()).forEach(row -> rows.add(ofRow.apply(batch, row)));
