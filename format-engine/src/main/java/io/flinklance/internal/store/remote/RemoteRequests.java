@@ -47,7 +47,12 @@ final class RemoteRequests implements AutoCloseable {
     }
 
     Bucket bucket() {
-        return client.get().bucket(location.bucket());
+        try {
+            return client.get().bucket(location.bucket());
+        } catch (RequestFailure failure) {
+            throw new StorageException(
+                    "Cannot use " + location.uri() + ": " + failure.getMessage(), failure.getCause());
+        }
     }
 
     BucketTraits traits() {

@@ -219,7 +219,7 @@ final class RemoteWriter implements ObjectWriter {
         boolean interrupted = Thread.interrupted();
         try {
             unfinished.abort();
-        } catch (RequestFailure e) {
+        } catch (RuntimeException e) {
             LOG.warn("Parts of {} remain until a lifecycle rule of the bucket removes them", requests.describe(key), e);
         } finally {
             if (interrupted) {

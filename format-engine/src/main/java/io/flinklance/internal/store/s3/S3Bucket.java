@@ -157,8 +157,12 @@ final class S3Bucket implements Bucket {
 
             @Override
             public void abort() {
-                send(() -> client.abortMultipartUpload(
-                        request -> request.bucket(bucket).key(name).uploadId(id)));
+                // This often follows a cancellation, which must not wait long for a server that has stalled.
+                send(() -> client.abortMultipartUpload(request -> request.bucket(bucket)
+                        .key(name)
+                        .uploadId(id)
+                        .overrideConfiguration(override ->
+                                override.apiCallTimeout(settings.limits().connectTimeout()))));
             }
         };
     }
@@ -192,9 +196,13 @@ final class S3Bucket implements Bucket {
         return true;
     }
 
-    /** These are the buckets of S3 Express One Zone and their access points. */
     @Override
     public boolean isKnownUnordered() {
+        return isExpress();
+    }
+
+    /** These are the buckets of S3 Express One Zone and their access points. */
+    private boolean isExpress() {
         return bucket.endsWith("--x-s3") || bucket.endsWith("--xa-s3");
     }
 
@@ -241,8 +249,11 @@ final class S3Bucket implements Bucket {
                 .ssekmsKeyId(settings.kmsKeyId());
     }
 
-    /** A bucket with Object Lock demands a checksum, and this is the one that every server knows. */
-    private static String md5(byte[] data, int length) {
+    /** A bucket with Object Lock demands a checksum. Every server knows this one but S3 Express, which has no such lock. */
+    private @Nullable String md5(byte[] data, int length) {
+        if (isExpress()) {
+            return null;
+        }
         try {
             return Md5Utils.md5AsBase64(new ByteArrayInputStream(data, 0, length));
         } catch (IOException e) {

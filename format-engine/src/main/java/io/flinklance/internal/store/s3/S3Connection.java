@@ -2,6 +2,8 @@ package io.flinklance.internal.store.s3;
 
 import io.flinklance.internal.store.remote.Bucket;
 import io.flinklance.internal.store.remote.RemoteClient;
+import io.flinklance.internal.store.remote.RequestFailure;
+import io.flinklance.internal.store.remote.RequestFailure.Reason;
 import software.amazon.awssdk.http.SdkHttpClient;
 import software.amazon.awssdk.services.s3.S3Client;
 
@@ -18,7 +20,7 @@ final class S3Connection implements RemoteClient {
             this.client = settings.newClient(http);
         } catch (RuntimeException e) {
             http.close();
-            throw e;
+            throw new RequestFailure(Reason.REFUSED, "the S3 client cannot start: " + e.getMessage(), e);
         }
     }
 

@@ -63,7 +63,10 @@ class SharedClientTest extends RemoteFixture {
         assertThat(last.get("a")).isEqualTo(BYTE);
         assertThat(started).isNotEmpty().allMatch(Thread::isAlive);
 
+        // A cancelled task closes its tables while it is interrupted.
+        Thread.currentThread().interrupt();
         last.close();
+        assertThat(Thread.interrupted()).isTrue();
 
         for (Thread thread : started) {
             thread.join();

@@ -62,18 +62,31 @@ class S3ClientTest {
         }
     }
 
-    @ParameterizedTest
-    @ValueSource(strings = {"PUT", "PART"})
-    void anUploadThatNobodyReadsEndsWithAnInterrupt(String kind) throws Exception {
+    @Test
+    void anUploadThatNobodyReadsEndsWithAnInterrupt() throws Exception {
+        interruptStalled("PUT");
+    }
+
+    @Test
+    @FullSuite
+    void partsThatNobodyReadsEndWithAnInterruptThoughTheAbortStallsToo() throws Exception {
+        interruptStalled("PART");
+    }
+
+    private void interruptStalled(String kind) throws Exception {
         CountDownLatch stalled = new CountDownLatch(kind.equals("PART") ? 2 : 1);
         server.behave(call -> {
+            if (call.is("ABORT")) {
+                call.serve();
+                return call.stall();
+            }
             if (!call.is(kind)) {
                 return call.serve();
             }
             stalled.countDown();
             return call.stall();
         });
-        try (ObjectStore patient = server.open("timeout", "1000s")) {
+        try (ObjectStore patient = server.open("timeout", "1000s", "connect_timeout", "2s")) {
             FutureTask<Boolean> upload = new FutureTask<>(() -> {
                 assertThatThrownBy(() -> upload(patient, kind)).hasMessageContaining("interrupted");
                 return Thread.interrupted();
@@ -221,6 +234,27 @@ class S3ClientTest {
         upload(store, "PART");
 
         assertThat(store.sizeOf("k", 0)).isEqualTo(LARGE);
+    }
+
+    @Test
+    void aWrongClockIsMadeUpFor() {
+        server.behave(call -> call.headers.get("x-amz-date").startsWith("2001")
+                ? call.serve()
+                : Reply.error(403, "RequestTimeTooSkewed").with("Date", "Fri, 01 Jun 2001 00:00:00 GMT"));
+
+        assertThat(store.find("k")).isEmpty();
+        assertThat(server.take()).containsExactly("GET", "GET");
+    }
+
+    @Test
+    void aWriterThatOutlivesItsStoreFailsAndCanBeClosed() {
+        try (ObjectWriter writer = store.create("k")) {
+            server.behave(call -> call.is("PART") ? Reply.error(403, "AccessDenied") : call.serve());
+            writer.write(ByteBuffer.allocate(LARGE));
+            assertThatThrownBy(writer::finish).hasMessageContaining("AccessDenied");
+            store.close();
+        }
+        assertThatThrownBy(() -> store.list("")).hasMessageContaining("closed");
     }
 
     /** The endpoint is a server of its own, so that a request that misses the proxy is seen. */

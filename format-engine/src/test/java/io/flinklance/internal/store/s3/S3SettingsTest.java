@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.LanceException;
+import io.flinklance.internal.store.ObjectStore;
+import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.store.remote.RequestLimits;
 import java.time.Duration;
 import java.util.Map;
@@ -20,6 +22,7 @@ class S3SettingsTest {
         "session_token, 'hunter2\tx', control character",
         "endpoint, http://user:hunter2@127.0.0.1, no credentials",
         "timeout, soon, such as 30s",
+        "client_retry_timeout, long, such as 30s",
         "client_max_retries, -1, from 0 to 99"
     })
     void aBadOptionIsNamedAndItsSecretIsNot(String name, String value, String advice) {
@@ -51,6 +54,15 @@ class S3SettingsTest {
         assertThatThrownBy(() -> S3Location.parse(uri))
                 .hasMessageContaining("s3://bucket/directory")
                 .hasMessageNotContaining("hunter2");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"b--az1--x-s3, false", "point--az1--xa-s3, false", "plain, true"})
+    void anExpressBucketIsNeverTakenToListInOrder(String bucket, boolean ordered) {
+        try (ObjectStore store =
+                ObjectStores.open("s3://" + bucket, Map.of("endpoint", "http://127.0.0.1", "skip_signature", "true"))) {
+            assertThat(store.listsInOrderCheaply()).isEqualTo(ordered);
+        }
     }
 
     @Test
