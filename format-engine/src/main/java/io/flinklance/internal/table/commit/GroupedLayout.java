@@ -185,14 +185,23 @@ final class GroupedLayout {
             FileResolver resolver = table.resolver(origin, moving);
             UnaryOperator<List<DataFile>> others = DataFile.narrowing(
                     id -> moving.fieldById(id).isEmpty() && schema.fieldById(id).isPresent());
+            List<Fragment> withoutFile = new ArrayList<>();
             for (Fragment fragment : fragments.result()) {
                 List<DataFile> files = new ArrayList<>(others.apply(fragment.rootFiles()));
                 files.addAll(resolver.filesOf(fragment));
                 if (files.isEmpty() && plan == null) {
-                    files.add(FragmentWriter.writeNulls(table, origin, fragment.physicalRows()));
+                    withoutFile.add(fragment);
                 }
                 fragments.replace(fragment.withRootFiles(files));
             }
+            Manifest before = origin;
+            table.store()
+                    .overlap()
+                    .map(
+                            withoutFile,
+                            fragment -> fragment.withRootFiles(
+                                    List.of(FragmentWriter.writeNulls(table, before, fragment.physicalRows()))))
+                    .forEach(fragments::replace);
         }
         groups.remove(columnIds::contains);
     }

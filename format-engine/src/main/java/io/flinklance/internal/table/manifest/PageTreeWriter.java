@@ -53,6 +53,9 @@ public final class PageTreeWriter {
         private final RoaringBitmap dropped;
         private final Deque<Fragment> arriving;
 
+        /** The pages that change are loaded ahead up to this id. */
+        private long loadedUpTo;
+
         TreeRewrite(PageTree tree, RoaringBitmap dropped, Deque<Fragment> arriving) {
             this.tree = tree;
             this.dropped = dropped;
@@ -74,7 +77,12 @@ public final class PageTreeWriter {
                     leaves.flush();
                     branches.flush();
                     result.add(ref);
-                } else if (ref.level() > 0) {
+                    continue;
+                }
+                if (ref.firstId() >= loadedUpTo && tree.loadsAhead()) {
+                    loadedUpTo = tree.prefetch(dropped, ref.firstId());
+                }
+                if (ref.level() > 0) {
                     apply(tree.load(ref).children(), nextId).forEach(branches::add);
                 } else {
                     for (Fragment fragment : tree.fragmentsOf(tree.load(ref))) {

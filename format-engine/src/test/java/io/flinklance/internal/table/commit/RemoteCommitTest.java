@@ -11,12 +11,14 @@ import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.store.Overlap;
 import io.flinklance.internal.store.Request;
 import io.flinklance.internal.store.Request.Kind;
+import io.flinklance.internal.store.SubStore;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.group.GroupSpec;
 import io.flinklance.internal.table.log.ManifestNaming;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.GroupRef;
+import io.flinklance.internal.table.manifest.LayoutLimits;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.testing.FailingStore;
 import io.flinklance.testing.FailingStore.When;
@@ -213,6 +215,22 @@ class RemoteCommitTest {
         assertThat(store.requests()).isLessThanOrEqualTo(2L * groups + 10);
         assertThat(store.roundTrips()).isLessThanOrEqualTo(11);
         assertThat(Tables.rows(rival.latest())).isEqualTo(Tables.longs(0, 2, groups + 1));
+    }
+
+    @Test
+    void thePagesThatACommitChangesAreLoadedAndWrittenSideBySide() {
+        Fragment written = create("auto");
+        try (TableHandle paged = Tables.handle(new SubStore(store, ""), new LayoutLimits(2, 256, 48, 64));
+                TableHandle cold = Tables.handle(new SubStore(store, ""), new LayoutLimits(2, 256, 48, 64))) {
+            Tables.commit(paged, draft -> IntStream.range(1, FRAGMENTS).forEach(n -> draft.addFragment(written)));
+            Tables.commit(paged, Draft::fold);
+            store.reset();
+
+            Tables.commit(cold, draft -> draft.delete(inEachFragment(0)));
+        }
+
+        assertThat(store.requests(Kind.GET, "_pages/")).isGreaterThan(100);
+        assertThat(store.roundTrips()).isLessThanOrEqualTo(3 * store.requests() / Overlap.WIDTH);
     }
 
     /** Makes a table of one fragment with four rows, and returns another such fragment that is not in it. */
