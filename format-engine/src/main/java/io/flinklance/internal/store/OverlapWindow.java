@@ -2,16 +2,22 @@ package io.flinklance.internal.store;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** Runs tasks as they are handed over, such as writes, and makes their giver wait once it is full. For one thread. */
 public final class OverlapWindow implements AutoCloseable {
     private final Overlap overlap;
     private final int width;
     private final long maxBytes;
-    private final Deque<StartedTask> started = new ArrayDeque<>();
+    private final Deque<StartedTask<?>> started = new ArrayDeque<>();
     private long startedBytes;
 
-    private record StartedTask(Pending<Boolean> task, long bytes) {}
+    private record StartedTask<T>(Pending<T> task, long bytes, Consumer<? super T> then) {
+        void complete() {
+            then.accept(task.get());
+        }
+    }
 
     public OverlapWindow(Overlap overlap) {
         this(overlap, Overlap.WIDTH);
@@ -43,17 +49,36 @@ public final class OverlapWindow implements AutoCloseable {
             task.run();
             return;
         }
+        start(
+                bytes,
+                () -> {
+                    task.run();
+                    return true;
+                },
+                done -> {});
+    }
+
+    /**
+     * Adds a task with a result. One that is larger than the window runs on the caller.
+     *
+     * @param then gets the result on the caller's thread, in the order of the tasks; it must not use this window
+     */
+    public <T> void add(long bytes, Supplier<T> task, Consumer<? super T> then) {
+        if (overlap.isParallel() && bytes <= maxBytes) {
+            start(bytes, task, then);
+        } else {
+            finish();
+            then.accept(task.get());
+        }
+    }
+
+    private <T> void start(long bytes, Supplier<T> task, Consumer<? super T> then) {
         awaitAllBut(width - 1);
         while (!started.isEmpty() && bytes > maxBytes - startedBytes) {
             awaitAllBut(started.size() - 1);
         }
         startedBytes += bytes;
-        started.add(new StartedTask(
-                overlap.start(() -> {
-                    task.run();
-                    return true;
-                }),
-                bytes));
+        started.add(new StartedTask<>(overlap.start(task), bytes, then));
     }
 
     /** Waits for all tasks so far, or throws the first failure. More may be added afterwards. */
@@ -63,9 +88,9 @@ public final class OverlapWindow implements AutoCloseable {
 
     private void awaitAllBut(int count) {
         while (started.size() > count) {
-            StartedTask oldest = started.removeFirst();
+            StartedTask<?> oldest = started.removeFirst();
             startedBytes -= oldest.bytes();
-            oldest.task().get();
+            oldest.complete();
         }
     }
 

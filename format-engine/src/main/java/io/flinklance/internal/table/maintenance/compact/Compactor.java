@@ -3,6 +3,7 @@ package io.flinklance.internal.table.maintenance.compact;
 import io.flinklance.CommitConflictException;
 import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.FileVersion;
+import io.flinklance.internal.store.OverlapWindow;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.lineage.TableMark;
@@ -11,7 +12,9 @@ import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.maintenance.CompactionResult;
 import io.flinklance.maintenance.Progress;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -19,6 +22,7 @@ import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import org.apache.arrow.memory.BufferAllocator;
+import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -42,7 +46,7 @@ public final class Compactor {
 
     public Compactor(
             TableContext table, Function<FileVersion, FileWriteOptions> fileOptions, BufferAllocator allocator) {
-        this(table, () -> new RowCopier(table, fileOptions, allocator, (fragment, reader) -> {}));
+        this(table, () -> new RowCopier(table, fileOptions, allocator, null));
     }
 
     Compactor(TableContext table, Supplier<RowCopier> copiers) {
@@ -62,7 +66,13 @@ public final class Compactor {
                 .mapToLong(CompactionPlanner.Candidate::rows)
                 .sum();
         AtomicLong done = new AtomicLong();
-        LongConsumer copied = rows -> progress.report("rewriting rows", Math.min(done.addAndGet(rows), total), total);
+        Thread caller = Thread.currentThread();
+        LongConsumer copied = rows -> {
+            long sum = done.addAndGet(rows);
+            if (Thread.currentThread().equals(caller)) {
+                progress.report("rewriting rows", Math.min(sum, total), total);
+            }
+        };
         long version = planned.version();
         long removed = 0;
         long added = 0;
@@ -71,17 +81,11 @@ public final class Compactor {
         for (List<PlannedMerge> together : byCommit(merges)) {
             try (RowCopier copier = copiers.get()) {
                 List<Rewrite> rewrites = together.stream()
-                        .map(merge -> new Rewrite(
-                                table,
-                                copier,
-                                planner,
-                                merge.fragments().stream()
-                                        .map(CompactionPlanner.Candidate::id)
-                                        .toList()))
+                        .map(merge -> new Rewrite(table, copier, planner, merge))
                         .toList();
-                rewrites.forEach(rewrite -> catchUp(rewrite, copied));
+                catchUp(rewrites, copied);
                 // Whatever changed during the long copy is made up for before the race for a version begins.
-                rewrites.forEach(rewrite -> catchUp(rewrite, uncounted -> {}));
+                catchUp(rewrites, uncounted -> {});
                 version = commit(TableMark.of(planned), rewrites, copier);
                 for (Rewrite rewrite : rewrites) {
                     removed += rewrite.replaced().size();
@@ -132,11 +136,30 @@ public final class Compactor {
         return commits;
     }
 
-    private void catchUp(Rewrite rewrite, LongConsumer copied) {
+    private void catchUp(List<Rewrite> rewrites, LongConsumer copied) {
         table.onLatest(manifest -> {
-            rewrite.catchUp(manifest, copied);
+            catchUp(rewrites, manifest, copied);
             return manifest;
         });
+    }
+
+    /** @param copied is called on any thread, and on the caller's after each copy that ran elsewhere */
+    private void catchUp(List<Rewrite> rewrites, Manifest manifest, LongConsumer copied) {
+        Thread caller = Thread.currentThread();
+        try (OverlapWindow copies = CopyWindow.of(table)) {
+            for (Rewrite rewrite : rewrites) {
+                Supplier<Thread> copy = () -> {
+                    rewrite.catchUp(manifest, copied);
+                    return Thread.currentThread();
+                };
+                copies.add(rewrite.copySize(manifest), copy, runner -> {
+                    if (!runner.equals(caller)) {
+                        copied.accept(0);
+                    }
+                });
+            }
+            copies.finish();
+        }
     }
 
     private long commit(TableMark planned, List<Rewrite> rewrites, RowCopier copier) {
@@ -152,12 +175,14 @@ public final class Compactor {
                         "Other writers changed " + table.uri() + " faster than compaction could follow, " + MAX_ATTEMPTS
                                 + " times. Try again with a smaller target size.");
             }
+            catchUp(rewrites, draft.base(), uncounted -> {});
+            Map<Long, RoaringBitmap> deletedSince = new HashMap<>();
             for (Rewrite rewrite : rewrites) {
-                rewrite.catchUp(draft.base(), uncounted -> {});
                 if (!rewrite.replaced().isEmpty()) {
-                    rewrite.applyTo(draft);
+                    deletedSince.putAll(rewrite.applyTo(draft));
                 }
             }
+            draft.delete(deletedSince);
         };
         return copier.commit(
                 operation,

@@ -3,11 +3,13 @@ package io.flinklance.internal.table.maintenance.compact;
 import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.file.write.DictionaryRoom;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.store.Ahead;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.scan.FragmentBatch;
+import io.flinklance.internal.table.scan.FragmentRead;
 import io.flinklance.internal.table.scan.FragmentReader;
 import io.flinklance.internal.table.scan.ScanTask;
 import java.util.List;
@@ -35,18 +37,31 @@ final class DictionaryFit {
         }
         DictionaryRoom room = DictionaryRoom.ofNewFile(columns, manifest.fileVersion());
         int count = 0;
-        while (count < fragments.size()
-                && admit(room, Objects.requireNonNull(manifest.fragment(fragments.get(count))))) {
-            count++;
+        try (BufferAllocator allocator = Allocators.create()) {
+            // The room may be full at any fragment, so no more are opened ahead than have fitted so far.
+            while (count < fragments.size()) {
+                List<Long> next = fragments.subList(count, Math.min(fragments.size(), 2 * count + 2));
+                try (Ahead<FragmentReader> readers = FragmentRead.ahead(
+                        table, next.stream().map(this::readOf).iterator(), allocator)) {
+                    for (; readers.hasNext(); count++) {
+                        if (!admit(room, readers.next())) {
+                            return Math.max(1, count);
+                        }
+                    }
+                }
+            }
         }
-        return Math.max(1, count);
+        return count;
     }
 
-    private boolean admit(DictionaryRoom room, Fragment fragment) {
+    private FragmentRead readOf(long id) {
+        Fragment fragment = Objects.requireNonNull(manifest.fragment(id));
         ScanTask task = ScanTask.of(manifest, fragment, resolver.filesOf(fragment), columns);
-        try (BufferAllocator allocator = Allocators.create();
-                FragmentReader reader = new FragmentReader(table, task, allocator)) {
-            reader.selectRange(0, fragment.physicalRows());
+        return FragmentRead.of(task, fragment.physicalRows(), reader -> reader.selectRange(0, fragment.physicalRows()));
+    }
+
+    private static boolean admit(DictionaryRoom room, FragmentReader reader) {
+        try (reader) {
             while (room.shortage() == null) {
                 try (FragmentBatch batch = reader.next()) {
                     if (batch == null) {

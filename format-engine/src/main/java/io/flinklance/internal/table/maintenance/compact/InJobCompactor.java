@@ -31,7 +31,7 @@ public final class InJobCompactor {
     private final Compactor compactor;
     private final Set<Long> skipped = new HashSet<>();
     private final CompactionPlanner planner = CompactionPlanner.tiered();
-    private @Nullable Fragment current;
+    private volatile @Nullable Fragment current;
 
     public InJobCompactor(
             TableContext table, Function<FileVersion, FileWriteOptions> fileOptions, BufferAllocator allocator) {
@@ -66,12 +66,13 @@ public final class InJobCompactor {
     }
 
     private void skipCurrentFragment(Throwable cause) {
-        if (current != null) {
-            skipped.add(current.id());
+        Fragment failed = current;
+        if (failed != null) {
+            skipped.add(failed.id());
             LOG.warn(
                     "This job will not compact fragment {} of {}, which does not fit its memory: {} Give the job a heap"
                             + " of {} times the largest row, or run compact in a process of its own.",
-                    current.id(),
+                    failed.id(),
                     table.uri(),
                     cause instanceof OutOfMemoryError ? cause + "." : cause.getMessage(),
                     HEAP_PER_ROW_BYTE);

@@ -3,7 +3,6 @@ package io.flinklance.internal.table.maintenance.compact;
 import io.flinklance.internal.file.write.DictionaryRoom;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.table.manifest.Fragment;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -63,18 +62,11 @@ record LateCells(Set<Integer> columnIds, Map<Long, RoaringBitmap> offsets) {
         return covered;
     }
 
-    /** Returns the sources that have such cells, with all other rows skipped. */
-    List<CopiedFragment> select(List<CopiedFragment> sources) {
-        List<CopiedFragment> selected = new ArrayList<>();
-        for (CopiedFragment source : sources) {
-            RoaringBitmap rows = in(source);
-            if (!rows.isEmpty()) {
-                RoaringBitmap others =
-                        RoaringBitmap.flip(rows, 0L, source.fragment().physicalRows());
-                selected.add(new CopiedFragment(source.fragment(), source.files(), others, others, false));
-            }
-        }
-        return selected;
+    /** Returns the source with all other rows skipped. */
+    CopiedFragment select(CopiedFragment source) {
+        RoaringBitmap others =
+                RoaringBitmap.flip(in(source), 0L, source.fragment().physicalRows());
+        return new CopiedFragment(source.fragment(), source.files(), others, others, source.gone());
     }
 
     private RoaringBitmap in(CopiedFragment source) {

@@ -69,6 +69,11 @@ public record OverlaidColumns(Fragment fragment, LanceSchema columns, List<DataF
         return files.stream().mapToLong(DataFile::sizeBytes).sum();
     }
 
+    /** Returns the size of the copy for a {@link CopyWindow}. */
+    public long copySize() {
+        return CopyWindow.sizeOf(columns, fragment.physicalRows(), bytes());
+    }
+
     long overlayBytes() {
         return files.stream()
                 .filter(file -> file.level() > 0)
@@ -79,8 +84,7 @@ public record OverlaidColumns(Fragment fragment, LanceSchema columns, List<DataF
     /** Writes the columns as one whole file into the data directory of another table. The caller owns the file. */
     public DataFile copyTo(ObjectStore target, String name, TableContext table, Manifest manifest) {
         try (BufferAllocator allocator = Allocators.create();
-                RowCopier copier =
-                        new RowCopier(table, FileWriteOptions::defaults, allocator, (source, reader) -> {})) {
+                RowCopier copier = new RowCopier(table, FileWriteOptions::defaults, allocator, null)) {
             return copier.copyTo(target, () -> name, manifest, List.of(asSource()), columns, rows -> {});
         }
     }

@@ -2,17 +2,18 @@ package io.flinklance.internal.table.maintenance.compact;
 
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.store.OverlapWindow;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.lineage.TableMark;
-import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.maintenance.Progress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -97,19 +98,29 @@ final class OverlayFolder {
         LanceSchema columns = manifest.schema().retain(searched);
         FileResolver resolver = table.resolver(manifest, columns);
         Batch batch = new Batch(new RoaringBitmap(), new ArrayList<>());
-        long bytes = 0;
+        AtomicLong bytes = new AtomicLong();
+        int started = 0;
         IntIterator ids = fragmentIds.getIntIterator();
-        while (ids.hasNext() && batch.folds().size() < FOLDS_PER_COMMIT && bytes < BYTES_PER_COMMIT) {
-            int id = ids.next();
-            batch.fragmentIds().add(id);
-            Fragment fragment = manifest.fragment(Integer.toUnsignedLong(id));
-            List<OverlaidColumns> found =
-                    fragment == null ? List.of() : OverlaidColumns.of(fragment, resolver.filesOf(fragment), columns);
-            for (OverlaidColumns each : found.stream().filter(wanted).toList()) {
-                DataFile file = copier.copy(manifest, List.of(each.asSource()), each.columns(), rows -> {});
-                batch.folds().add(new OverlayFold(each, file));
-                bytes += file.sizeBytes();
+        try (OverlapWindow copies = CopyWindow.of(table)) {
+            while (ids.hasNext() && started < FOLDS_PER_COMMIT && bytes.get() < BYTES_PER_COMMIT) {
+                int id = ids.next();
+                batch.fragmentIds().add(id);
+                Fragment fragment = manifest.fragment(Integer.toUnsignedLong(id));
+                List<OverlaidColumns> found = fragment == null
+                        ? List.of()
+                        : OverlaidColumns.of(fragment, resolver.filesOf(fragment), columns);
+                for (OverlaidColumns each : found.stream().filter(wanted).toList()) {
+                    started++;
+                    copies.add(
+                            copier.sizeOf(each.columns(), each.fragment().physicalRows(), each.bytes()),
+                            () -> copier.copy(manifest, List.of(each.asSource()), each.columns(), rows -> {}),
+                            file -> {
+                                batch.folds().add(new OverlayFold(each, file));
+                                bytes.addAndGet(file.sizeBytes());
+                            });
+                }
             }
+            copies.finish();
         }
         return batch;
     }

@@ -7,6 +7,7 @@ import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.group.FileResolver;
+import io.flinklance.internal.table.maintenance.compact.CompactionPlanner.PlannedMerge;
 import io.flinklance.internal.table.manifest.ColumnGroups;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.FileLayout;
@@ -22,9 +23,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.function.IntPredicate;
 import java.util.function.LongConsumer;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -41,17 +45,32 @@ final class Rewrite {
     private final TableContext table;
     private final RowCopier copier;
     private final CompactionPlanner planner;
+    private final PlannedMerge merge;
     private List<Long> fragmentIds;
     private List<CopiedFragment> sources = List.of();
     private List<DataFile> files = List.of();
+
+    /** This maps the lineages that lie in objects of their own to their contents. */
+    private Map<RowLineage, RowLineage> inlined = Map.of();
+
     private LateCells late = LateCells.NONE;
     private long version;
 
-    Rewrite(TableContext table, RowCopier copier, CompactionPlanner planner, List<Long> fragmentIds) {
+    Rewrite(TableContext table, RowCopier copier, CompactionPlanner planner, PlannedMerge merge) {
         this.planner = planner;
         this.table = table;
         this.copier = copier;
-        this.fragmentIds = fragmentIds;
+        this.merge = merge;
+        this.fragmentIds =
+                merge.fragments().stream().map(CompactionPlanner.Candidate::id).toList();
+    }
+
+    /** Returns the size for a {@link CopyWindow}. */
+    long copySize(Manifest manifest) {
+        long rows = merge.fragments().stream()
+                .mapToLong(CompactionPlanner.Candidate::rows)
+                .sum();
+        return copier.sizeOf(manifest.schema(), rows, merge.bytes());
     }
 
     /** Returns the old fragments that the copy stands for. */
@@ -98,15 +117,15 @@ final class Rewrite {
         LanceSchema schema = manifest.schema();
         FileResolver resolver = table.resolver(manifest, schema);
         Map<Long, Fragment> mergeable = new LinkedHashMap<>();
-        planner.coverage(table, manifest)
-                .mergeable(fragmentIds.stream()
-                        .map(manifest::fragment)
-                        .filter(Objects::nonNull)
-                        .toList())
-                // The copy needs the row ids of a fragment that goes, and by then their objects may have expired.
-                .forEach(fragment -> mergeable.put(fragment.id(), fragment.withInlineLineage()));
+        withInlineLineage(planner.coverage(table, manifest)
+                        .mergeable(fragmentIds.stream()
+                                .map(manifest::fragment)
+                                .filter(Objects::nonNull)
+                                .toList()))
+                .forEach(fragment -> mergeable.put(fragment.id(), fragment));
+        Function<Fragment, RoaringBitmap> deleted = deletionsOf(mergeable, manifest);
         List<CopiedFragment> now = sources.stream()
-                .map(source -> follow(source, mergeable.get(source.fragment().id()), manifest, resolver))
+                .map(source -> follow(source, mergeable.get(source.fragment().id()), deleted, resolver))
                 .toList();
         List<LanceField> changed = staleColumns(schema, now);
         List<LanceField> stale = new ArrayList<>();
@@ -131,22 +150,25 @@ final class Rewrite {
             IntPredicate isCurrent = id ->
                     schema.fieldById(id).isPresent() && dropped.fieldById(id).isEmpty();
             List<DataFile> kept = DataFile.narrowing(isCurrent).apply(files);
-            List<DataFile> copy = withCopy(kept, manifest, now, stale, copied);
-            files = changed.isEmpty() ? copy : withOverlay(copy, manifest, now, cells);
+            EarlierCopy earlier = new EarlierCopy(sources, files);
+            List<DataFile> copy =
+                    withCopy(kept, manifest, now, stale, held -> earlier.toRead(now, held, all -> all), copied);
+            files = changed.isEmpty() ? copy : withOverlay(copy, manifest, now, cells, earlier);
             late = cells;
+            sources = now;
         } else {
-            now = mergeable.values().stream()
-                    .map(fragment -> begin(fragment, manifest, resolver))
+            List<CopiedFragment> fresh = mergeable.values().stream()
+                    .map(fragment -> begin(fragment, deleted.apply(fragment), resolver))
                     .toList();
-            files = withCopy(List.of(), manifest, now, schema.fields(), copied);
+            files = withCopy(List.of(), manifest, fresh, schema.fields(), held -> fresh, copied);
             late = LateCells.NONE;
+            sources = fresh;
         }
-        sources = now;
         version = manifest.version();
     }
 
-    /** The copy must agree with the draft's base. */
-    void applyTo(Draft draft) {
+    /** The copy must agree with the draft's base. Returns the offsets that the caller must delete, by new fragment. */
+    Map<Long, RoaringBitmap> applyTo(Draft draft) {
         List<Long> oldIds = replaced().stream().map(Fragment::id).toList();
         RoaringBitmap deleted = new RoaringBitmap();
         long start = 0;
@@ -160,28 +182,70 @@ final class Rewrite {
                         .toList())
                 : RowLineage.NONE;
         List<Fragment> merged = rows() == 0 ? List.of() : List.of(new Fragment(0, rows(), files, null, lineage));
-        for (long id : draft.rewrite(oldIds, merged)) {
-            draft.delete(id, deleted);
-        }
+        return draft.rewrite(oldIds, merged).stream().collect(Collectors.toMap(id -> id, id -> deleted));
     }
 
-    private CopiedFragment begin(Fragment fragment, Manifest manifest, FileResolver resolver) {
-        RoaringBitmap deleted = Deletions.read(table, manifest.basePaths(), fragment);
+    /** The copy needs the row ids of a fragment that goes, and by then their objects may have expired. */
+    private List<Fragment> withInlineLineage(List<Fragment> fragments) {
+        Map<RowLineage, RowLineage> contents = new ConcurrentHashMap<>();
+        List<Fragment> unread = new ArrayList<>();
+        for (Fragment fragment : fragments) {
+            RowLineage known = inlined.get(fragment.lineage());
+            if (known != null) {
+                contents.put(fragment.lineage(), known);
+            } else if (!fragment.lineage().storedKeys().isEmpty()) {
+                unread.add(fragment);
+            }
+        }
+        table.store()
+                .overlap()
+                .forEach(
+                        unread,
+                        fragment -> contents.put(
+                                fragment.lineage(), fragment.withInlineLineage().lineage()));
+        inlined = contents;
+        return fragments.stream()
+                .map(fragment -> fragment.withLineage(contents.getOrDefault(fragment.lineage(), fragment.lineage())))
+                .toList();
+    }
+
+    /** Reads the deletion files that are new since the last version looked at. */
+    private Function<Fragment, RoaringBitmap> deletionsOf(Map<Long, Fragment> fragments, Manifest manifest) {
+        Map<Long, RoaringBitmap> deleted = new ConcurrentHashMap<>();
+        for (CopiedFragment source : sources) {
+            Fragment fragment = fragments.get(source.fragment().id());
+            if (fragment != null
+                    && Objects.equals(fragment.deletion(), source.fragment().deletion())) {
+                deleted.put(fragment.id(), source.deleted());
+            }
+        }
+        List<Fragment> unread = fragments.values().stream()
+                .filter(fragment -> fragment.deletion() != null && !deleted.containsKey(fragment.id()))
+                .toList();
+        table.store()
+                .overlap()
+                .forEach(
+                        unread,
+                        fragment -> deleted.put(fragment.id(), Deletions.read(table, manifest.basePaths(), fragment)));
+        return fragment -> deleted.getOrDefault(fragment.id(), new RoaringBitmap());
+    }
+
+    private static CopiedFragment begin(Fragment fragment, RoaringBitmap deleted, FileResolver resolver) {
         return new CopiedFragment(fragment, resolver.filesOf(fragment), deleted, deleted, false);
     }
 
-    private CopiedFragment follow(
-            CopiedFragment source, @Nullable Fragment fragment, Manifest manifest, FileResolver resolver) {
+    private static CopiedFragment follow(
+            CopiedFragment source,
+            @Nullable Fragment fragment,
+            Function<Fragment, RoaringBitmap> deleted,
+            FileResolver resolver) {
         if (fragment == null
                 || source.gone()
                 || fragment.physicalRows() != source.fragment().physicalRows()) {
             return source.asGone();
         }
-        RoaringBitmap deleted =
-                Objects.equals(fragment.deletion(), source.fragment().deletion())
-                        ? source.deleted()
-                        : Deletions.read(table, manifest.basePaths(), fragment);
-        return new CopiedFragment(fragment, resolver.filesOf(fragment), source.skipped(), deleted, false);
+        return new CopiedFragment(
+                fragment, resolver.filesOf(fragment), source.skipped(), deleted.apply(fragment), false);
     }
 
     private List<LanceField> staleColumns(LanceSchema schema, List<CopiedFragment> now) {
@@ -213,12 +277,17 @@ final class Rewrite {
         return field.nullable() && !field.isStruct();
     }
 
-    /** Columns that no old fragment has a file for stay without one. */
+    /**
+     * Columns that no old fragment has a file for stay without one.
+     *
+     * @param toRead says where to read the others
+     */
     private List<DataFile> withCopy(
             List<DataFile> kept,
             Manifest manifest,
             List<CopiedFragment> from,
             List<LanceField> columns,
+            Function<List<LanceField>, List<CopiedFragment>> toRead,
             LongConsumer copied) {
         long rows = from.stream().mapToLong(CopiedFragment::copiedRows).sum();
         List<FileLayout> layouts = from.stream()
@@ -230,7 +299,8 @@ final class Rewrite {
                 .filter(column -> layouts.stream().anyMatch(layout -> FragmentReader.holds(layout, column)))
                 .toList();
         if (rows > 0 && !held.isEmpty()) {
-            DataFile file = copier.copy(manifest, from, manifest.schema().withFields(held), copied);
+            DataFile file =
+                    copier.copy(manifest, toRead.apply(held), manifest.schema().withFields(held), copied);
             return Stream.concat(kept.stream(), Stream.of(file)).toList();
         }
         return rows > 0 && kept.isEmpty() ? List.of(copier.writeNulls(manifest, rows)) : kept;
@@ -238,13 +308,14 @@ final class Rewrite {
 
     /** Replaces any overlay among the files with one that has the cells as they are now. */
     private List<DataFile> withOverlay(
-            List<DataFile> copy, Manifest manifest, List<CopiedFragment> from, LateCells cells) {
+            List<DataFile> copy, Manifest manifest, List<CopiedFragment> from, LateCells cells, EarlierCopy earlier) {
         List<DataFile> all = new ArrayList<>(copy);
         all.removeIf(file -> file.level() > 0);
         RoaringBitmap covered = cells.covered(from);
         LanceSchema columns = columnsOf(cells, manifest.schema());
         if (!covered.isEmpty() && !columns.fields().isEmpty()) {
-            all.add(copier.copy(manifest, cells.select(from), columns, uncounted -> {})
+            all.add(copier.copy(
+                            manifest, earlier.toRead(from, columns.fields(), cells::select), columns, uncounted -> {})
                     .asOverlay(Overlay.of(1, covered)));
         }
         return all;

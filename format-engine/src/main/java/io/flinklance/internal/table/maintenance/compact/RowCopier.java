@@ -4,7 +4,9 @@ import io.flinklance.CommitConflictException;
 import io.flinklance.StorageException;
 import io.flinklance.internal.connector.model.FileWriteOptions;
 import io.flinklance.internal.schema.FileVersion;
+import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
+import io.flinklance.internal.schema.LanceType;
 import io.flinklance.internal.store.Ahead;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.TableContext;
@@ -20,40 +22,55 @@ import io.flinklance.internal.table.scan.FragmentBatch;
 import io.flinklance.internal.table.scan.FragmentRead;
 import io.flinklance.internal.table.scan.FragmentReader;
 import io.flinklance.internal.table.scan.ScanTask;
-import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Writes the data files of a compaction, and on closing removes those that no version may have come to use. */
+/** Writes the data files of a compaction, and on closing removes those that no version may have come to use. Several threads may copy at once. */
 final class RowCopier implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(RowCopier.class);
 
     private final TableContext table;
     private final Function<FileVersion, FileWriteOptions> fileOptions;
     private final BufferAllocator allocator;
-    private final BiConsumer<Fragment, FragmentReader> beforeCopy;
+    private final @Nullable BiConsumer<Fragment, FragmentReader> rowGuard;
     private final DataFileNames names = new DataFileNames();
-    private final Set<String> unusedKeys = new HashSet<>();
+    private final Set<String> unusedKeys = ConcurrentHashMap.newKeySet();
 
+    /** @param rowGuard limits the rows of each source before it is read; null if the heap is the copier's own */
     RowCopier(
             TableContext table,
             Function<FileVersion, FileWriteOptions> fileOptions,
             BufferAllocator allocator,
-            BiConsumer<Fragment, FragmentReader> beforeCopy) {
+            @Nullable BiConsumer<Fragment, FragmentReader> rowGuard) {
         this.table = table;
         this.fileOptions = fileOptions;
         this.allocator = allocator;
-        this.beforeCopy = beforeCopy;
+        this.rowGuard = rowGuard;
+    }
+
+    /** Returns a copy's size for a {@link CopyWindow}. The guard allows for one large row at a time, so such copies run alone. */
+    long sizeOf(LanceSchema columns, long rows, long storedBytes) {
+        return rowGuard != null && columns.allFields().stream().anyMatch(RowCopier::hasAnyLength)
+                ? Long.MAX_VALUE
+                : CopyWindow.sizeOf(columns, rows, storedBytes);
+    }
+
+    private static boolean hasAnyLength(LanceField field) {
+        return field.type().isTextOrBinary()
+                || field.type() instanceof LanceType.ListOf
+                || field.type() instanceof LanceType.MapOf;
     }
 
     /** Writes one file with these columns of the sources' copied rows. */
@@ -80,7 +97,9 @@ final class RowCopier implements AutoCloseable {
                 Ahead<FragmentReader> readers = FragmentRead.ahead(table, reads, allocator)) {
             for (CopiedFragment source : sources) {
                 try (FragmentReader reader = readers.next()) {
-                    beforeCopy.accept(source.fragment(), reader);
+                    if (rowGuard != null) {
+                        rowGuard.accept(source.fragment(), reader);
+                    }
                     copy(reader, writer, copied);
                 }
             }
@@ -130,8 +149,12 @@ final class RowCopier implements AutoCloseable {
         return FragmentRead.of(task, source.copiedRows(), reader -> {
             if (source.copiedRows() > 0 && Overlay.isSparse(source.copiedRows(), rows)) {
                 reader.selectRows(RoaringBitmap.flip(source.skipped(), 0L, rows));
+            } else if (source.copiedRows() > 0) {
+                RoaringBitmap skipped = source.skipped();
+                reader.selectRange(
+                        skipped.nextAbsentValue(0), skipped.previousAbsentValue((int) rows - 1) + 1, skipped);
             } else {
-                reader.selectRange(0, rows, source.skipped());
+                reader.selectRange(0, 0);
             }
         });
     }

@@ -39,7 +39,7 @@ public final class Ungrouping {
             return new Ungrouping(table)
                     .run(new OverlayFolder(
                             table,
-                            () -> new RowCopier(table, FileWriteOptions::defaults, allocator, (fragment, reader) -> {}),
+                            () -> new RowCopier(table, FileWriteOptions::defaults, allocator, null),
                             column -> true,
                             columns -> true));
         }
