@@ -15,6 +15,7 @@ import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Callable;
@@ -110,7 +111,7 @@ public abstract class ObjectStoreContract {
         assertThat(store.listDirectories("")).containsExactly("d", "dd");
         assertThat(ObjectStores.listTree(store, "d")).hasSize(4);
         List<ObjectInfo> shown = new ArrayList<>();
-        ObjectStores.forEachInTree(store, "d", shown::add);
+        ObjectStores.forEachInTree(store, "d", Collections.synchronizedList(shown)::add);
         store.forEach("absent", shown::add);
         assertThat(shown).containsExactlyInAnyOrderElementsOf(ObjectStores.listTree(store, "d"));
 

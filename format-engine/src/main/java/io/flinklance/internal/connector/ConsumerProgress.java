@@ -3,6 +3,7 @@ package io.flinklance.internal.connector;
 import io.flinklance.StorageException;
 import io.flinklance.internal.connector.model.PlanPosition;
 import io.flinklance.internal.connector.model.ReadPosition;
+import io.flinklance.internal.store.Pending;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.maintenance.AutoCleanup;
@@ -111,14 +112,17 @@ public final class ConsumerProgress {
         TableMark mark = new TableMark(seen.version(), seen.timeMillis(), null);
         try {
             Milestone progress = due();
-            // The next poll fails the job if the table was replaced, and the new table does not get this position.
-            if (progress == null || consumers.isOfAnotherTable(mark)) {
+            if (progress == null) {
                 return;
             }
-            ReadPosition held = progress.held();
-            long heldFrom = held != null
-                    ? Consumers.oldestNeeded(held.version(), held.fullScan())
-                    : consumers.heldFrom(id).orElse(Long.MAX_VALUE);
+            long heldFrom;
+            try (Pending<Long> held = table.store().overlap().start(() -> heldFrom(progress))) {
+                // The next poll fails the job if the table was replaced, and the new table does not get this position.
+                if (consumers.isOfAnotherTable(mark)) {
+                    return;
+                }
+                heldFrom = held.get();
+            }
             consumers.advance(
                     id, progress.position().version(), progress.position().fullScan(), heldFrom, mark);
             written = progress;
@@ -130,6 +134,13 @@ public final class ConsumerProgress {
             }
             LOG.warn("Could not record the progress of consumer '{}'; the next checkpoint tries again.", id, e);
         }
+    }
+
+    private long heldFrom(Milestone progress) {
+        ReadPosition held = progress.held();
+        return held != null
+                ? Consumers.oldestNeeded(held.version(), held.fullScan())
+                : consumers.heldFrom(id).orElse(Long.MAX_VALUE);
     }
 
     private @Nullable Milestone due() {

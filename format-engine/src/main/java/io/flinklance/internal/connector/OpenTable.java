@@ -12,6 +12,7 @@ import io.flinklance.internal.table.commit.Operation;
 import io.flinklance.internal.table.group.GroupSpec;
 import io.flinklance.internal.table.lineage.SameTable;
 import io.flinklance.internal.table.log.LoggedVersion;
+import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.maintenance.Tags;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.table.LanceTable;
@@ -149,9 +150,20 @@ public final class OpenTable implements AutoCloseable {
         return result.committed() ? OptionalLong.of(result.version()) : OptionalLong.empty();
     }
 
-    /** Deletes the manifests, oldest first, so that a drop that is cut short leaves the newest version or no table. */
+    /** Deletes the manifests, the newest last, so that a drop that is cut short leaves the newest version or no table. */
     public void deleteVersions() {
-        context.log().all().forEach(version -> context.store().delete(version.key()));
+        List<ManifestLocation> versions = context.log().all();
+        if (versions.isEmpty()) {
+            return;
+        }
+        ManifestLocation newest = versions.get(versions.size() - 1);
+        context.log().hintBeforeGaps(newest);
+        context.store()
+                .deleteAll(versions.stream()
+                        .limit(versions.size() - 1L)
+                        .map(ManifestLocation::key)
+                        .toList());
+        context.store().delete(newest.key());
     }
 
     /** Returns the public API over this handle. Closing either closes both. */

@@ -79,27 +79,45 @@ public final class ObjectStores {
 
     /** Lists every object in a directory and below it. */
     public static List<ObjectInfo> listTree(ObjectStore store, String dir) {
-        List<ObjectInfo> objects = new ArrayList<>(store.list(dir));
-        store.listDirectories(dir).forEach(name -> objects.addAll(listTree(store, Keys.join(dir, name))));
-        return objects;
+        try (Pending<List<ObjectInfo>> own = store.overlap().start(() -> store.list(dir))) {
+            List<List<ObjectInfo>> below =
+                    store.overlap().map(store.listDirectories(dir), name -> listTree(store, Keys.join(dir, name)));
+            List<ObjectInfo> objects = new ArrayList<>(own.get());
+            below.forEach(objects::addAll);
+            return objects;
+        }
     }
 
-    /** Shows every object in a directory and below it, in any order. */
+    /** Shows every object in a directory and below it, in any order. The action may run on several threads at once. */
     public static void forEachInTree(ObjectStore store, String dir, Consumer<ObjectInfo> action) {
-        store.forEach(dir, action);
-        store.listDirectories(dir).forEach(name -> forEachInTree(store, Keys.join(dir, name), action));
+        try (OverlapWindow listings = new OverlapWindow(store.overlap())) {
+            listings.add(() -> store.forEach(dir, action));
+            for (String name : store.listDirectories(dir)) {
+                listings.add(() -> forEachInTree(store, Keys.join(dir, name), action));
+            }
+            listings.finish();
+        }
     }
 
-    /** Removes a directory and everything below it. */
+    /** Removes a directory and everything below it, in any order but that a directory goes after its contents. */
     public static void deleteTree(ObjectStore store, String dir) {
-        store.listDirectories(dir).forEach(name -> deleteTree(store, Keys.join(dir, name)));
+        try (OverlapWindow removals = new OverlapWindow(store.overlap())) {
+            removals.add(() -> deleteObjectsIn(store, dir));
+            for (String name : store.listDirectories(dir)) {
+                removals.add(() -> deleteTree(store, Keys.join(dir, name)));
+            }
+            removals.finish();
+        }
+        store.delete(dir);
+    }
+
+    private static void deleteObjectsIn(ObjectStore store, String dir) {
         List<String> names = store.listNames(dir);
         for (int from = 0; from < names.size(); from += DELETE_BATCH) {
             store.deleteAll(names.subList(from, Math.min(names.size(), from + DELETE_BATCH)).stream()
                     .map(name -> Keys.join(dir, name))
                     .toList());
         }
-        store.delete(dir);
     }
 
     /** Parses an option that is true or false. */

@@ -268,6 +268,16 @@ public final class VersionLog {
         }
     }
 
+    /**
+     * Tells readers that probe forward of this version, before versions below it are removed in any order. One of them
+     * could otherwise take a version whose successor went first for the newest.
+     */
+    public void hintBeforeGaps(ManifestLocation newest) {
+        if ((!store.listsInOrderCheaply() || newest.naming() == ManifestNaming.V1) && hint() < newest.version()) {
+            store.put(HINT, ("{\"version\":" + newest.version() + "}").getBytes(StandardCharsets.UTF_8));
+        }
+    }
+
     public TableNotFoundException notFound() {
         return new TableNotFoundException("There is no Lance table at " + store.uri() + ": it has no manifest under "
                 + DIRECTORY + ". Check the path, or create the table by writing to it.");

@@ -3,7 +3,6 @@ package io.flinklance.internal.table.maintenance;
 import io.flinklance.CommitConflictException;
 import io.flinklance.StorageException;
 import io.flinklance.UnsupportedFeatureException;
-import io.flinklance.internal.store.ObjectInfo;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.lineage.TableMark;
@@ -17,22 +16,33 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Collectors;
-import java.util.stream.LongStream;
+import java.util.Set;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Removes what an {@link ExpiryPlan} found. Manifests go first, oldest first, and files only afterwards, so whenever it
- * is killed, every version that is still listed has all its files.
+ * Removes what an {@link ExpiryPlan} found. Requests overlap within each of these steps, and never across them:
+ *
+ * <ol>
+ *   <li>The plan lists the versions, and then the transaction files, so it sees every commit that aims at a listed one.
+ *   <li>The journal is written.
+ *   <li>The pins are read, and then the other holds.
+ *   <li>The manifests are removed, so whenever it is killed, every version that is still listed has all its files.
+ *   <li>The versions that have come since the plan are read.
+ *   <li>The files are removed.
+ *   <li>The journal is removed.
+ * </ol>
  */
 final class Expiry {
     private static final Logger LOG = LoggerFactory.getLogger(Expiry.class);
     private static final int MAX_PLANS = 20;
-    private static final int DELETE_BATCH = 500;
+    private static final int DELETE_BATCH = 10_000;
+
+    /** A remote store removes this many manifests together, in about a second at most. */
+    private static final int VERSIONS_AT_ONCE = 1000;
 
     /** Versions are removed by number, so a long run checks this often that they are still the same table's. */
     private static final Duration IDENTITY_INTERVAL = Duration.ofSeconds(1);
@@ -65,7 +75,7 @@ final class Expiry {
             pagedFragmentsRead += plan.pagedFragmentsRead;
             List<Hold> missed = plan.commitsInFlight();
             if (missed.isEmpty()) {
-                Map<ManifestLocation, Long> manifestBytes = sweep ? manifestBytes(plan) : Map.of();
+                long manifestBytes = sweep ? manifestBytes(plan) : 0;
                 missed = dryRun ? List.of() : remove(plan);
                 if (missed.isEmpty()) {
                     ExpiryResult result = result(plan, manifestBytes);
@@ -117,7 +127,7 @@ final class Expiry {
                 journal.delete(store);
                 return missed;
             }
-            removeVersions(plan.expiring, journal);
+            removeVersions(plan, plan.expiring, journal);
         }
         // A restore since planning may have brought old files back into use.
         plan.spareFilesInUse();
@@ -148,21 +158,61 @@ final class Expiry {
             List<Hold> holds = currentHolds();
             List<ManifestLocation> rest = new ArrayList<>(versions.subList(done, versions.size()));
             rest.removeIf(version -> plan.keepIfHeld(version, holds));
-            removeVersions(rest, journal);
+            removeVersions(plan, rest, journal);
         }
         return journal;
     }
 
-    private void removeVersions(List<ManifestLocation> versions, ExpiryJournal journal) {
-        for (int i = 0; i < versions.size(); i++) {
-            if (!journal.allowsRemoving()) {
-                throw new StorageException("Expiry of " + table.uri() + " stopped at its time limit, having removed "
-                        + i + " of " + versions.size() + " versions. Run it again to go on.");
+    private void removeVersions(ExpiryPlan plan, List<ManifestLocation> versions, ExpiryJournal journal) {
+        int atOnce = mayLeaveGaps(plan) ? VERSIONS_AT_ONCE : 1;
+        Set<Long> contested = plan.contestedVersions();
+        int done = 0;
+        while (done < versions.size()) {
+            for (List<String> wave :
+                    waves(versions.subList(done, Math.min(done + atOnce, versions.size())), contested)) {
+                if (!journal.allowsRemoving()) {
+                    throw new StorageException(
+                            "Expiry of " + table.uri() + " stopped at its time limit, having removed " + done + " of "
+                                    + versions.size() + " versions. Run it again to go on.");
+                }
+                requireSameTable();
+                store.deleteAll(wave);
+                done += wave.size();
+                progress.report("removing versions", done, versions.size());
             }
-            requireSameTable();
-            store.delete(versions.get(i).key());
-            progress.report("removing versions", i + 1L, versions.size());
         }
+    }
+
+    /** Without a hint for the readers that probe forward, versions must go strictly from the oldest on. */
+    private boolean mayLeaveGaps(ExpiryPlan plan) {
+        if (!store.isRemote() || plan.newestListed == null) {
+            return false;
+        }
+        try {
+            table.log().hintBeforeGaps(plan.newestListed);
+            return true;
+        } catch (StorageException e) {
+            LOG.info("Expiry removes one version at a time, as on a full disk. {}", e.getMessage());
+            return false;
+        }
+    }
+
+    /**
+     * Sorts versions into sets that may each go in any order. A commit whose put was held up learns that it has landed on a
+     * freed number from its parent being gone, so a version that some commit aims at goes after its parent.
+     */
+    private static List<List<String>> waves(List<ManifestLocation> versions, Set<Long> contested) {
+        List<List<String>> waves = new ArrayList<>();
+        int wave = 0;
+        for (int i = 0; i < versions.size(); i++) {
+            long version = versions.get(i).version();
+            wave = i > 0 && versions.get(i - 1).version() == version - 1 && contested.contains(version) ? wave + 1 : 0;
+            if (wave == waves.size()) {
+                waves.add(new ArrayList<>());
+            }
+            waves.get(wave).add(versions.get(i).key());
+        }
+        return waves;
     }
 
     private void requireSameTable() {
@@ -179,15 +229,16 @@ final class Expiry {
             store.deleteAll(keys.subList(from, to));
             progress.report("removing files", to, keys.size());
         }
-        plan.unused.names().stream().filter(Inventory::isIndex).forEach(this::removeIfEmpty);
-        keys.stream()
+        Stream<String> ofBlobs = keys.stream()
                 .filter(key -> key.startsWith(DataFile.DIRECTORY) && key.endsWith(".blob"))
                 .map(key -> key.substring(0, key.lastIndexOf('/')))
-                .distinct()
-                .forEach(this::removeIfEmpty);
-        plan.earlierJournals.stream()
+                .distinct();
+        Stream<String> ofIndices = plan.unused.names().stream().filter(Inventory::isIndex);
+        store.overlap().forEach(Stream.concat(ofIndices, ofBlobs).toList(), this::removeIfEmpty);
+        store.deleteAll(plan.earlierJournals.stream()
                 .filter(journal -> journal.isSpent(plan.kept))
-                .forEach(journal -> journal.delete(store));
+                .flatMap(journal -> journal.keys().stream())
+                .toList());
     }
 
     private void removeIfEmpty(String directory) {
@@ -205,24 +256,23 @@ final class Expiry {
         return versions.stream().map(ManifestLocation::version).toList();
     }
 
-    private Map<ManifestLocation, Long> manifestBytes(ExpiryPlan plan) {
-        return plan.expiring.stream().collect(Collectors.toMap(at -> at, this::sizeOf));
+    private long manifestBytes(ExpiryPlan plan) {
+        LongAdder bytes = new LongAdder();
+        plan.expiring.forEach(at -> bytes.add(Math.max(0, at.size())));
+        store.overlap()
+                .forEach(
+                        plan.expiring.stream().filter(at -> at.size() < 0).toList(),
+                        at -> store.head(at.key()).ifPresent(manifest -> bytes.add(manifest.size())));
+        return bytes.sum();
     }
 
-    private long sizeOf(ManifestLocation at) {
-        return at.size() >= 0
-                ? at.size()
-                : store.head(at.key()).map(ObjectInfo::size).orElse(0L);
-    }
-
-    private static ExpiryResult result(ExpiryPlan plan, Map<ManifestLocation, Long> manifestBytes) {
+    private static ExpiryResult result(ExpiryPlan plan, long manifestBytes) {
         Stream<String> manifests = plan.expiring.stream().map(ManifestLocation::key);
-        LongStream manifestSizes = plan.expiring.stream().mapToLong(at -> manifestBytes.getOrDefault(at, 0L));
         return new ExpiryResult(
                 numbers(plan.expiring),
                 plan.kept.size(),
                 Stream.concat(manifests, plan.unused.keys().stream()).toList(),
-                manifestSizes.sum() + plan.unused.bytes(),
+                manifestBytes + plan.unused.bytes(),
                 plan.effectiveHolds.stream().map(Hold::toString).sorted().toList());
     }
 }

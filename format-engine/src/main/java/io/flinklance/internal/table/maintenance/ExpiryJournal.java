@@ -80,7 +80,7 @@ record ExpiryJournal(List<String> keys, List<Long> versions, Instant written) {
     }
 
     void delete(ObjectStore store) {
-        keys.forEach(store::delete);
+        store.overlap().forEach(keys, store::delete);
     }
 
     /** Returns whether an expiry that may be running means to remove a version of the hold. */

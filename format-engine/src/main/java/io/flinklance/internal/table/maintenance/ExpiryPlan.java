@@ -2,8 +2,12 @@ package io.flinklance.internal.table.maintenance;
 
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.store.Keys;
+import io.flinklance.internal.store.ObjectInfo;
 import io.flinklance.internal.store.ObjectStore;
+import io.flinklance.internal.store.OverlapWindow;
+import io.flinklance.internal.store.Pending;
 import io.flinklance.internal.table.TableContext;
+import io.flinklance.internal.table.log.History;
 import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.log.ManifestNaming;
 import io.flinklance.internal.table.manifest.DataFile;
@@ -15,12 +19,20 @@ import io.flinklance.maintenance.Progress;
 import io.flinklance.maintenance.Retention;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,6 +58,9 @@ final class ExpiryPlan {
     final Set<Hold> effectiveHolds = new HashSet<>();
     final List<ExpiryJournal> earlierJournals;
 
+    /** This is null if the table has been dropped. */
+    final @Nullable ManifestLocation newestListed;
+
     /** The fragments of the pages, if all of them were read. */
     long pagedFragmentsRead;
 
@@ -54,7 +69,10 @@ final class ExpiryPlan {
     private final Progress progress;
     private final Set<Long> settled = new HashSet<>();
     private final Set<Long> committedLately = new HashSet<>();
-    private final Set<String> unnamedTransactions = new HashSet<>();
+
+    /** These transaction files belong to no version that was read. Each is mapped to whether it is recent. */
+    private final Map<String, Boolean> unnamedTransactions = new HashMap<>();
+
     private UsedFiles keptUse;
 
     /** While the directory has yet to be listed, this gathers the names that kept versions use. */
@@ -76,19 +94,20 @@ final class ExpiryPlan {
         boolean resumes = !unused.names().isEmpty();
         List<ManifestLocation> versions = table.log().all();
         store.forEach(Transaction.DIRECTORY, file -> {
-            if (!Ages.exceeds(file.modified(), MAX_COMMIT_TIME)) {
-                unnamedTransactions.add(file.key());
+            boolean recent = !Ages.exceeds(file.modified(), MAX_COMMIT_TIME);
+            if (recent || store.isRemote()) {
+                unnamedTransactions.put(file.key(), recent);
             }
         });
-        String newestKey =
-                versions.isEmpty() ? null : versions.get(versions.size() - 1).key();
+        newestListed = versions.isEmpty() ? null : versions.get(versions.size() - 1);
+        String newestKey = newestListed == null ? null : newestListed.key();
         Manifest newest =
                 newestKey == null ? null : table.history().read(newestKey).orElse(null);
         UsedFiles oldUse = new UsedFiles(table, this::offer);
         if (newestKey != null && newest != null) {
             oldUse.beyond(newestKey, newest);
         }
-        chooseVersions(versions, retention, holds, oldUse);
+        chooseVersions(versions, retention, holds, oldUse, newest);
         long paged = newest != null && newest.fragments().hasPages()
                 ? newest.fragments().size()
                 : 0;
@@ -106,7 +125,7 @@ final class ExpiryPlan {
                 return;
             }
             keptUse = new UsedFiles(table, this::keep);
-            if (!spare(newestKey)) {
+            if (!spare(newestKey, table.history().read(newestKey))) {
                 settled.removeAll(kept);
             }
         }
@@ -138,21 +157,29 @@ final class ExpiryPlan {
      * absent. Were that manifest removed meanwhile, the put would succeed and the commit would be lost in the past.
      */
     List<Hold> commitsInFlight() {
-        return unnamedTransactions.stream()
-                .map(READ_VERSION::matcher)
-                .filter(Matcher::matches)
-                .map(name -> Long.parseLong(name.group(1)) + 1)
+        return targetsOf(unnamedTransactions.keySet().stream().filter(unnamedTransactions::get))
                 .filter(committedLately::contains)
                 .map(version -> new Hold("a commit that may be under way", version, false))
                 .toList();
+    }
+
+    /** Returns the versions that a commit of any age may yet try to put. It is complete only for a remote store. */
+    Set<Long> contestedVersions() {
+        return targetsOf(unnamedTransactions.keySet().stream()).collect(Collectors.toSet());
+    }
+
+    private static Stream<Long> targetsOf(Stream<String> transactions) {
+        return transactions
+                .map(READ_VERSION::matcher)
+                .filter(Matcher::matches)
+                .map(name -> Long.parseLong(name.group(1)) + 1);
     }
 
     /**
      * Returns whether a hold covers an expiring version. If so it stays, and {@link #spareFilesInUse} keeps its files.
      */
     boolean keepIfHeld(ManifestLocation version, List<Hold> holds) {
-        List<Hold> covering =
-                holds.stream().filter(hold -> hold.covers(version.version())).toList();
+        List<Hold> covering = covering(holds, version);
         if (covering.isEmpty()) {
             return false;
         }
@@ -166,24 +193,33 @@ final class ExpiryPlan {
     void spareFilesInUse() {
         // Staged files are read before the versions too, or one published meanwhile would be in neither list.
         spareStagedFiles();
-        // If a version vanishes, another expiry has seen a newer one, which may use the same files.
-        boolean complete = false;
-        while (!complete) {
-            complete = true;
+        try (Pending<List<String>> others =
+                store.overlap().start(unused.names().isEmpty() ? List::of : this::otherManifests)) {
+            spareVersions();
+            spareStagedFiles();
+            if (!unused.names().isEmpty()) {
+                spareAll(others.get());
+            }
+        }
+    }
+
+    /** If a version vanishes, another expiry has seen a newer one, which may use the same files. */
+    private void spareVersions() {
+        AtomicBoolean vanished = new AtomicBoolean(true);
+        while (vanished.getAndSet(false)) {
             List<ManifestLocation> unread = table.log().all().stream()
                     .filter(at -> !settled.contains(at.version()))
                     .toList();
-            for (int i = 0; i < unread.size(); i++) {
-                complete &= spare(unread.get(i).key());
-                settled.add(unread.get(i).version());
-                kept.add(unread.get(i).version());
-                progress.report("reading kept versions", i + 1L, unread.size());
-            }
-        }
-        spareStagedFiles();
-        if (!unused.names().isEmpty()) {
-            spareManifests(ManifestNaming.DIRECTORY, "d");
-            spareBranches("tree");
+            AtomicLong done = new AtomicLong();
+            new VersionWalk(table, null).over(unread, (at, manifest) -> {
+                if (!spare(at.key(), manifest.get())) {
+                    vanished.set(true);
+                }
+                settled.add(at.version());
+                kept.add(at.version());
+                progress.report("reading kept versions", done.incrementAndGet(), unread.size());
+                return true;
+            });
         }
     }
 
@@ -193,20 +229,28 @@ final class ExpiryPlan {
         }
     }
 
-    private void chooseVersions(List<ManifestLocation> versions, Retention retention, List<Hold> holds, UsedFiles use) {
+    private void chooseVersions(
+            List<ManifestLocation> versions,
+            Retention retention,
+            List<Hold> holds,
+            UsedFiles use,
+            @Nullable Manifest newest) {
         Duration olderThan = retention.olderThan();
-        int beyondKeep = Math.max(0, versions.size() - retention.keep());
-        for (int i = 0; i < beyondKeep; i++) {
-            ManifestLocation location = versions.get(i);
-            List<Hold> covering = holds.stream()
-                    .filter(hold -> hold.covers(location.version()))
-                    .toList();
-            if (!covering.isEmpty() && effectiveHolds.containsAll(covering)) {
-                continue;
+        // A held version is read only to learn whether a further hold makes a difference.
+        Set<Hold> met = new HashSet<>();
+        List<ManifestLocation> candidates = new ArrayList<>();
+        for (ManifestLocation location : versions.subList(0, Math.max(0, versions.size() - retention.keep()))) {
+            List<Hold> covering = covering(holds, location);
+            if (covering.isEmpty() || met.addAll(covering)) {
+                candidates.add(location);
             }
-            Manifest manifest = table.history().read(location.key()).orElse(null);
+        }
+        AtomicLong done = new AtomicLong();
+        new VersionWalk(table, newest).over(candidates, (location, read) -> {
+            List<Hold> covering = covering(holds, location);
+            Manifest manifest = read.get().orElse(null);
             if (manifest != null && olderThan != null && !Ages.exceeds(manifest.timestamp(), olderThan)) {
-                return;
+                return false;
             }
             effectiveHolds.addAll(covering);
             if (manifest != null && covering.isEmpty() && use.visit(location.key(), manifest)) {
@@ -217,29 +261,53 @@ final class ExpiryPlan {
                 }
                 hasBlobFiles |= manifest.schema().allFields().stream().anyMatch(LanceField::isBlobV2);
             }
-            progress.report("reading old versions", i + 1L, beyondKeep);
-        }
+            progress.report("reading old versions", done.incrementAndGet(), candidates.size());
+            return true;
+        });
     }
 
-    private boolean spare(String manifestKey) {
-        Optional<Manifest> manifest = table.history().read(manifestKey);
+    private static List<Hold> covering(List<Hold> holds, ManifestLocation version) {
+        return holds.stream().filter(hold -> hold.covers(version.version())).toList();
+    }
+
+    private boolean spare(String manifestKey, Optional<Manifest> manifest) {
         return manifest.isPresent() && keptUse.visit(manifestKey, manifest.get());
     }
 
-    /** Detached versions and branches use the table's files without being among its versions. */
-    private void spareManifests(String directory, String namePrefix) {
-        store.listNames(directory).stream()
-                .filter(name -> name.startsWith(namePrefix) && name.endsWith(".manifest"))
-                .forEach(name -> spare(Keys.join(directory, name)));
+    private void spareAll(List<String> manifestKeys) {
+        List<ObjectInfo> sized = store.overlap().map(manifestKeys, store::head).stream()
+                .flatMap(Optional::stream)
+                .toList();
+        try (OverlapWindow reads = OverlapWindow.ofBytes(store.overlap(), History.AHEAD_BYTES)) {
+            for (ObjectInfo object : sized) {
+                reads.add(object.size(), () -> table.history().read(object.key()), read -> spare(object.key(), read));
+            }
+            reads.finish();
+        }
     }
 
-    private void spareBranches(String directory) {
-        for (String name : store.listDirectories(directory)) {
-            if (name.equals(ManifestNaming.DIRECTORY)) {
-                spareManifests(Keys.join(directory, name), "");
-            } else {
-                spareBranches(Keys.join(directory, name));
-            }
-        }
+    /** Detached versions and branches use the table's files without being among its versions. */
+    private List<String> otherManifests() {
+        List<Supplier<List<String>>> kinds =
+                List.of(() -> manifestsIn(ManifestNaming.DIRECTORY, "d"), () -> ofBranches("tree"));
+        return store.overlap().map(kinds, Supplier::get).stream()
+                .flatMap(List::stream)
+                .toList();
+    }
+
+    private List<String> manifestsIn(String directory, String namePrefix) {
+        return store.listNames(directory).stream()
+                .filter(name -> name.startsWith(namePrefix) && name.endsWith(".manifest"))
+                .map(name -> Keys.join(directory, name))
+                .toList();
+    }
+
+    private List<String> ofBranches(String directory) {
+        Function<String, List<String>> below = name -> name.equals(ManifestNaming.DIRECTORY)
+                ? manifestsIn(Keys.join(directory, name), "")
+                : ofBranches(Keys.join(directory, name));
+        return store.overlap().map(store.listDirectories(directory), below).stream()
+                .flatMap(List::stream)
+                .toList();
     }
 }

@@ -4,6 +4,7 @@ import io.flinklance.internal.store.Keys;
 import io.flinklance.internal.store.ObjectInfo;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectStores;
+import io.flinklance.internal.store.OverlapWindow;
 import io.flinklance.internal.table.log.ManifestNaming;
 import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.DeletionFile;
@@ -48,11 +49,22 @@ final class Inventory {
 
     private Inventory() {}
 
-    /** Shows each object with its name. An index has several objects, and so has a data file with blobs. */
+    /**
+     * Shows each object with its name, one at a time but on any thread. An index has several objects, and so has a data
+     * file with blobs.
+     */
     static void list(ObjectStore store, BiConsumer<String, ObjectInfo> listener) {
-        Consumer<ObjectInfo> named = object -> nameOf(object).ifPresent(name -> listener.accept(name, object));
-        TREES.forEach(tree -> ObjectStores.forEachInTree(store, tree, named));
-        WITH_TEMPORARY_FILES.forEach(directory -> store.forEach(directory, named));
+        Object turn = new Object();
+        Consumer<ObjectInfo> named = object -> nameOf(object).ifPresent(name -> {
+            synchronized (turn) {
+                listener.accept(name, object);
+            }
+        });
+        try (OverlapWindow listings = new OverlapWindow(store.overlap())) {
+            TREES.forEach(tree -> listings.add(() -> ObjectStores.forEachInTree(store, tree, named)));
+            WITH_TEMPORARY_FILES.forEach(directory -> listings.add(() -> store.forEach(directory, named)));
+            listings.finish();
+        }
     }
 
     /** Returns whether a name from a manifest or journal is of a kind that expiry may remove. */

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -72,18 +73,34 @@ public final class Pins {
                 holds.add(new Hold("work in progress", pin.number("version"), pin.flag("andLater")));
             }
         }
-        holds.addAll(PublishedView.holds(store));
-        new Tags(table).list().forEach(tag -> holds.add(new Hold("tag '" + tag.name() + "'", tag.version(), false)));
-        for (SideFile branch : SideFile.readAll(store, "_refs/branches")) {
-            if (!branch.has("parentBranch")) {
-                holds.add(new Hold("branch '" + branch.name() + "'", branch.number("parentVersion"), false));
-            }
-        }
-        holds.addAll(new Consumers(table).holds(consumerTimeout));
-        StagedFills.ofLatest(table)
-                .oldestVersionNeeded(Instant.now())
-                .ifPresent(version -> holds.add(new Hold("a fill with staged values", version, true)));
+        List<Supplier<List<Hold>>> lasting = List.of(
+                () -> PublishedView.holds(store),
+                this::ofTags,
+                this::ofBranches,
+                () -> new Consumers(table).holds(consumerTimeout),
+                this::ofStagedFills);
+        store.overlap().map(lasting, Supplier::get).forEach(holds::addAll);
         return holds;
+    }
+
+    private List<Hold> ofTags() {
+        return new Tags(table)
+                .list().stream()
+                        .map(tag -> new Hold("tag '" + tag.name() + "'", tag.version(), false))
+                        .toList();
+    }
+
+    private List<Hold> ofBranches() {
+        return SideFile.readAll(store, "_refs/branches").stream()
+                .filter(branch -> !branch.has("parentBranch"))
+                .map(branch -> new Hold("branch '" + branch.name() + "'", branch.number("parentVersion"), false))
+                .toList();
+    }
+
+    private List<Hold> ofStagedFills() {
+        return StagedFills.ofLatest(table).oldestVersionNeeded(Instant.now()).stream()
+                .mapToObj(version -> new Hold("a fill with staged values", version, true))
+                .toList();
     }
 
     private ManifestLocation require(long version) {

@@ -3,12 +3,14 @@ package io.flinklance.internal.table.maintenance;
 import io.flinklance.LanceException;
 import io.flinklance.VersionNotFoundException;
 import io.flinklance.internal.store.ObjectStore;
+import io.flinklance.internal.store.OverlapWindow;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.commit.FragmentWriter;
 import io.flinklance.internal.table.group.FileResolver;
 import io.flinklance.internal.table.lineage.TableMark;
 import io.flinklance.internal.table.log.ManifestLocation;
 import io.flinklance.internal.table.log.ManifestNaming;
+import io.flinklance.internal.table.maintenance.compact.CopyWindow;
 import io.flinklance.internal.table.maintenance.compact.OverlaidColumns;
 import io.flinklance.internal.table.manifest.BasePath;
 import io.flinklance.internal.table.manifest.DataFile;
@@ -26,6 +28,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.LongPredicate;
+import java.util.function.Supplier;
 
 /**
  * A flat, read-only table in another directory, whose manifests reach this table's files through a base path. Its
@@ -59,6 +62,7 @@ final class PublishedView implements AutoCloseable {
 
     /** Returns the version that the view shows. */
     long refresh() {
+        // The view is read first, or a refresh in between would make it seem ahead of the table.
         Optional<Manifest> shown = shown();
         Manifest newest = table.latest();
         SystemIndices.requireNoLoggedRows(newest, table.uri());
@@ -96,7 +100,7 @@ final class PublishedView implements AutoCloseable {
             ViewColumns.removeUnused(view, last);
             return last;
         }
-        removeBelow(versions.get(Math.max(0, versions.size() - KEPT_VERSIONS)).version());
+        removeBelow(versions.get(Math.max(0, versions.size() - KEPT_VERSIONS)).version(), versions);
         ViewColumns.removeUnused(view, last);
         return held.version();
     }
@@ -108,7 +112,7 @@ final class PublishedView implements AutoCloseable {
         if (view.history().newest().filter(this::isForeign).isPresent()) {
             release(version -> true);
         } else {
-            removeBelow(Long.MAX_VALUE);
+            removeBelow(Long.MAX_VALUE, view.log().all());
             ViewColumns.removeUnused(view, Long.MAX_VALUE);
         }
     }
@@ -150,24 +154,28 @@ final class PublishedView implements AutoCloseable {
         }
     }
 
-    private void removeBelow(long version) {
-        for (ManifestLocation old : view.log().all()) {
+    private void removeBelow(long version, List<ManifestLocation> published) {
+        for (ManifestLocation old : published) {
             if (old.version() < version) {
                 Optional<Manifest> manifest = view.history().read(old.key());
                 view.store().delete(old.key());
-                manifest.filter(own -> own.config().containsKey(Manifest.VIEW_OF_KEY)).stream()
-                        .flatMap(Manifest::rootFiles)
-                        .filter(file -> file.baseId() == DataFile.NO_BASE && !ViewColumns.isFolded(file))
-                        .forEach(nulls -> view.store().delete(nulls.key()));
+                view.store()
+                        .deleteAll(manifest.filter(own -> own.config().containsKey(Manifest.VIEW_OF_KEY)).stream()
+                                .flatMap(Manifest::rootFiles)
+                                .filter(file -> file.baseId() == DataFile.NO_BASE && !ViewColumns.isFolded(file))
+                                .map(DataFile::key)
+                                .toList());
             }
         }
         release(held -> held < version);
     }
 
     private void release(LongPredicate version) {
-        ownHolds().stream()
-                .filter(file -> version.test(file.number("version")))
-                .forEach(file -> table.store().delete(file.key()));
+        table.store()
+                .deleteAll(ownHolds().stream()
+                        .filter(file -> version.test(file.number("version")))
+                        .map(SideFile::key)
+                        .toList());
     }
 
     private List<SideFile> ownHolds() {
@@ -197,14 +205,38 @@ final class PublishedView implements AutoCloseable {
                 bases,
                 own.tableMetadata(),
                 null);
-        FileResolver resolver = table.resolver(manifest, manifest.schema());
-        FragmentSet fragments = manifest.fragments()
-                .unpaged()
-                .map(fragment -> flatten(manifest, fragment, resolver.filesOf(fragment), base, folded));
+        FragmentSet fragments = flatFragments(manifest, base, folded);
         List<IndexEntry> indices = manifest.indices().stream()
                 .map(index -> index.with(index.fragmentBitmap(), or(index.baseId(), base)))
                 .toList();
         return new Manifest(header, manifest.schema(), fragments, indices, null, null);
+    }
+
+    private FragmentSet flatFragments(Manifest manifest, int base, ViewColumns folded) {
+        FileResolver resolver = table.resolver(manifest, manifest.schema());
+        List<Fragment> flat = new ArrayList<>(manifest.fragments().size());
+        try (OverlapWindow requests = CopyWindow.of(table)) {
+            for (Fragment fragment : manifest.fragments()) {
+                List<DataFile> files = resolver.filesOf(fragment);
+                long toCopy = OverlaidColumns.of(fragment, files, manifest.schema()).stream()
+                        .filter(folded::lacks)
+                        .mapToLong(OverlaidColumns::copySize)
+                        .sum();
+                Supplier<Fragment> flattening =
+                        () -> flatten(manifest, fragment.withInlineLineage(), files, base, folded);
+                if (toCopy == 0
+                        && !files.isEmpty()
+                        && fragment.lineage().storedKeys().isEmpty()) {
+                    flat.add(flattening.get());
+                } else {
+                    int position = flat.size();
+                    flat.add(fragment);
+                    requests.add(toCopy, flattening, done -> flat.set(position, done));
+                }
+            }
+            requests.finish();
+        }
+        return FragmentSet.of(flat);
     }
 
     private Fragment flatten(Manifest manifest, Fragment fragment, List<DataFile> files, int base, ViewColumns folded) {

@@ -63,15 +63,22 @@ final class SideFile {
 
     /** Returns the side files of a directory, sorted by name. */
     static List<SideFile> readAll(ObjectStore store, String directory) {
-        return stream(store, directory).toList();
+        return store.overlap().map(keysIn(store, directory), key -> read(store, key)).stream()
+                .flatMap(Optional::stream)
+                .toList();
     }
 
-    /** Works as {@link #readAll} does, but reads one file at a time. */
+    /** Works as {@link #readAll} does, but holds one file at a time, for those that may be large. */
     static Stream<SideFile> stream(ObjectStore store, String directory) {
+        return keysIn(store, directory).stream().flatMap(key -> read(store, key).stream());
+    }
+
+    private static List<String> keysIn(ObjectStore store, String directory) {
         return store.listNames(directory).stream()
                 .filter(name -> name.endsWith(SUFFIX))
                 .sorted()
-                .flatMap(name -> read(store, Keys.join(directory, name)).stream());
+                .map(name -> Keys.join(directory, name))
+                .toList();
     }
 
     /** Writes a file of our own format, marked with its revision. */

@@ -8,6 +8,8 @@ import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.store.ObjectStores;
+import io.flinklance.internal.store.Overlap;
+import io.flinklance.internal.store.OverlapWindow;
 import io.flinklance.internal.table.Deletions;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.group.ChangedEntries;
@@ -37,8 +39,12 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import org.apache.arrow.memory.BufferAllocator;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -46,6 +52,9 @@ import org.roaringbitmap.RoaringBitmap;
 /**
  * Decodes every file that some versions use, each once, and collects what is missing or damaged. A store that fails is
  * no damage, and ends the check instead. Of each version it looks only at what differs from the one before.
+ *
+ * <p>The checks of files overlap, across versions too, and their outcomes are taken in order. A version may have left a
+ * file to the one before, so when one turns out to have expired, the check goes back to the version after it.
  */
 final class Verifier {
     /** Lance scans this many rows at a time, and gives each such batch one dictionary. */
@@ -53,6 +62,12 @@ final class Verifier {
 
     /** Further problems are only counted, as there may be millions. */
     private static final int MAX_PROBLEMS = 100_000;
+
+    /** This bounds the stored size of the files that are decoded at once. */
+    private static final long BYTES_AT_ONCE = 64 << 20;
+
+    /** Decoding takes buffers, however small the file is. */
+    private static final long MIN_FILE_BYTES = BYTES_AT_ONCE / Overlap.WIDTH;
 
     private final TableContext table;
     private final Progress progress;
@@ -64,11 +79,20 @@ final class Verifier {
     private final Set<List<Object>> completeLayouts = new HashSet<>();
     private final List<String> problems = new ArrayList<>();
 
-    /** This version was checked to its end. */
+    private final OverlapWindow checks;
+    private final Set<String> underWay = new HashSet<>();
+
+    /** These group manifests were checked ahead, and have not had their turn yet. */
+    private final Set<String> groupsFoundSound = ConcurrentHashMap.newKeySet();
+
+    /** All checks of this version have been started. */
     private @Nullable CheckedVersion previous;
 
-    /** Whether the version at hand has been found expired, so that nothing more can be said of it. */
-    private boolean expired;
+    /** This version has been found expired, so nothing more can be said of it, nor for now of those after it. */
+    private @Nullable ManifestLocation expired;
+
+    /** @param problem null if the check passed */
+    private record CheckOutcome(@Nullable String problem, boolean versionIsGone) {}
 
     /** Damage to pages hid these fragments from the check, and damage to group manifests these columns. */
     private record CheckedVersion(Manifest manifest, RoaringBitmap lostFragments, Set<Integer> lostColumns) {}
@@ -76,6 +100,7 @@ final class Verifier {
     private Verifier(TableContext table, Progress progress) {
         this.table = table;
         this.progress = progress;
+        this.checks = OverlapWindow.ofBytes(table.store().overlap(), BYTES_AT_ONCE);
     }
 
     static Verification verify(TableContext table, boolean allVersions, Progress progress) {
@@ -88,32 +113,59 @@ final class Verifier {
     private Verification verify(boolean allVersions) {
         ManifestLocation newest = table.log().newest().orElseThrow(table.log()::notFound);
         List<ManifestLocation> versions = allVersions ? table.log().all() : List.of(newest);
-        for (int i = 0; i < versions.size(); i++) {
-            ManifestLocation location = versions.get(i);
-            files.add(location.key());
-            expired = false;
-            passes(
-                    location,
-                    () -> table.history().read(location.key()).ifPresent(read -> checkVersion(location, read)));
-            progress.report("checking versions", i + 1L, versions.size());
+        try (checks) {
+            for (int from = 0; from < versions.size(); ) {
+                from = checkFrom(from, versions);
+            }
         }
         if (reported.size() > MAX_PROBLEMS) {
             problems.add("There are " + (reported.size() - MAX_PROBLEMS) + " further problems.");
         }
-        for (Tag tag : new Tags(table).list()) {
-            if (table.log().find(tag.version()).isEmpty()) {
-                problems.add("Tag '" + tag.name() + "' names version " + tag.version() + ", which is gone.");
-            }
-        }
+        Function<Tag, Optional<String>> ifGone =
+                tag -> table.log().find(tag.version()).isPresent()
+                        ? Optional.empty()
+                        : Optional.of("Tag '" + tag.name() + "' names version " + tag.version() + ", which is gone.");
+        table.store()
+                .overlap()
+                .map(new Tags(table).list(), ifGone)
+                .forEach(problem -> problem.ifPresent(problems::add));
         return new Verification(versions.size(), files.size(), problems);
     }
 
+    /** Returns the position from which to go on, which is the end unless a version has expired under the check. */
+    private int checkFrom(int from, List<ManifestLocation> versions) {
+        expired = null;
+        AtomicLong done = new AtomicLong(from);
+        new VersionWalk(table, null, this::checkAhead).over(versions.subList(from, versions.size()), (at, manifest) -> {
+            files.add(at.key());
+            passes(at, () -> manifest.get().ifPresent(read -> checkVersion(at, read)));
+            progress.report("checking versions", done.incrementAndGet(), versions.size());
+            return expired == null;
+        });
+        checks.finish();
+        if (expired == null) {
+            return versions.size();
+        }
+        if (previous != null && previous.manifest().version() >= expired.version()) {
+            previous = null;
+        }
+        completeLayouts.clear();
+        return versions.indexOf(expired) + 1;
+    }
+
+    /** This runs on any thread. A group manifest that fails here is read again in its turn. */
+    private void checkAhead(String key) {
+        decodeObject(key, GroupManifests::decode);
+        groupsFoundSound.add(key);
+    }
+
     private void checkVersion(ManifestLocation at, Manifest manifest) {
-        manifest.transactionKey().ifPresent(key -> checkObject(at, key, TransactionCodec::decode));
+        manifest.transactionKey()
+                .ifPresent(key -> startCheck(at, key, key, 0, () -> decodeObject(key, TransactionCodec::decode)));
         manifest.indices().stream()
                 .filter(index -> index.baseId() == DataFile.NO_BASE && !index.isSystemIndex())
                 .map(IndexEntry::directory)
-                .forEach(directory -> checkOnce(at, directory, directory, () -> {
+                .forEach(directory -> startCheck(at, directory, directory, 0, () -> {
                     if (ObjectStores.listTree(table.store(), directory).isEmpty()) {
                         throw new ObjectNotFoundException(table.store().describe(directory), null);
                     }
@@ -125,7 +177,7 @@ final class Verifier {
             return !faulty.contains(key) && remember(key, passes(at, check));
         });
         findings.contradictions()
-                .forEach(what -> report(
+                .forEach(what -> reportInTurn(
                         at,
                         what,
                         "Manifest " + table.store().describe(at.key()) + " is damaged: it " + what
@@ -147,7 +199,7 @@ final class Verifier {
         long done = 0;
         Set<List<FileLayout>> seenLayouts = new HashSet<>();
         Iterator<Fragment> each = (ids == null ? fragments.stream() : fragments.withIds(ids)).iterator();
-        while (!expired && each.hasNext()) {
+        while (expired == null && each.hasNext()) {
             Fragment fragment = each.next();
             List<DataFile> entries = resolver.filesOf(fragment);
             checkFragment(at, manifest, fragment, entries);
@@ -160,7 +212,7 @@ final class Verifier {
             }
             progress.report("checking fragments of version " + at.version(), ++done, total);
         }
-        if (!expired) {
+        if (expired == null) {
             previous = new CheckedVersion(manifest, findings.unreadable(), lostColumns);
         }
     }
@@ -173,17 +225,13 @@ final class Verifier {
         }
         SchemaBase base = groups.schemaBase();
         if (base != null) {
-            checkOnce(
-                    at,
-                    base.key(),
-                    base.key(),
-                    () -> table.history().codec().schemas().check(base));
+            checkOnce(at, base.key(), () -> table.history().codec().schemas().check(base));
         }
         Set<Integer> lost = new HashSet<>();
         for (GroupRef group : groups.refs()) {
-            boolean readable = group.path().isEmpty() || checkObject(at, group.path(), GroupManifests::decode);
+            boolean readable = group.path().isEmpty() || checkGroupManifest(at, group.path());
             for (String key : readable ? table.groupManifests().keysOf(group) : List.<String>of()) {
-                readable &= checkObject(at, key, GroupManifests::decode);
+                readable &= checkGroupManifest(at, key);
             }
             if (!readable) {
                 lost.addAll(group.columnIds());
@@ -222,14 +270,21 @@ final class Verifier {
         DeletionFile deletion = fragment.deletion();
         if (deletion != null) {
             String key = deletion.key(fragment.id());
-            checkOnce(at, key, key, () -> Deletions.read(table, manifest.basePaths(), fragment));
+            startCheck(
+                    at, key, key, fragment.physicalRows(), () -> Deletions.read(table, manifest.basePaths(), fragment));
         }
         if (manifest.hasStableRowIds()) {
             checkLineage(at, fragment);
         }
         for (DataFile entry : entries) {
             String identity = entry.key() + " " + entry.hashCode() + " " + fragment.physicalRows();
-            checkOnce(at, identity, entry.key(), () -> decode(manifest, fragment, entry));
+            long bytes = entry.sizeBytes() > 0 ? entry.sizeBytes() : Long.BYTES * fragment.physicalRows();
+            startCheck(
+                    at,
+                    identity,
+                    entry.key(),
+                    Math.max(bytes, MIN_FILE_BYTES),
+                    () -> decode(manifest, fragment, entry));
         }
     }
 
@@ -239,7 +294,8 @@ final class Verifier {
         String of = " " + fragment.id() + " " + fragment.physicalRows() + " ";
         String sequences = lineage.ids().hashCode() + " " + lineage.created().hashCode() + " "
                 + lineage.updated().hashCode();
-        once(at, "lineage" + of + sequences, () -> RowIdCodec.check(fragment));
+        String identity = "lineage" + of + sequences;
+        startOnce(at, identity, 3L * Long.BYTES * fragment.physicalRows(), () -> RowIdCodec.check(fragment));
     }
 
     /** @param layouts of the whole files, since an overlay leaves the other rows null */
@@ -249,7 +305,7 @@ final class Verifier {
             if (layouts.stream().noneMatch(layout -> FragmentReader.holds(layout, column))) {
                 String problem =
                         "fragment " + fragment.id() + " has no file for the NOT NULL column '" + column.name() + "'.";
-                report(at, problem, problem);
+                reportInTurn(at, problem, problem);
             }
         }
     }
@@ -281,40 +337,79 @@ final class Verifier {
         }
     }
 
-    private boolean checkObject(ManifestLocation at, String key, BiConsumer<byte[], String> decoder) {
-        return checkOnce(
-                at,
-                key,
-                key,
-                () -> decoder.accept(table.store().get(key), table.store().describe(key)));
+    private void decodeObject(String key, BiConsumer<byte[], String> decoder) {
+        decoder.accept(table.store().get(key), table.store().describe(key));
     }
 
-    private boolean checkOnce(ManifestLocation at, String identity, String key, Runnable check) {
+    private boolean checkGroupManifest(ManifestLocation at, String key) {
+        if (groupsFoundSound.remove(key)) {
+            sound.add(key);
+        }
+        return checkOnce(at, key, () -> decodeObject(key, GroupManifests::decode));
+    }
+
+    /** Checks an object at once, because what is checked next depends on it. */
+    private boolean checkOnce(ManifestLocation at, String key, Runnable check) {
         files.add(key);
-        return once(at, identity, check);
+        return sound.contains(key) || (!faulty.contains(key) && remember(key, passes(at, check)));
     }
 
-    private boolean once(ManifestLocation at, String identity, Runnable check) {
-        return sound.contains(identity) || (!faulty.contains(identity) && remember(identity, passes(at, check)));
+    private void startCheck(ManifestLocation at, String identity, String key, long bytes, Runnable check) {
+        files.add(key);
+        startOnce(at, identity, bytes, check);
+    }
+
+    private void startOnce(ManifestLocation at, String identity, long bytes, Runnable check) {
+        if (!sound.contains(identity) && !faulty.contains(identity) && underWay.add(identity)) {
+            checks.add(bytes, () -> outcomeOf(at, check), outcome -> {
+                underWay.remove(identity);
+                remember(identity, note(at, outcome));
+            });
+        }
     }
 
     private boolean remember(String identity, boolean passed) {
-        if (passed || !expired) {
+        if (passed || expired == null) {
             (passed ? sound : faulty).add(identity);
         }
         return passed;
     }
 
     private boolean passes(ManifestLocation at, Runnable check) {
+        CheckOutcome outcome = outcomeOf(at, check);
+        if (outcome.problem() != null) {
+            checks.finish();
+        }
+        return note(at, outcome);
+    }
+
+    private CheckOutcome outcomeOf(ManifestLocation at, Runnable check) {
         try {
             check.run();
-            return true;
+            return new CheckOutcome(null, false);
         } catch (CorruptDataException | ObjectNotFoundException | UnsupportedFeatureException e) {
-            expired = expired || table.store().head(at.key()).isEmpty();
-            if (!expired) {
-                report(at, String.valueOf(e.getMessage()), String.valueOf(e.getMessage()));
+            return new CheckOutcome(
+                    String.valueOf(e.getMessage()), table.store().head(at.key()).isEmpty());
+        }
+    }
+
+    /** Returns whether the check passed. */
+    private boolean note(ManifestLocation at, CheckOutcome outcome) {
+        String problem = outcome.problem();
+        if (problem != null && expired == null) {
+            if (outcome.versionIsGone()) {
+                expired = at;
+            } else {
+                report(at, problem, problem);
             }
-            return false;
+        }
+        return problem == null;
+    }
+
+    private void reportInTurn(ManifestLocation at, String identity, String problem) {
+        checks.finish();
+        if (expired == null) {
+            report(at, identity, problem);
         }
     }
 

@@ -9,6 +9,7 @@ import io.flinklance.internal.table.manifest.Manifest;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -37,8 +38,8 @@ final class ViewColumns {
     private final TableContext view;
     private final Manifest manifest;
     private final Map<String, DataFile> shownByDigest = new HashMap<>();
-    private final List<String> writtenKeys = new ArrayList<>();
-    private boolean used;
+    private final List<String> writtenKeys = Collections.synchronizedList(new ArrayList<>());
+    private volatile boolean used;
 
     /** @param shown the view's newest manifest, or null */
     ViewColumns(TableContext table, TableContext view, Manifest manifest, @Nullable Manifest shown) {
@@ -59,7 +60,7 @@ final class ViewColumns {
         return NAME.matcher(file.path()).matches();
     }
 
-    /** Returns the view's own file for the columns. */
+    /** Returns the view's own file for the columns. Several threads may call it at once. */
     DataFile fileFor(OverlaidColumns columns) {
         used = true;
         String digest = digest(columns);
@@ -70,6 +71,11 @@ final class ViewColumns {
             writtenKeys.add(file.key());
         }
         return file;
+    }
+
+    /** Returns whether {@link #fileFor} would have to write the file. */
+    boolean lacks(OverlaidColumns columns) {
+        return !shownByDigest.containsKey(digest(columns));
     }
 
     boolean isUsed() {

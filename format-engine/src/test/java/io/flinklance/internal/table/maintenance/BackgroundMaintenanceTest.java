@@ -131,7 +131,7 @@ class BackgroundMaintenanceTest {
     @Test
     void theViewIsRefreshedAtItsIntervalAndAtTheEnd() {
         Path view = directory.resolve("view");
-        try (TestTable table = new TestTable(FailingStore.over(directory));
+        try (TestTable table = new TestTable(TestTable.storeAt(directory));
                 BackgroundMaintenance background =
                         table.inBackground(new Settings(true, null, view.toString(), Duration.ofHours(1)), allocator)) {
             round(background);

@@ -5,11 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.flinklance.StorageException;
 import io.flinklance.VersionNotFoundException;
 import io.flinklance.internal.store.Request.Kind;
+import io.flinklance.internal.store.SubStore;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.maintenance.Progress;
+import io.flinklance.maintenance.Retention;
 import io.flinklance.maintenance.Tag;
+import io.flinklance.testing.FailingStore;
 import io.flinklance.testing.FullSuite;
 import io.flinklance.testing.Storage;
 import io.flinklance.testing.Tables;
@@ -33,7 +36,6 @@ class ExpiryChaosTest {
     private static final long SEED = Long.getLong("seed", 8);
     private static final int APPENDS = Integer.getInteger("appends", 40);
 
-    private final ThreadLocal<Boolean> isExpiring = ThreadLocal.withInitial(() -> false);
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final List<CompletableFuture<Void>> bystanders = new ArrayList<>();
     private volatile boolean writersDone;
@@ -44,14 +46,12 @@ class ExpiryChaosTest {
     @ParameterizedTest
     @ValueSource(strings = {TestTable.FLAT, TestTable.GROUPED})
     void onLocalDisk(String layout) {
-        run(Storage.LOCAL, layout, APPENDS);
+        run(TestTable.create(directory, layout, 1), APPENDS);
     }
 
     @Test
     void withTinyPages() {
-        run(
-                new TestTable(Storage.LOCAL.newStore(directory), TestTable.TINY).create(TestTable.GROUPED, true, 1),
-                APPENDS);
+        run(new TestTable(TestTable.storeAt(directory), TestTable.TINY).create(TestTable.GROUPED, true, 1), APPENDS);
     }
 
     @FullSuite
@@ -66,12 +66,14 @@ class ExpiryChaosTest {
     }
 
     private void run(TestTable table, int appends) {
-        try (table) {
-            table.store.failRandomly(SEED, 0.005, request -> isExpiring.get() && request.kind() != Kind.GET);
+        try (table;
+                FailingStore flaky = FailingStore.over(new SubStore(table.store, ""));
+                TableHandle expiring = Tables.handle(new SubStore(flaky, ""))) {
+            flaky.failRandomly(SEED, 0.005, request -> request.kind() != Kind.GET);
             table.maintenance().resetConsumer("reader", 2);
             String view = table.store.uri() + "/view";
-            repeat(random -> expire(table, random));
-            repeat(random -> expire(table, random));
+            repeat(random -> expire(expiring, random));
+            repeat(random -> expire(expiring, random));
             repeat(random -> table.compact());
             repeat(random -> consume(table));
             repeat(random -> tag(table, random));
@@ -86,7 +88,6 @@ class ExpiryChaosTest {
                 threads.shutdown();
             }
 
-            table.store.heal();
             table.assertSound();
             assertThat(Tables.rows(table.writer.latest(), "id").stream().map(row -> row.get(0)))
                     .containsExactlyInAnyOrderElementsOf(
@@ -117,10 +118,9 @@ class ExpiryChaosTest {
         }
     }
 
-    private void expire(TestTable table, Random random) {
-        isExpiring.set(true);
+    private static void expire(TableHandle table, Random random) {
         try {
-            table.expire(1 + random.nextInt(2));
+            table.maintenance().expire(Retention.of(1 + random.nextInt(2), null), false, Progress.NONE);
         } catch (StorageException e) {
             assertThat(e).hasMessageContaining("Injected");
         }

@@ -10,6 +10,7 @@ import io.flinklance.StorageException;
 import io.flinklance.VersionNotFoundException;
 import io.flinklance.internal.store.Request.Kind;
 import io.flinklance.internal.table.commit.Draft;
+import io.flinklance.internal.table.log.ManifestNaming;
 import io.flinklance.internal.table.mutate.MutatedTable;
 import io.flinklance.internal.table.mutate.fill.Filler;
 import io.flinklance.maintenance.ExpiryResult;
@@ -263,7 +264,7 @@ class ExpiryTest {
             table.store.onCall(
                     1,
                     When.BEFORE,
-                    request -> request.is(Kind.DELETE, "_versions/"),
+                    request -> request.is(Kind.DELETE, ManifestNaming.V2.key(2)),
                     () -> holders.forEach(holder -> assertThatThrownBy(holder::run)
                             .isInstanceOf(VersionNotFoundException.class)
                             .hasMessageContaining("being expired")));

@@ -60,7 +60,7 @@ class PagedExpiryTest {
     void removesExactlyWhatTheReferenceFinds(long seed) {
         Random random = new Random(seed);
         LayoutLimits limits = new LayoutLimits(seed % 3 == 0 ? 1 : 2, 128 << random.nextInt(4), 256, 3);
-        try (TestTable table = new TestTable(FailingStore.over(directory), limits)) {
+        try (TestTable table = new TestTable(TestTable.storeAt(directory), limits)) {
             String groups =
                     IntStream.range(1, 11).mapToObj(c -> "g" + c + ":c" + c).collect(Collectors.joining(";"));
             TableOptions options = TableOptions.defaults().withColumnGroups(groups);
@@ -333,7 +333,7 @@ class PagedExpiryTest {
 
     /** Makes one version, of that many copies of a fragment, with 16 in a page. */
     static TestTable large(Path directory, int copies) {
-        TestTable table = new TestTable(FailingStore.over(directory), new LayoutLimits(2, 1024, 1024, 16))
+        TestTable table = new TestTable(TestTable.storeAt(directory), new LayoutLimits(2, 1024, 1024, 16))
                 .create("all:id,c1,c2", false, 1);
         Fragment copy = Fragment.unassigned(10, filesOf(table, 0).get(0));
         Tables.commit(table.writer, draft -> IntStream.range(0, copies).forEach(i -> draft.addFragment(copy)));

@@ -49,7 +49,7 @@ class StockLanceMaintenanceTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void indexedQueriesStayRightThroughCompactionAndExpiry(boolean stableRowIds) {
-        try (TestTable table = new TestTable(FailingStore.over(directory)).create(FLAT, stableRowIds, 3)) {
+        try (TestTable table = new TestTable(TestTable.storeAt(directory)).create(FLAT, stableRowIds, 3)) {
             StockLance stock = StockLance.at(directory).createIndex("c1").delete("id = 4");
             table.append(10);
             table.append(10);
@@ -73,7 +73,7 @@ class StockLanceMaintenanceTest {
     @ParameterizedTest
     @EnumSource(names = {"ZONEMAP", "BLOOM_FILTER"})
     void rowsUnderAnIndexOfAddressesStayWhereTheyAre(IndexType type) {
-        try (TestTable table = new TestTable(FailingStore.over(directory)).create(FLAT, true, 2)) {
+        try (TestTable table = new TestTable(TestTable.storeAt(directory)).create(FLAT, true, 2)) {
             StockLance stock = StockLance.at(directory).createIndex("c1", type);
             table.append(10);
             table.append(10);
@@ -87,7 +87,7 @@ class StockLanceMaintenanceTest {
 
     @Test
     void anIndexOfAddressesMadeMeanwhileEndsTheCompaction() {
-        try (TestTable table = new TestTable(FailingStore.over(directory)).create(FLAT, true, 2)) {
+        try (TestTable table = new TestTable(TestTable.storeAt(directory)).create(FLAT, true, 2)) {
             table.store.onCall(
                     1,
                     FailingStore.When.BEFORE,

@@ -49,6 +49,9 @@ final class TestTable implements AutoCloseable {
     static final String FLAT = "flat";
     static final String GROUPED = "a:id;b:c1";
 
+    /** While this is set, the tables of the test's thread lie in stores that overlap requests. */
+    static final ThreadLocal<Boolean> OVERLAPPING = ThreadLocal.withInitial(() -> Boolean.getBoolean("overlapping"));
+
     final FailingStore store;
     final TableHandle writer;
     private final TableHandle maintained;
@@ -64,9 +67,13 @@ final class TestTable implements AutoCloseable {
         this.maintained = Tables.handle(new SubStore(store, ""), limits);
     }
 
+    static FailingStore storeAt(Path directory) {
+        return OVERLAPPING.get() ? FailingStore.remote(directory) : FailingStore.over(directory);
+    }
+
     /** A grouped table whose fragments, schema and row ids soon move to objects of their own. */
     static TestTable paged(Path directory, boolean stableRowIds, int fragments) {
-        return new TestTable(FailingStore.over(directory), TINY).create(GROUPED, stableRowIds, fragments);
+        return new TestTable(storeAt(directory), TINY).create(GROUPED, stableRowIds, fragments);
     }
 
     /** Opens another handle with tiny limits and a cache of this size. */
@@ -76,7 +83,7 @@ final class TestTable implements AutoCloseable {
     }
 
     static TestTable create(Path directory, String layout, int fragments) {
-        return new TestTable(FailingStore.over(directory)).create(layout, false, fragments);
+        return new TestTable(storeAt(directory)).create(layout, false, fragments);
     }
 
     /** Makes as many versions as fragments, of ten rows each. */
