@@ -137,7 +137,7 @@ final class LanceCatalog extends TablesOnlyCatalog {
     }
 
     private CatalogTable describe(ObjectPath path, @Nullable Long asOfMillis) throws TableNotExistException {
-        if (!tableExists(path)) {
+        if (!warehouse.isValid(baseTableOf(path))) {
             throw new TableNotExistException(getName(), path);
         }
         TableLocation location = warehouse.locate(baseTableOf(path));
@@ -171,8 +171,8 @@ final class LanceCatalog extends TablesOnlyCatalog {
             options.put(FactoryUtil.CONNECTOR.key(), LanceTableFactory.IDENTIFIER);
             options.put(CommonOptions.PATH.key(), location.path());
             return result.options(options).build();
-        } catch (TableNotFoundException droppedMeanwhile) {
-            throw new TableNotExistException(getName(), path, droppedMeanwhile);
+        } catch (TableNotFoundException absent) {
+            throw new TableNotExistException(getName(), path, absent);
         }
     }
 

@@ -20,8 +20,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
@@ -81,37 +83,50 @@ final class Warehouse implements AutoCloseable {
         }
         String directory = directory(name);
         List<String> tables = tables(name);
+        Set<String> folders = tables.stream().map(table -> table + SUFFIX).collect(Collectors.toSet());
         Stream.concat(store.listNames(directory).stream(), store.listDirectories(directory).stream())
-                .filter(entry -> !entry.equals(DATABASE_MARKER)
-                        && tables.stream().noneMatch(table -> entry.equals(table + SUFFIX)))
+                .filter(entry -> !entry.equals(DATABASE_MARKER) && !folders.contains(entry))
                 .findFirst()
                 .ifPresent(entry -> {
                     throw new CatalogException("Cannot drop database '" + name + "': "
                             + store.describe(Keys.join(directory, entry)) + " is not a table. Move it away first.");
                 });
-        tables.forEach(table -> dropTable(new ObjectPath(name, table)));
+        store.overlap().forEach(tables, table -> dropTable(new ObjectPath(name, table)));
         store.delete(Keys.join(directory, DATABASE_MARKER));
         store.delete(directory);
     }
 
     List<String> tables(String database) {
-        return store.listDirectories(directory(database)).stream()
+        List<ObjectPath> folders = store.listDirectories(directory(database)).stream()
                 .filter(name -> name.endsWith(SUFFIX))
                 .map(name -> name.substring(0, name.length() - SUFFIX.length()))
-                .filter(name -> !name.isBlank() && hasTable(new ObjectPath(database, name)))
+                .filter(name -> !name.isBlank())
+                .map(name -> new ObjectPath(database, name))
+                .toList();
+        return existing(folders).stream().map(ObjectPath::getObjectName).toList();
+    }
+
+    private List<ObjectPath> existing(List<ObjectPath> paths) {
+        return store.overlap().map(paths, path -> Optional.of(path).filter(this::hasTable)).stream()
+                .flatMap(Optional::stream)
                 .toList();
     }
 
     /** Reads no manifest, so a damaged table exists too. */
     boolean hasTable(ObjectPath path) {
-        String database = path.getDatabaseName();
-        if (!(database.equals(defaultDatabase) || isDatabaseName(database))
-                || !NAME.matcher(path.getObjectName()).matches()) {
+        if (!isValid(path)) {
             return false;
         }
         try (OpenTable table = open(path)) {
             return table.exists();
         }
+    }
+
+    /** Returns whether a table can have this name. It makes no request. */
+    boolean isValid(ObjectPath path) {
+        String database = path.getDatabaseName();
+        return (database.equals(defaultDatabase) || isDatabaseName(database))
+                && NAME.matcher(path.getObjectName()).matches();
     }
 
     TableLocation locate(ObjectPath table) {
@@ -120,13 +135,12 @@ final class Warehouse implements AutoCloseable {
 
     /** Finds the one table called {@code name} or {@code database.name}. Procedures cannot know the current database. */
     TableLocation find(String name) {
-        List<ObjectPath> matches = databases().stream()
+        List<ObjectPath> matches = existing(databases().stream()
                 .flatMap(database -> Stream.of(
                                 name, name.startsWith(database + ".") ? name.substring(database.length() + 1) : "")
                         .filter(table -> !table.isBlank())
                         .map(table -> new ObjectPath(database, table)))
-                .filter(this::hasTable)
-                .toList();
+                .toList());
         if (matches.size() != 1) {
             throw new CatalogException(
                     matches.isEmpty()
