@@ -70,11 +70,16 @@
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-csv</artifactId>
     </dependency>
+    <!-- The tests' MinIO says through this that it is not installed. -->
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter-api</artifactId>
+    </dependency>
   </dependencies>
 
   <build>
     <plugins>
-      <!-- The benchmarks share the tests' counting store as source, since a build without tests has no test jar. -->
+      <!-- The benchmarks share the tests' counting store and MinIO as source, since a build without tests has no test jar. -->
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>build-helper-maven-plugin</artifactId>
@@ -99,6 +104,10 @@
             <include>io/flinklance/benchmarks/**/*.java</include>
             <include>io/flinklance/internal/store/CountingStore.java</include>
             <include>io/flinklance/internal/store/Request.java</include>
+            <include>io/flinklance/testing/Minio.java</include>
+            <include>io/flinklance/testing/ObjectServer.java</include>
+            <include>io/flinklance/testing/Prerequisites.java</include>
+            <include>io/flinklance/testing/ServerProcess.java</include>
           </includes>
           <annotationProcessorPaths combine.children="append">
             <path>
@@ -154,6 +163,33 @@
           <scope>runtime</scope>
         </dependency>
       </dependencies>
+      <build>
+        <plugins>
+          <!-- Paimon reaches S3 through this Flink plugin. It bundles its own Hadoop, so it stays off the class path. -->
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>s3-for-paimon</id>
+                <phase>process-resources</phase>
+                <goals>
+                  <goal>copy</goal>
+                </goals>
+                <configuration>
+                  <artifactItems>
+                    <artifactItem>
+                      <groupId>org.apache.flink</groupId>
+                      <artifactId>flink-s3-fs-hadoop</artifactId>
+                      <version>${flink.version}</version>
+                    </artifactItem>
+                  </artifactItems>
+                  <outputDirectory>${project.build.directory}/plugins/s3-fs-hadoop</outputDirectory>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>

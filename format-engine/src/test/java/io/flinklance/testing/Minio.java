@@ -8,14 +8,15 @@ import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** MinIO, which stands in for S3. */
 public final class Minio implements ObjectServer {
     public static final String SECRET = "secret-of-the-test-server";
-    private static final String USER = "test-user";
-    private static final String BUCKET = "tables";
+    public static final String USER = "test-user";
+    public static final String BUCKET = "tables";
 
-    private static Minio running;
+    private static @Nullable Minio running;
 
     private final ServerProcess process = new ServerProcess("minio");
 
@@ -70,6 +71,10 @@ public final class Minio implements ObjectServer {
     @Override
     public String secret() {
         return SECRET;
+    }
+
+    public int port() {
+        return process.port;
     }
 
     private String address() {

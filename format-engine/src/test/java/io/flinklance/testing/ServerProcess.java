@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /** A server that lives as long as this JVM, in a temporary directory of its own. */
 final class ServerProcess {
@@ -22,7 +23,7 @@ final class ServerProcess {
     final int port;
     final Path home;
     private final String name;
-    private Process watchdog;
+    private @Nullable Process watchdog;
 
     ServerProcess(String name) throws IOException {
         this.name = name;

@@ -2,6 +2,7 @@ package io.flinklance.benchmarks.peers;
 
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 
 /** The systems that are compared, in the order of the report. */
 enum Contender {
@@ -44,6 +45,19 @@ enum Contender {
             case ICEBERG -> SqlDriver.iceberg(setup);
             case ENGINE_ALONE -> new EngineDrivers.Ours(setup);
             case LANCE_CORE_ALONE -> new EngineDrivers.Native(setup);
+        };
+    }
+
+    /** The setup must have a bucket. */
+    StreamingDriver openRemote(Setup setup) throws Exception {
+        return switch (this) {
+            case OURS -> SqlDriver.lance(setup, Map.of());
+            case LANCE_CORE -> new LanceCoreConnector(setup);
+            case PAIMON -> {
+                PaimonOnS3.install(Objects.requireNonNull(setup.bucket()));
+                yield SqlDriver.paimon(setup);
+            }
+            default -> throw new IllegalArgumentException(label() + " is not measured on an object store");
         };
     }
 }

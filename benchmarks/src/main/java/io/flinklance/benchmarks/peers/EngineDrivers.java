@@ -9,10 +9,7 @@ import io.flinklance.internal.table.scan.TableScan;
 import io.flinklance.table.LanceTable;
 import io.flinklance.table.RowBatches;
 import io.flinklance.table.TableOptions;
-import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutorService;
@@ -24,7 +21,6 @@ import org.apache.arrow.c.ArrowArrayStream;
 import org.apache.arrow.c.Data;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.VectorUnloader;
-import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
@@ -61,7 +57,7 @@ abstract class EngineDrivers implements Driver {
         }
     }
 
-    abstract void scanShare(Path table, int thread, Consumer<VectorSchemaRoot> consumer) throws Exception;
+    abstract void scanShare(String table, int thread, Consumer<VectorSchemaRoot> consumer) throws Exception;
 
     final List<VectorSchemaRoot> batchesOf(int thread) {
         return Shares.of(batches, thread, setup.parallelism());
@@ -80,21 +76,24 @@ abstract class EngineDrivers implements Driver {
         return results;
     }
 
-    final double writeWithLanceCore(Path table) throws Exception {
-        LanceCore.createEmpty(table, schema);
+    final double writeWithLanceCore(String table) throws Exception {
+        LanceCore.createEmpty(table, setup.storage(), schema);
         long start = begin();
         List<List<FragmentMetadata>> written = onEveryThread(thread -> {
             try (ArrowArrayStream stream = ArrowArrayStream.allocateNew(LanceCore.ALLOCATOR)) {
-                Data.exportArrayStream(LanceCore.ALLOCATOR, new Replay(schema, batchesOf(thread)), stream);
-                return LanceCore.fragments(table.toString()).data(stream).execute();
+                Replay replay = new Replay(
+                        schema, batchesOf(thread).stream().map(batch -> new VectorUnloader(batch).getRecordBatch()));
+                Data.exportArrayStream(LanceCore.ALLOCATOR, replay, stream);
+                return LanceCore.fragments(table, setup.storage()).data(stream).execute();
             }
         });
-        LanceCore.commit(table, written.stream().flatMap(List::stream).toList());
+        LanceCore.commit(
+                table, setup.storage(), written.stream().flatMap(List::stream).toList());
         return secondsSince(start);
     }
 
     @Override
-    public Scan scan(Path directory) throws Exception {
+    public Scan scan(String directory) throws Exception {
         RowType type = setup.workload().scannedType();
         long start = begin();
         List<Long> sums = onEveryThread(thread -> {
@@ -127,13 +126,13 @@ abstract class EngineDrivers implements Driver {
         }
 
         @Override
-        public double write(Path directory) throws Exception {
+        public double write(String directory) throws Exception {
             return writeWithLanceCore(directory);
         }
 
         @Override
-        void scanShare(Path table, int thread, Consumer<VectorSchemaRoot> consumer) throws Exception {
-            LanceCore.scanShare(table.toString(), setup.workload(), thread, setup.parallelism(), consumer);
+        void scanShare(String table, int thread, Consumer<VectorSchemaRoot> consumer) throws Exception {
+            LanceCore.scanShare(table, setup.storage(), setup.workload(), thread, setup.parallelism(), consumer);
         }
     }
 
@@ -145,10 +144,9 @@ abstract class EngineDrivers implements Driver {
         }
 
         @Override
-        public double write(Path directory) throws Exception {
+        public double write(String directory) throws Exception {
             TableOptions options = TableOptions.defaults().withStorageOptions(NO_FSYNC);
-            try (LanceTable table =
-                    LanceTable.create(directory.toString(), RowBatches.of(schema, List.of()), options)) {
+            try (LanceTable table = LanceTable.create(directory, RowBatches.of(schema, List.of()), options)) {
                 long start = begin();
                 onEveryThread(thread -> table.append(RowBatches.of(schema, batchesOf(thread))));
                 return secondsSince(start);
@@ -157,14 +155,14 @@ abstract class EngineDrivers implements Driver {
 
         /** Both engines scan the files that lance-core writes. */
         @Override
-        public Path tableToScan(Path written, Path spare) throws Exception {
+        public String tableToScan(String written, String spare) throws Exception {
             writeWithLanceCore(spare);
             return spare;
         }
 
         @Override
-        void scanShare(Path table, int thread, Consumer<VectorSchemaRoot> consumer) {
-            try (TableContext context = TableContext.open(table.toString(), Map.of())) {
+        void scanShare(String table, int thread, Consumer<VectorSchemaRoot> consumer) {
+            try (TableContext context = TableContext.open(table, Map.of())) {
                 Manifest manifest = context.latest();
                 LanceSchema columns =
                         manifest.schema().select(setup.workload().scannedType().getFieldNames());
@@ -178,41 +176,6 @@ abstract class EngineDrivers implements Driver {
                     }
                 }
             }
-        }
-    }
-
-    /** Hands batches to lance-core without copying them. */
-    private static final class Replay extends ArrowReader {
-        private final Schema schema;
-        private final Iterator<VectorSchemaRoot> batches;
-
-        Replay(Schema schema, List<VectorSchemaRoot> batches) {
-            super(LanceCore.ALLOCATOR);
-            this.schema = schema;
-            this.batches = batches.iterator();
-        }
-
-        @Override
-        public boolean loadNextBatch() throws IOException {
-            if (!batches.hasNext()) {
-                return false;
-            }
-            prepareLoadNextBatch();
-            loadRecordBatch(new VectorUnloader(batches.next()).getRecordBatch());
-            return true;
-        }
-
-        @Override
-        public long bytesRead() {
-            return 0;
-        }
-
-        @Override
-        protected void closeReadSource() {}
-
-        @Override
-        protected Schema readSchema() {
-            return schema;
         }
     }
 }

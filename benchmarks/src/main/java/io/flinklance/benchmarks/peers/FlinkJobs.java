@@ -1,6 +1,7 @@
 package io.flinklance.benchmarks.peers;
 
 import io.flinklance.benchmarks.support.EmbeddedFlink;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
@@ -15,6 +16,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.Collector;
+import org.apache.flink.util.function.SerializableSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** What all contenders inside Flink share: the cluster, the job settings, the generator and the checksum. */
@@ -30,11 +32,12 @@ final class FlinkJobs implements AutoCloseable {
         this.flink = EmbeddedFlink.start(setup.parallelism());
     }
 
-    StreamExecutionEnvironment newJob() {
+    /** A streaming job pauses for the interval between checkpoints, so that slow commits leave time for rows. */
+    StreamExecutionEnvironment newJob(boolean streaming) {
         String parallelism = Integer.toString(setup.parallelism());
-        return flink.environment(Map.of(
+        Map<String, String> settings = new HashMap<>(Map.of(
                 "execution.runtime-mode",
-                "batch",
+                streaming ? "streaming" : "batch",
                 "parallelism.default",
                 parallelism,
                 "table.exec.resource.default-parallelism",
@@ -43,14 +46,33 @@ final class FlinkJobs implements AutoCloseable {
                 "false",
                 "table.exec.iceberg.infer-source-parallelism",
                 "false",
+                "table.exec.sink.upsert-materialize",
+                "NONE",
+                "restart-strategy.type",
+                "none",
                 "pipeline.object-reuse",
                 Boolean.toString(setup.objectReuse())));
+        if (streaming) {
+            String interval = Objects.requireNonNull(setup.checkpoint());
+            settings.put("execution.checkpointing.interval", interval);
+            settings.put("execution.checkpointing.min-pause", interval);
+        }
+        return flink.environment(settings);
     }
 
-    DataStream<RowData> generate(StreamExecutionEnvironment job) {
-        return job.fromSequence(0, (setup.rows() - 1) / ROWS_PER_BLOCK)
+    DataStream<RowData> generate(StreamExecutionEnvironment job, long rows) {
+        return generate(job, rows, setup.workload()::generator);
+    }
+
+    DataStream<RowData> generate(StreamExecutionEnvironment job, Upserts upserts) {
+        return generate(job, upserts.count(), upserts::generator);
+    }
+
+    private DataStream<RowData> generate(
+            StreamExecutionEnvironment job, long rows, SerializableSupplier<LongFunction<RowData>> generators) {
+        return job.fromSequence(0, (rows - 1) / ROWS_PER_BLOCK)
                 .flatMap(
-                        new Generate(setup.workload(), setup.rows()),
+                        new Generate(generators, rows),
                         InternalTypeInfo.of(setup.workload().type()));
     }
 
@@ -69,8 +91,9 @@ final class FlinkJobs implements AutoCloseable {
     /** The seconds of a scan that has no rows, which every contender inside Flink pays. */
     double scanNothing() throws Exception {
         RowType type = setup.workload().scannedType();
-        DataStream<RowData> none = newJob().fromSequence(1, setup.parallelism())
-                .flatMap(new Generate(setup.workload(), 0), InternalTypeInfo.of(type));
+        DataStream<RowData> none = newJob(false)
+                .fromSequence(1, setup.parallelism())
+                .flatMap(new Generate(setup.workload()::generator, 0), InternalTypeInfo.of(type));
         return checksum(none, type).seconds();
     }
 
@@ -87,19 +110,19 @@ final class FlinkJobs implements AutoCloseable {
     private static final class Generate extends RichFlatMapFunction<Long, RowData> {
         private static final long serialVersionUID = 1L;
 
-        private final Workload workload;
+        private final SerializableSupplier<LongFunction<RowData>> generators;
         private final long rows;
         private transient @Nullable LongFunction<RowData> generator;
 
-        Generate(Workload workload, long rows) {
-            this.workload = workload;
+        Generate(SerializableSupplier<LongFunction<RowData>> generators, long rows) {
+            this.generators = generators;
             this.rows = rows;
         }
 
         @Override
         public void flatMap(Long block, Collector<RowData> out) {
             if (generator == null) {
-                generator = workload.generator();
+                generator = generators.get();
             }
             for (long id = block * ROWS_PER_BLOCK; id < Math.min(rows, (block + 1) * ROWS_PER_BLOCK); id++) {
                 out.collect(generator.apply(id));

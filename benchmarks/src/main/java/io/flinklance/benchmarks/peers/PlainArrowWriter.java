@@ -88,7 +88,7 @@ final class PlainArrowWriter implements AutoCloseable {
         }
     }
 
-    private void flush() {
+    void flush() {
         if (count > 0) {
             batch.setRowCount(count);
             sink.accept(batch);

@@ -29,7 +29,9 @@ final class Trial {
                 workload.rows(arguments.decimal("scale")),
                 arguments.integer("parallelism"),
                 Boolean.parseBoolean(arguments.text("object-reuse")),
-                new CpuMeter());
+                new CpuMeter(),
+                null,
+                null);
     }
 
     @SuppressWarnings("CatchAndPrintStackTrace") // The peers leave threads behind, so the JVM has to be told to exit.
@@ -47,7 +49,7 @@ final class Trial {
         try (Driver driver = contender.open(setup)) {
             measure(WRITE, () -> {
                 try (WorkDirectory work = WorkDirectory.create(arguments.text("dir"))) {
-                    double seconds = driver.write(work.path().resolve("table"));
+                    double seconds = driver.write(work.path().resolve("table").toString());
                     return new Round(seconds, setup.cpu().seconds());
                 }
             });
@@ -68,9 +70,10 @@ final class Trial {
     private void scan(Driver driver) throws Exception {
         try (WorkDirectory work = WorkDirectory.create(arguments.text("dir"))) {
             Path written = work.path().resolve("table");
-            driver.write(written);
+            driver.write(written.toString());
             ChildJvm.report(BYTES, (double) WorkDirectory.size(written));
-            Path table = driver.tableToScan(written, work.path().resolve("spare"));
+            String table = driver.tableToScan(
+                    written.toString(), work.path().resolve("spare").toString());
             long expected = Checksum.expected(setup.workload(), setup.rows());
             measure(SCAN, () -> {
                 Driver.Scan scan = driver.scan(table);

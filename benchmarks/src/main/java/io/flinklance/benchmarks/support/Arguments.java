@@ -36,6 +36,15 @@ public final class Arguments {
         return arguments;
     }
 
+    /** Takes back what {@link #toCommandLine} gave. */
+    public static Arguments ofCommandLine(String[] args) {
+        Arguments arguments = new Arguments();
+        for (int i = 0; i < args.length; i += 2) {
+            arguments.values.put(args[i].substring("--".length()), args[i + 1]);
+        }
+        return arguments;
+    }
+
     public String text(String name) {
         String value = values.get(name);
         if (value == null) {
@@ -59,6 +68,15 @@ public final class Arguments {
     /** A comma-separated value. */
     public List<String> list(String name) {
         return text(name).isEmpty() ? List.of() : List.of(text(name).split(","));
+    }
+
+    /** Those of the choices that a comma-separated value names, in their own order. Any other name is an error. */
+    public List<String> someOf(String name, List<String> choices) {
+        if (!choices.containsAll(list(name))) {
+            throw new IllegalArgumentException(
+                    "--" + name + " takes some of " + String.join(",", choices) + ", not " + text(name));
+        }
+        return choices.stream().filter(list(name)::contains).toList();
     }
 
     public List<Integer> integers(String name) {

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 
 /**
  * A main class in a JVM of its own, so that one contender's compiled code and garbage never affect another. The child
@@ -35,6 +36,12 @@ public final class ChildJvm implements AutoCloseable {
 
     /** The child gets this JVM's class path, system properties and opened modules, and then the given options. */
     public static ChildJvm start(Class<?> main, List<String> jvmOptions, List<String> args) {
+        return start(main, jvmOptions, args, environment -> {});
+    }
+
+    /** @param editEnvironment gets the variables that the child would inherit */
+    public static ChildJvm start(
+            Class<?> main, List<String> jvmOptions, List<String> args, Consumer<Map<String, String>> editEnvironment) {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
@@ -44,9 +51,9 @@ public final class ChildJvm implements AutoCloseable {
         command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
         command.addAll(args);
         try {
-            Process process = new ProcessBuilder(command)
-                    .redirectError(ProcessBuilder.Redirect.INHERIT)
-                    .start();
+            ProcessBuilder builder = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
+            editEnvironment.accept(builder.environment());
+            Process process = builder.start();
             return new ChildJvm(main.getSimpleName() + " " + String.join(" ", args), process);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
