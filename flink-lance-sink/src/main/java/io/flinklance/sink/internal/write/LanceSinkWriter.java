@@ -1,6 +1,5 @@
 package io.flinklance.sink.internal.write;
 
-import com.azure.core.util.Context;
 import io.flinklance.LanceException;
 import io.flinklance.StorageException;
 import io.flinklance.internal.arrow.Allocators;
