@@ -188,6 +188,11 @@
           <scope>test</scope>
         </dependency>
         <dependency>
+          <groupId>io.flinklance</groupId>
+          <artifactId>flink-lance-azure</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
           <groupId>org.lance</groupId>
           <artifactId>lance-core</artifactId>
           <scope>test</scope>

@@ -28,7 +28,16 @@ public final class Installed {
 
     /** The jar that users deploy. */
     public static Path bundle() throws IOException {
-        Path target = ChildProcess.PROJECT.resolve("flink-lance-sql/target");
+        return bundleOf("flink-lance-sql");
+    }
+
+    /** The jar that users of Azure deploy beside it. */
+    public static Path azureBundle() throws IOException {
+        return bundleOf("flink-lance-azure");
+    }
+
+    private static Path bundleOf(String module) throws IOException {
+        Path target = ChildProcess.PROJECT.resolve(module).resolve("target");
         List<Path> jars = Files.isDirectory(target) ? files(target, ".*-bundle\\.jar") : List.of();
         require(jars.size() == 1, "run mvn verify, which builds the bundle first");
         return jars.get(0);

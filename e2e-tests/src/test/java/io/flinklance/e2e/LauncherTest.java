@@ -4,6 +4,7 @@ import static io.flinklance.testing.PlainRows.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklance.cli.internal.Main;
+import io.flinklance.testing.Azurite;
 import io.flinklance.testing.FullSuite;
 import io.flinklance.testing.StockLance;
 import java.nio.file.Files;
@@ -53,6 +54,30 @@ class LauncherTest {
         }
 
         assertThat(StockLance.at(folder.resolve("copy")).rows()).containsExactly(row(1), row(2));
+    }
+
+    @Test
+    @FullSuite
+    void reachesAzureWithLancesEnvironmentVariables() throws Exception {
+        Installed.bundle();
+        Azurite azurite = Azurite.get();
+        String uri = azurite.newUri();
+        StockLance.at(uri, azurite.options()).create("id int32", List.of(row(7)));
+        Map<String, String> environment = Map.of(
+                "AZURE_STORAGE_ENDPOINT",
+                azurite.endpoint(),
+                "AZURE_STORAGE_ACCOUNT_NAME",
+                Azurite.ACCOUNT,
+                "AZURE_STORAGE_ACCOUNT_KEY",
+                azurite.secret(),
+                "AZURE_STORAGE_ALLOW_HTTP",
+                "true");
+        String launcher = ChildProcess.PROJECT.resolve("bin/flink-lance").toString();
+        try (ChildProcess scan =
+                new ChildProcess(folder, environment, List.of(launcher, "scan", uri, "--format", "jsonl"))) {
+            assertThat(scan.awaitSuccess()).isEqualTo("{\"id\":7}\n");
+            assertThat(scan.err()).isEmpty();
+        }
     }
 
     @Test

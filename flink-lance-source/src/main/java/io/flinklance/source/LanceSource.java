@@ -19,7 +19,7 @@ public final class LanceSource<T> extends ScanSource<T> {
         super(spec);
     }
 
-    /** Starts a source for the table at a plain path, a {@code file:} URI or an {@code s3:} URI. */
+    /** Starts a source for the table at a plain path or a {@code file:}, {@code s3:} or {@code az:} URI. */
     public static LanceSourceBuilder builder(String path) {
         return new LanceSourceBuilder(path);
     }

@@ -18,7 +18,7 @@ import org.apache.arrow.vector.types.pojo.Schema;
 public interface LanceTable extends AutoCloseable {
 
     /**
-     * Opens the table at a plain path, a {@code file:} URI or an {@code s3:} URI, without reading a manifest.
+     * Opens the table at a plain path or a {@code file:}, {@code s3:} or {@code az:} URI, without reading a manifest.
      *
      * @throws io.flinklance.TableNotFoundException only if the location can be read and holds no table
      */

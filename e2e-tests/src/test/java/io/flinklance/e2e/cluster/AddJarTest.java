@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.flinklance.e2e.ChildProcess;
 import io.flinklance.e2e.Installed;
+import io.flinklance.testing.Azurite;
 import io.flinklance.testing.FullSuite;
 import io.flinklance.testing.Minio;
+import io.flinklance.testing.ObjectServer;
 import io.flinklance.testing.StockLance;
 import java.nio.file.Path;
 import java.util.List;
@@ -72,15 +74,23 @@ class AddJarTest {
 
     @Test
     void finishedJobsLeaveNoClassLoaderBehind() throws Exception {
-        Minio minio = Minio.get();
-        String table = minio.newUri();
-        flink.sql(preamble
-                + "CREATE TABLE t (n INT) WITH ('connector' = 'lance', 'path' = '%s', 'write.compression' = 'zstd', %s);\n"
-                        .formatted(table, minio.sqlOptions())
-                + "INSERT INTO t VALUES (1);\n"
-                + "INSERT INTO t SELECT n + 1 FROM t /*+ OPTIONS('scan.version' = '1') */;\n".repeat(SUBMISSIONS - 1));
+        assertJobsLeaveNoClassLoader(preamble, Minio.get(), SUBMISSIONS);
+    }
 
-        assertThat(StockLance.at(table, minio.options()).count()).isEqualTo(SUBMISSIONS);
+    @Test
+    void neitherDoJobsThatAddTheAzureJar() throws Exception {
+        assertJobsLeaveNoClassLoader(preamble + "ADD JAR '" + Installed.azureBundle() + "';\n", Azurite.get(), 6);
+    }
+
+    private static void assertJobsLeaveNoClassLoader(String jars, ObjectServer server, int jobs) throws Exception {
+        String table = server.newUri();
+        flink.sql(jars
+                + "CREATE TABLE t (n INT) WITH ('connector' = 'lance', 'path' = '%s', 'write.compression' = 'zstd', %s);\n"
+                        .formatted(table, server.sqlOptions())
+                + "INSERT INTO t VALUES (1);\n"
+                + "INSERT INTO t SELECT n + 1 FROM t /*+ OPTIONS('scan.version' = '1') */;\n".repeat(jobs - 1));
+
+        assertThat(StockLance.at(table, server.options()).count()).isEqualTo(jobs);
         // Flink itself holds on to a job or two, in thread locals and caches.
         for (ChildProcess process : List.of(taskManager, flink.jobManager())) {
             flink.await("the jobs' class loaders to be collected", () -> jobClassLoaders(process) <= 2);

@@ -11,7 +11,7 @@ public final class CommonOptions {
     public static final ConfigOption<String> PATH = ConfigOptions.key("path")
             .stringType()
             .noDefaultValue()
-            .withDescription("The table's directory: a plain path, or a file: or s3: URI.");
+            .withDescription("The table's directory: a plain path, or a file:, s3: or az: URI.");
 
     public static final ConfigOption<String> COLUMN_GROUPS = ConfigOptions.key("column-groups")
             .stringType()

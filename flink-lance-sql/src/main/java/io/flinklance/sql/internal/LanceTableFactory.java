@@ -88,7 +88,8 @@ public class LanceTableFactory implements DynamicTableSourceFactory, DynamicTabl
     private void check(Map<String, String> options) {
         checkOptions(options);
         if (!options.containsKey(CommonOptions.PATH.key())) {
-            throw new ValidationException("Option 'path' is missing. Set it to the table's directory or s3: URI.");
+            throw new ValidationException(
+                    "Option 'path' is missing. Set it to the table's directory, or its s3: or az: URI.");
         }
         FactoryUtil.validateWatermarkOptions(IDENTIFIER, Configuration.fromMap(options));
     }

@@ -6,7 +6,7 @@ import picocli.CommandLine.Parameters;
 
 /** A command whose first argument is an existing table. */
 abstract class TableCommand extends BaseCommand {
-    static final String TABLE_HELP = "A directory, or a file: or s3: URI.";
+    static final String TABLE_HELP = "A directory, or a file:, s3: or az: URI.";
 
     @Parameters(index = "0", paramLabel = "TABLE", description = TABLE_HELP)
     String path;

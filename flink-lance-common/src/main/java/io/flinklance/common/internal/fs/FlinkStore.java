@@ -46,7 +46,7 @@ final class FlinkStore implements ObjectStore {
         } catch (UnsupportedFileSystemSchemeException e) {
             throw new UnsupportedFeatureException(
                     "Flink has no file system for '" + scheme
-                            + ":' paths. Install its plugin, or use a local path or s3:.",
+                            + ":' paths. Install its plugin, or use a local path, s3: or az:.",
                     e);
         } catch (IOException e) {
             throw new StorageException("Cannot open the file system of " + uri + ": " + e, e);

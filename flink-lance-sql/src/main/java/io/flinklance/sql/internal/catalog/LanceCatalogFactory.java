@@ -16,7 +16,7 @@ public final class LanceCatalogFactory implements CatalogFactory {
     public static final ConfigOption<String> WAREHOUSE = ConfigOptions.key("warehouse")
             .stringType()
             .noDefaultValue()
-            .withDescription("The folder of the tables: a plain path, or a `file:` or `s3:` URI.");
+            .withDescription("The folder of the tables: a plain path, or a `file:`, `s3:` or `az:` URI.");
 
     public static final ConfigOption<String> DEFAULT_DATABASE = ConfigOptions.key("default-database")
             .stringType()

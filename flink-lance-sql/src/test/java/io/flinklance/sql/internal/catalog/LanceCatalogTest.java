@@ -11,9 +11,10 @@ import io.flinklance.testing.CapturedLog;
 import io.flinklance.testing.FailingStore;
 import io.flinklance.testing.FrozenSample;
 import io.flinklance.testing.LocalFlink;
-import io.flinklance.testing.Minio;
+import io.flinklance.testing.ObjectServer;
 import io.flinklance.testing.RowEdits;
 import io.flinklance.testing.StockLance;
+import io.flinklance.testing.Storage;
 import io.flinklance.testing.Tables;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -33,6 +34,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.slf4j.event.Level;
 
 class LanceCatalogTest {
@@ -365,17 +368,18 @@ class LanceCatalogTest {
         assertRefused("INSERT INTO `t$tags` VALUES ('a', 1)", "read-only");
     }
 
-    @Test
-    void worksOnS3AndNeverShowsItsSecret() {
-        Minio minio = Minio.get();
-        String uri = minio.newUri();
-        open("'warehouse' = '" + uri + "', " + minio.sqlOptions());
+    @ParameterizedTest
+    @EnumSource(names = {"S3", "AZURE"})
+    void worksOnACloudStoreAndNeverShowsItsSecret(Storage storage) {
+        ObjectServer server = storage.server();
+        String uri = server.newUri();
+        open("'warehouse' = '" + uri + "', " + server.sqlOptions());
         sql("CREATE DATABASE d");
         sql("CREATE TABLE d.t AS SELECT 1 AS n");
-        assertThat(StockLance.at(uri + "/d/t.lance", minio.options()).rows()).containsExactly(row(1));
+        assertThat(StockLance.at(uri + "/d/t.lance", server.options()).rows()).containsExactly(row(1));
         assertThat(sql("SELECT row_count FROM d.`t$fragments`")).containsExactly("1");
         assertThat(sql("SHOW CREATE TABLE d.t").get(0) + sql("EXPLAIN SELECT * FROM d.t"))
-                .doesNotContain(Minio.SECRET);
+                .doesNotContain(server.secret());
         sql("DROP DATABASE d CASCADE");
         assertThat(sql("SHOW DATABASES")).containsExactly("default");
     }

@@ -58,7 +58,11 @@ class ExpiryChaosTest {
     @ParameterizedTest
     @ValueSource(strings = TestTable.GROUPED)
     void onS3(String layout) {
-        run(Storage.S3, layout, APPENDS / 5);
+        runOnServer(Storage.S3, layout);
+    }
+
+    void runOnServer(Storage storage, String layout) {
+        run(storage, layout, APPENDS / 5);
     }
 
     private void run(Storage storage, String layout, int appends) {
