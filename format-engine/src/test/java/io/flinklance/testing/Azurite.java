@@ -56,7 +56,7 @@ public final class Azurite implements ObjectServer {
         return running;
     }
 
-    /** Each is in a new container, since Azurite goes through a whole container for every listing. */
+    /** Each is in a new container. */
     @Override
     public String newUri() {
         String container = UUID.randomUUID().toString();

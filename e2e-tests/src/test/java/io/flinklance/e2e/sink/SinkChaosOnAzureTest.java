@@ -9,4 +9,10 @@ class SinkChaosOnAzureTest extends SinkChaosTest {
     Storage storage() {
         return Storage.AZURE;
     }
+
+    /** Azurite goes through all its blobs for every listing, so a long run is slow. */
+    @Override
+    int faults() {
+        return 12;
+    }
 }

@@ -20,8 +20,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Real Lance judges what is left after a run of faults. Set {@code chaos.faults} and {@code chaos.seed} for others. */
 @FullSuite
 class SinkChaosTest {
-    private static final int FAULTS = Integer.getInteger("chaos.faults", 30);
-
     @RegisterExtension
     static final MiniClusterExtension FLINK = LocalFlink.extension(10);
 
@@ -32,13 +30,20 @@ class SinkChaosTest {
         return Storage.LOCAL;
     }
 
+    int faults() {
+        return 30;
+    }
+
     @ParameterizedTest(name = "grouped: {0}")
     @ValueSource(booleans = {false, true})
     @Timeout(value = 60, unit = TimeUnit.MINUTES)
     void aTableThatGrows(boolean grouped) throws Exception {
         try (FailingStore store = newStore()) {
             ChaosTable table = new ChaosTable(store, options(), grouped);
-            report(grouped, new GrowingTableRun(seed(), table, directory).survive(FAULTS));
+            report(
+                    grouped,
+                    new GrowingTableRun(seed(), table, directory)
+                            .survive(Integer.getInteger("chaos.faults", faults())));
         }
     }
 
@@ -50,7 +55,10 @@ class SinkChaosTest {
             ChaosTable table = new ChaosTable(store, options(), grouped);
             // Without this judge the test is skipped, which must come before any job starts.
             LanceDb.LANCE13.at(table.location(), options());
-            report(grouped, new AlteredTableRun(seed(), table, directory).survive(FAULTS));
+            report(
+                    grouped,
+                    new AlteredTableRun(seed(), table, directory)
+                            .survive(Integer.getInteger("chaos.faults", faults())));
         }
     }
 
