@@ -2,8 +2,6 @@ package io.flinklance.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.flinklance.internal.store.CountingStore;
-import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.store.Overlap;
 import io.flinklance.internal.store.Request.Kind;
 import io.flinklance.internal.table.api.TableHandle;
@@ -39,7 +37,7 @@ class RemoteCatchUpTest extends JobTestBase {
     @BeforeEach
     void open() {
         table = Tables.handle(directory);
-        store = FailingStore.over(CountingStore.remote(ObjectStores.open(directory.toString(), Tables.NO_FSYNC)));
+        store = FailingStore.remote(directory);
     }
 
     @AfterEach

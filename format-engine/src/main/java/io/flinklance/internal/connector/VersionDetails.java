@@ -20,6 +20,9 @@ import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.SystemIndices;
 import io.flinklance.internal.table.manifest.Transaction;
 import io.flinklance.internal.table.manifest.TransactionKind;
+import io.flinklance.internal.table.scan.ScanSpec;
+import io.flinklance.internal.table.scan.TableScan;
+import io.flinklance.table.RowBatches;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -105,6 +108,17 @@ public final class VersionDetails {
     public long countRows() {
         SystemIndices.requireNoLoggedRows(manifest, table.uri());
         return manifest.rowCount();
+    }
+
+    /**
+     * Scans the first rows, and fetches nothing for those after them.
+     *
+     * @param columns is null for all
+     */
+    public RowBatches scan(@Nullable List<String> columns, boolean blobContents, long limit) {
+        ScanSpec spec = ScanSpec.of(manifest, columns == null ? schema() : schema().select(columns))
+                .withLimit(limit);
+        return new TableScan(table, blobContents ? spec.withBlobContents() : spec);
     }
 
     public boolean hasStableRowIds() {

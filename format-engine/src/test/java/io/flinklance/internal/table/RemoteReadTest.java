@@ -8,9 +8,12 @@ import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.connector.OpenTables;
 import io.flinklance.internal.connector.VersionDetails;
+import io.flinklance.internal.schema.LanceField;
+import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.Ahead;
-import io.flinklance.internal.store.CountingStore;
 import io.flinklance.internal.store.ObjectStores;
+import io.flinklance.internal.store.Overlap;
+import io.flinklance.internal.store.Pending;
 import io.flinklance.internal.store.Request.Kind;
 import io.flinklance.internal.store.SubStore;
 import io.flinklance.internal.table.api.TableHandle;
@@ -34,10 +37,12 @@ import io.flinklance.table.RowBatches;
 import io.flinklance.table.Snapshot;
 import io.flinklance.table.TableChanges;
 import io.flinklance.table.TableOptions;
+import io.flinklance.table.TableVersion;
 import io.flinklance.testing.ArrowAssert;
 import io.flinklance.testing.Corpus;
 import io.flinklance.testing.FailingStore;
 import io.flinklance.testing.FailingStore.When;
+import io.flinklance.testing.FullSuite;
 import io.flinklance.testing.RowEdits;
 import io.flinklance.testing.Tables;
 import java.nio.file.Path;
@@ -46,12 +51,17 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Random;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.BigIntVector;
+import org.apache.arrow.vector.Float4Vector;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.complex.FixedSizeListVector;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -77,7 +87,7 @@ class RemoteReadTest {
     @BeforeEach
     void open() {
         writer = Tables.handle(ObjectStores.open(directory.toString(), Tables.NO_FSYNC), SMALL_PAGES);
-        store = FailingStore.over(CountingStore.remote(ObjectStores.open(directory.toString(), Tables.NO_FSYNC)));
+        store = FailingStore.remote(directory);
         remote = Tables.handle(store);
     }
 
@@ -150,6 +160,95 @@ class RemoteReadTest {
             assertThat(ArrowAssert.rows(scan)).isEqualTo(Tables.longs(0, 7, 3));
         }
         assertCost(3, 1);
+    }
+
+    /** Each fragment has an id and a vector of 1 KiB. */
+    private void appendVectors(int fragments, int rows) {
+        try (BufferAllocator allocator = Allocators.create();
+                VectorSchemaRoot batch = VectorSchemaRoot.create(
+                        new LanceSchema(List.of(
+                                        LanceField.of(0, "id", "int64", true),
+                                        LanceField.of(1, "v", "fixed_size_list:float:256", true)))
+                                .toWritableArrow(),
+                        allocator)) {
+            FixedSizeListVector vectors = (FixedSizeListVector) batch.getVector(1);
+            Random random = new Random(1);
+            for (int row = 0; row < rows; row++) {
+                ((BigIntVector) batch.getVector(0)).setSafe(row, row);
+                for (int at = vectors.startNewValue(row); at < 256 * (row + 1); at++) {
+                    ((Float4Vector) vectors.getDataVector()).setSafe(at, random.nextFloat());
+                }
+            }
+            batch.setRowCount(rows);
+            for (int i = 0; i < fragments; i++) {
+                RowWrites.write(
+                        writer.context(),
+                        RowWrites.Intent.CREATE_OR_APPEND,
+                        RowBatches.of(batch),
+                        TableOptions.defaults());
+            }
+        }
+    }
+
+    @FullSuite
+    @Test
+    void largeFilesAreReadAheadWithinTheirMemoryAndEachByteOnce() {
+        appendVectors(5, 40_000);
+        long fileBytes =
+                writer.context().latest().fragments().first().rootFiles().get(0).sizeBytes();
+        TableVersion latest = remote.latest();
+        store.reset();
+        try (RowBatches scan = latest.scan()) {
+            assertThat(scan.next().getRowCount()).isPositive();
+        }
+        assertThat(store.keys(Kind.GET, "data/")).hasSizeLessThanOrEqualTo(2);
+        assertThat(store.bytesRead("data/")).isLessThanOrEqualTo(2 * FragmentRead.AHEAD_BYTES);
+
+        store.reset();
+        long rows = 0;
+        try (RowBatches scan = latest.scan()) {
+            for (VectorSchemaRoot batch = scan.next(); batch != null; batch = scan.next()) {
+                rows += batch.getRowCount();
+            }
+        }
+        assertThat(rows).isEqualTo(200_000);
+        assertThat(store.bytesRead("data/")).isLessThan(5 * fileBytes * 101 / 100);
+        assertCost(5 * 18, 2 + 5 * 2);
+    }
+
+    @Test
+    void sparseRowsOfALargeFileAreFetchedSideBySide() {
+        appendVectors(1, 12_000);
+        long[] addresses = LongStream.range(0, 8).map(i -> 1500 * i).toArray();
+        Manifest latest = remote.context().latest();
+        store.reset();
+        try (BufferAllocator allocator = Allocators.create();
+                VectorSchemaRoot rows = RowTake.take(remote.context(), latest, latest.schema(), addresses, allocator);
+                VectorSchemaRoot expected =
+                        RowTake.take(writer.context(), latest, latest.schema(), addresses, allocator)) {
+            assertThat(ArrowAssert.rows(rows)).isEqualTo(ArrowAssert.rows(expected));
+        }
+        assertThat(store.bytesRead("data/")).isLessThan(1_200_000);
+        assertCost(10, 2);
+    }
+
+    @Test
+    void workAheadStaysWithinItsBytesAndLeavesALargerItemUntilItIsAskedFor() {
+        List<Long> taken = new ArrayList<>();
+        List<Long> sizes = List.of(4L, 5L, 3L, 11L, 1L);
+        Overlap recording = new Overlap() {
+            @Override
+            public <T> Pending<T> start(Supplier<T> task) {
+                return Overlap.NONE.start(task);
+            }
+        };
+        try (Ahead<Boolean> ahead =
+                recording.aheadWithin(10, size -> size, sizes.iterator(), taken::add, unused -> {})) {
+            for (int begun : new int[] {2, 3, 3, 4, 5}) {
+                assertThat(ahead.next()).isTrue();
+                assertThat(taken).isEqualTo(sizes.subList(0, begun));
+            }
+        }
     }
 
     @Test

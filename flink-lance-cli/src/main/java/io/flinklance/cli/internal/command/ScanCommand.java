@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.VectorSchemaRoot;
-import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -60,27 +59,16 @@ final class ScanCommand extends TableCommand {
 
     @Override
     void run(OpenTable table) throws IOException {
-        TableVersion chosen = choose(table);
-        try (RowBatches rows = scan(chosen);
+        try (RowBatches rows = table.details(choose(table).version()).scan(columns, blobs, limit);
                 Destination output = outputOptions.open()) {
-            VectorSchemaRoot batch = limit == 0 ? null : rows.next();
+            VectorSchemaRoot batch = rows.next();
             try (BatchOutput out = output.startBatches(rows.schema())) {
-                for (long left = limit; batch != null; batch = left == 0 ? null : rows.next()) {
-                    int count = (int) Math.min(left, batch.getRowCount());
-                    batch.setRowCount(count);
-                    out.write(batch.getFieldVectors(), count);
-                    left -= count;
+                for (; batch != null; batch = rows.next()) {
+                    out.write(batch.getFieldVectors(), batch.getRowCount());
                 }
                 out.finish();
             }
         }
-    }
-
-    private RowBatches scan(TableVersion chosen) {
-        List<String> names = columns != null
-                ? columns
-                : chosen.schema().getFields().stream().map(Field::getName).toList();
-        return blobs ? chosen.scanWithBlobs(names) : columns == null ? chosen.scan() : chosen.scan(names);
     }
 
     private TableVersion choose(OpenTable table) {
