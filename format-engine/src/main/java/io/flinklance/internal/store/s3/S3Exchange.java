@@ -30,18 +30,18 @@ import software.amazon.awssdk.http.SdkHttpResponse;
  * no bound of its own, since the caller only copies into memory that it already holds, or else aborts.
  */
 final class S3Exchange implements ExecutableHttpRequest {
-    private sealed interface Arrival {}
+    private sealed interface ReplyPiece {}
 
-    private record ReplyHead(HttpResponse response) implements Arrival {}
+    private record ReplyHead(HttpResponse response) implements ReplyPiece {}
 
-    private record ReplyBytes(ByteBuffer bytes) implements Arrival {}
+    private record ReplyBytes(ByteBuffer bytes) implements ReplyPiece {}
 
-    private record ReplyEnd(@Nullable Exception failure) implements Arrival {}
+    private record ReplyEnd(@Nullable Exception failure) implements ReplyPiece {}
 
     private final S3Transport transport;
     private final HttpRequest request;
     private final @Nullable S3Upload upload;
-    private final BlockingQueue<Arrival> arrivals = new LinkedBlockingQueue<>();
+    private final BlockingQueue<ReplyPiece> arrivals = new LinkedBlockingQueue<>();
     private volatile @Nullable Future<Boolean> running;
     private volatile boolean aborted;
 
@@ -55,8 +55,8 @@ final class S3Exchange implements ExecutableHttpRequest {
     public HttpExecuteResponse call() throws IOException {
         running = transport
                 .client()
-                .execute(new BasicRequestProducer(request, upload), new ReplyConsumer(), new Outcome());
-        Arrival first = take();
+                .execute(new BasicRequestProducer(request, upload), new ReplyConsumer(), new FailureListener());
+        ReplyPiece first = take();
         if (upload != null
                 && !(first instanceof ReplyHead head && head.response().getCode() >= 300)) {
             transport.noteUpload(first instanceof ReplyEnd);
@@ -90,9 +90,9 @@ final class S3Exchange implements ExecutableHttpRequest {
     }
 
     /** The client reports every timeout, but not always its own end. */
-    private Arrival take() throws IOException {
+    private ReplyPiece take() throws IOException {
         try {
-            Arrival next;
+            ReplyPiece next;
             while ((next = arrivals.poll(1, TimeUnit.SECONDS)) == null) {
                 if (transport.isClosed()) {
                     throw new IOException("The client has been closed");
@@ -106,13 +106,13 @@ final class S3Exchange implements ExecutableHttpRequest {
         }
     }
 
-    private static IOException failureOf(Arrival arrival) {
+    private static IOException failureOf(ReplyPiece arrival) {
         Exception cause = arrival instanceof ReplyEnd end ? end.failure() : null;
         return cause instanceof IOException broken ? broken : new IOException(cause);
     }
 
     /** Hears of a failure also if the request never began. */
-    private final class Outcome implements FutureCallback<Boolean> {
+    private final class FailureListener implements FutureCallback<Boolean> {
         @Override
         public void completed(Boolean result) {}
 
@@ -211,7 +211,7 @@ final class S3Exchange implements ExecutableHttpRequest {
 
         private boolean hasMore() throws IOException {
             while (!current.hasRemaining() && end == null) {
-                Arrival next = take();
+                ReplyPiece next = take();
                 if (next instanceof ReplyBytes more) {
                     current = more.bytes();
                 } else if (next instanceof ReplyEnd last) {

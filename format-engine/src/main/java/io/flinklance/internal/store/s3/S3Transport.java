@@ -10,6 +10,7 @@ import org.apache.hc.client5.http.config.RequestConfig;
 import org.apache.hc.client5.http.config.TlsConfig;
 import org.apache.hc.client5.http.impl.async.CloseableHttpAsyncClient;
 import org.apache.hc.client5.http.impl.async.HttpAsyncClients;
+import org.apache.hc.client5.http.impl.nio.PoolingAsyncClientConnectionManager;
 import org.apache.hc.client5.http.impl.nio.PoolingAsyncClientConnectionManagerBuilder;
 import org.apache.hc.client5.http.ssl.DefaultClientTlsStrategy;
 import org.apache.hc.client5.http.ssl.DefaultHostnameVerifier;
@@ -46,6 +47,7 @@ final class S3Transport implements SdkHttpClient {
     private static final Set<String> OWN_HEADERS = Set.of("content-length", "expect");
 
     private final S3Proxy proxy = new S3Proxy();
+    private final PoolingAsyncClientConnectionManager connections;
     private final CloseableHttpAsyncClient client;
     private volatile boolean closed;
 
@@ -58,23 +60,24 @@ final class S3Transport implements SdkHttpClient {
     S3Transport(RequestLimits limits, URI endpoint) {
         long shortest =
                 Math.min(limits.timeout().toMillis(), limits.connectTimeout().toMillis());
-        client = HttpAsyncClients.custom()
-                .setConnectionManager(PoolingAsyncClientConnectionManagerBuilder.create()
-                        .setMaxConnTotal(MAX_CONNECTIONS)
-                        .setMaxConnPerRoute(MAX_CONNECTIONS)
-                        .setDefaultConnectionConfig(ConnectionConfig.custom()
-                                .setConnectTimeout(Timeout.of(limits.connectTimeout()))
-                                .setSocketTimeout(Timeout.of(limits.timeout()))
-                                .build())
-                        .setDefaultTlsConfig(TlsConfig.custom()
-                                .setVersionPolicy(HttpVersionPolicy.FORCE_HTTP_1)
-                                .setHandshakeTimeout(Timeout.of(limits.timeout()))
-                                .build())
-                        .setTlsStrategy(new DefaultClientTlsStrategy(
-                                SSLContexts.createSystemDefault(),
-                                HostnameVerificationPolicy.BOTH,
-                                new DefaultHostnameVerifier()))
+        connections = PoolingAsyncClientConnectionManagerBuilder.create()
+                .setMaxConnTotal(MAX_CONNECTIONS)
+                .setMaxConnPerRoute(MAX_CONNECTIONS)
+                .setDefaultConnectionConfig(ConnectionConfig.custom()
+                        .setConnectTimeout(Timeout.of(limits.connectTimeout()))
+                        .setSocketTimeout(Timeout.of(limits.timeout()))
                         .build())
+                .setDefaultTlsConfig(TlsConfig.custom()
+                        .setVersionPolicy(HttpVersionPolicy.FORCE_HTTP_1)
+                        .setHandshakeTimeout(Timeout.of(limits.timeout()))
+                        .build())
+                .setTlsStrategy(new DefaultClientTlsStrategy(
+                        SSLContexts.createSystemDefault(),
+                        HostnameVerificationPolicy.BOTH,
+                        new DefaultHostnameVerifier()))
+                .build();
+        client = HttpAsyncClients.custom()
+                .setConnectionManager(connections)
                 .setIOReactorConfig(IOReactorConfig.custom()
                         .setIoThreadCount(Math.min(Runtime.getRuntime().availableProcessors(), MAX_THREADS))
                         .setSelectInterval(TimeValue.ofMilliseconds(Math.max(10, Math.min(shortest / 4, 1000))))
@@ -139,10 +142,22 @@ final class S3Transport implements SdkHttpClient {
         return "Apache5Async";
     }
 
+    /**
+     * Closing the client at once would pull its selectors from under its threads, which log errors and skip their
+     * clean-up. Without connections they have nothing to wait for, and end by themselves.
+     */
     @Override
     public void close() {
         closed = true;
-        client.close(CloseMode.IMMEDIATE);
+        boolean interrupted = Thread.interrupted();
+        try {
+            connections.close(CloseMode.IMMEDIATE);
+            client.close(CloseMode.GRACEFUL);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
     }
 
     private static void copyHeader(String name, List<String> values, HttpRequest request) {

@@ -19,11 +19,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@FullSuite
 class RemoteWriterTest extends RemoteFixture {
     private static final int PART = RemoteWriter.PART_BYTES;
 
     @Test
-    @FullSuite
     void severalPartsAreUnderWayTogetherAndSoAreThePiecesOfARead() {
         byte[] bytes = ObjectStoreContract.randomBytes(3 * PART + 5);
         CyclicBarrier together = new CyclicBarrier(4);
@@ -45,7 +45,6 @@ class RemoteWriterTest extends RemoteFixture {
     }
 
     @Test
-    @FullSuite
     void aWriterGoesOnWhileAStalledOneHoldsTheWholeBudget() throws Exception {
         CountDownLatch released = new CountDownLatch(1);
         server.behave(call -> {

@@ -194,6 +194,7 @@ class S3ClientTest {
     }
 
     @Test
+    @FullSuite
     void whatIsSentCarriesTheChecksumThatObjectLockDemands() {
         server.behave(call -> {
             String digest = Base64.getEncoder()
@@ -228,6 +229,7 @@ class S3ClientTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"", "<Error><Code>InternalError</Code></Error>"})
+    @FullSuite
     void anUploadIsNotCompleteBecauseOfItsStatusAlone(String body) {
         server.behave(call -> call.is("END") && calls.incrementAndGet() == 1 ? Reply.ok(body) : call.serve());
 
@@ -247,6 +249,7 @@ class S3ClientTest {
     }
 
     @Test
+    @FullSuite
     void aWriterThatOutlivesItsStoreFailsAndCanBeClosed() {
         try (ObjectWriter writer = store.create("k")) {
             server.behave(call -> call.is("PART") ? Reply.error(403, "AccessDenied") : call.serve());

@@ -9,6 +9,7 @@ import io.flinklance.testing.Minio;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.FutureTask;
@@ -19,7 +20,7 @@ import org.slf4j.LoggerFactory;
 /** Logging is set up once for each class loader, so the store runs in one of its own. */
 class S3LogTest {
     @Test
-    void noLevelOfLoggingShowsASecretKey(@TempDir Path directory) throws Exception {
+    void noLevelOfLoggingShowsASecretKeyAndClosingLogsNoError(@TempDir Path directory) throws Exception {
         Minio minio = Minio.get();
         Path log = directory.resolve("log");
         Properties before = (Properties) System.getProperties().clone();
@@ -41,11 +42,18 @@ class S3LogTest {
 
         assertThat(Files.readString(log))
                 .contains("software.amazon.awssdk", "Check the credentials")
-                .doesNotContain(Minio.SECRET, "mistyped-secret");
+                .doesNotContain(Minio.SECRET, "mistyped-secret", "] ERROR ");
     }
 
     public static final class Job {
         public static boolean run(String uri, Map<String, String> options) {
+            for (int i = 0; i < 10; i++) {
+                try (ObjectStore store = ObjectStores.open(uri, options)) {
+                    store.overlap().forEach(List.of("a", "b", "c", "d"), store::head);
+                } catch (StorageException refused) {
+                    break;
+                }
+            }
             try (ObjectStore store = ObjectStores.open(uri, options)) {
                 return store.putIfAbsent("k", new byte[9]) && store.get("k").length == 9;
             } catch (StorageException e) {
