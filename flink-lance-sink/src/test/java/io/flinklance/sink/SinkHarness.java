@@ -160,7 +160,10 @@ public final class SinkHarness<T> implements AutoCloseable {
         }
 
         void flush(int writer) throws Exception {
-            for (WriteResult part : writers.get(writer).prepareCommit()) {
+            List<WriteResult> parts = writers.get(writer).prepareCommit();
+            // Otherwise a test's speed would decide which version its next row meets, and which request its fault.
+            writers.get(writer).stopLooking();
+            for (WriteResult part : parts) {
                 WriteResult received = wire.deserialize(wire.getVersion(), wire.serialize(part));
                 commit.processElement(new CommittableWithLineage<>(received, 0L, writer), 0);
             }

@@ -32,6 +32,12 @@ public final class SinkTable implements AutoCloseable {
         storage = kind.options();
     }
 
+    /** Takes over a store in a local directory. */
+    public SinkTable(FailingStore store) {
+        this.store = store;
+        this.storage = Map.of();
+    }
+
     public FailingStore store() {
         return store;
     }

@@ -127,7 +127,7 @@ final class CommitSession {
         boolean hadData = committer.commitUpTo(ledger, checkpointId, false);
         metrics.pending(ledger.pendingParts());
         if (inputEnded && received.isEmpty() && ledger.pendingParts() == 0) {
-            finish();
+            finish(hadData && ledger.state().committed() != null);
             return;
         }
         if (!hadData) {
@@ -154,15 +154,20 @@ final class CommitSession {
             // The savepoint of a stop with drain comes after this commit, and can be restored.
             ledger = Ledger.fresh(marker.version());
         }
-        finish();
+        finish(marker != null);
     }
 
-    private void finish() throws InterruptedException {
+    /** @param justCommitted whether a commit has this moment followed the table, which saves a look at it */
+    private void finish(boolean justCommitted) throws InterruptedException {
         if (!finished) {
-            VersionDetails newest = columns.table().newest();
-            columns.table().follow(newest);
+            boolean exists = justCommitted;
+            if (!justCommitted) {
+                VersionDetails newest = columns.table().newest();
+                columns.table().follow(newest);
+                exists = newest != null;
+            }
             committer.commitIdle(true);
-            if (newest == null) {
+            if (!exists) {
                 committer.createIfMissing();
             }
             upkeep.finish();

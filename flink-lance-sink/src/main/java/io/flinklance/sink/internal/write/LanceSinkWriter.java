@@ -21,6 +21,7 @@ import io.flinklance.sink.internal.modes.WriterContext;
 import java.util.Collection;
 import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;
+import org.apache.flink.annotation.VisibleForTesting;
 import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
 import org.apache.flink.metrics.Counter;
@@ -137,6 +138,12 @@ public final class LanceSinkWriter<T> implements CommittingSinkWriter<T, WriteRe
     @Override
     public List<byte[]> snapshotState(long checkpointId) {
         return table.saveNames(stateCopies);
+    }
+
+    /** Ends the look at the table that the last checkpoint started, as if the next row came late. */
+    @VisibleForTesting
+    public void stopLooking() {
+        table.stopLooking();
     }
 
     @Override

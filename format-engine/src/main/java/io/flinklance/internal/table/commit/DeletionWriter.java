@@ -43,7 +43,12 @@ final class DeletionWriter {
     }
 
     /** Returns the fragment without the offsets, or nothing if no row is left. */
-    Optional<Fragment> delete(Fragment fragment, RoaringBitmap offsets, List<BasePath> bases, long readVersion) {
+    Optional<Fragment> delete(
+            Fragment fragment,
+            RoaringBitmap offsets,
+            Map<String, RoaringBitmap> known,
+            List<BasePath> bases,
+            long readVersion) {
         if (offsets.isEmpty()) {
             return Optional.of(fragment).filter(whole -> whole.liveRows() > 0);
         }
@@ -54,7 +59,7 @@ final class DeletionWriter {
                 new Start(table.history().generation(), fragment.id(), fragment.physicalRows(), fragment.deletion());
         Merged result = merged.get(start);
         if (result == null || !result.offsets().equals(offsets)) {
-            result = merge(fragment, offsets.clone(), bases, readVersion);
+            result = merge(fragment, offsets.clone(), known, bases, readVersion);
             merged.put(start, result);
         }
         DeletionFile file = result.left();
@@ -67,9 +72,16 @@ final class DeletionWriter {
         return Optional.of(fragment.withDeletion(file));
     }
 
-    private Merged merge(Fragment fragment, RoaringBitmap offsets, List<BasePath> bases, long readVersion) {
-        RoaringBitmap deleted = Deletions.read(table, bases, fragment);
-        deleted.or(offsets);
+    private Merged merge(
+            Fragment fragment,
+            RoaringBitmap offsets,
+            Map<String, RoaringBitmap> known,
+            List<BasePath> bases,
+            long readVersion) {
+        DeletionFile present = fragment.deletion();
+        RoaringBitmap before = present == null ? null : known.get(present.key(fragment.id()));
+        RoaringBitmap deleted =
+                RoaringBitmap.or(before != null ? before : Deletions.read(table, bases, fragment), offsets);
         long count = deleted.getLongCardinality();
         if (count == fragment.physicalRows()) {
             return new Merged(offsets, null, 0);

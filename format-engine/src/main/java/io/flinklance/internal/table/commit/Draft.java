@@ -297,12 +297,17 @@ public final class Draft {
 
     /** Deletes offsets by fragment id, with the fragments' requests side by side. */
     public void delete(Map<Long, RoaringBitmap> offsetsByFragment) {
+        delete(offsetsByFragment, Map.of());
+    }
+
+    /** @param known the contents of deletion files by their keys, which are then not read */
+    public void delete(Map<Long, RoaringBitmap> offsetsByFragment, Map<String, RoaringBitmap> known) {
         List<Long> ids = offsetsByFragment.keySet().stream().sorted().toList();
         // Nothing edits the fragments until all tasks have ended.
         List<Optional<Fragment>> left = table.store().overlap().map(ids, id -> {
             Fragment fragment = require(id);
             RoaringBitmap offsets = Objects.requireNonNull(offsetsByFragment.get(id));
-            return deletions.delete(fragment, offsets, inherited.basePaths(), version() - 1);
+            return deletions.delete(fragment, offsets, known, inherited.basePaths(), version() - 1);
         });
         for (int i = 0; i < ids.size(); i++) {
             Fragment fragment = left.get(i).orElse(null);

@@ -71,6 +71,11 @@ public final class IndexedRows {
         return fragment;
     }
 
+    /** The offsets in the fragment's deletion file. The caller must not change them. */
+    public RoaringBitmap deleted() {
+        return deleted;
+    }
+
     /** The offsets that the pending changes delete. */
     public RoaringBitmap replaced() {
         return replaced == null ? new RoaringBitmap() : replaced;

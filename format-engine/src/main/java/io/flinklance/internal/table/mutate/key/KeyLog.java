@@ -53,6 +53,8 @@ public final class KeyLog {
         private final ByteBuffer block = buffer(1 << 16).putInt(HEADER);
         private final CRC32C checksum = new CRC32C();
 
+        private long entries;
+
         public EntryWriter(Uploads uploads) {
             this.out = uploads.create(key);
         }
@@ -62,6 +64,12 @@ public final class KeyLog {
                 flush();
             }
             block.putInt(stream).putLong(high).putLong(low);
+            entries++;
+        }
+
+        /** Returns the size that the log has once it is finished. */
+        public long sizeInBytes() {
+            return sizeOf(entries);
         }
 
         /** Returns the log's key in the store. */

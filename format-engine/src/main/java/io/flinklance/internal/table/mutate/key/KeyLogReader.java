@@ -46,6 +46,8 @@ public final class KeyLogReader implements AutoCloseable {
         try (RandomAccessObject object =
                 store.open(range.log().key(), range.log().size())) {
             object.read(range.from(), bytes);
+        } catch (CorruptDataException e) {
+            throw damaged(range.log(), "it is cut short");
         }
         return new LogBlock(range, bytes.flip());
     }

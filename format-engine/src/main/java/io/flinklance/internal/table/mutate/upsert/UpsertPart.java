@@ -11,8 +11,9 @@ import java.util.stream.Stream;
  *
  * @param key the primary key's columns
  * @param keyLog names the key of each row in {@code streams}, and the removed keys, in order
+ * @param keyLogBytes is 0 if it is not known
  */
-public record UpsertPart(WriteSchema key, String keyLog, List<RowStream> streams) implements Part {
+public record UpsertPart(WriteSchema key, String keyLog, long keyLogBytes, List<RowStream> streams) implements Part {
 
     /** The rows of one schema. */
     public record RowStream(WriteSchema schema, List<LooseFile> files) {}

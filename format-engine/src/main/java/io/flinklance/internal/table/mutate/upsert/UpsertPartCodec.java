@@ -10,7 +10,8 @@ import java.util.List;
 
 /** The stored form of an {@link UpsertPart}. It carries its own format number. */
 public final class UpsertPartCodec {
-    private static final int FORMAT = 1;
+    /** Format 1 lacks the size of the key log. */
+    private static final int FORMAT = 2;
 
     private UpsertPartCodec() {}
 
@@ -18,7 +19,8 @@ public final class UpsertPartCodec {
         MutationProto.Upserts.Builder message = MutationProto.Upserts.newBuilder()
                 .setFormat(FORMAT)
                 .setKey(ByteString.copyFrom(WriteSchemaCodec.encode(part.key())))
-                .setKeyLog(part.keyLog());
+                .setKeyLog(part.keyLog())
+                .setKeyLogSize(part.keyLogBytes());
         for (UpsertPart.RowStream stream : part.streams()) {
             message.addRowsBuilder()
                     .setSchema(ByteString.copyFrom(WriteSchemaCodec.encode(stream.schema())))
@@ -30,9 +32,9 @@ public final class UpsertPartCodec {
 
     public static UpsertPart decode(byte[] bytes) throws IOException {
         MutationProto.Upserts message = MutationProto.Upserts.parseFrom(bytes);
-        if (message.getFormat() != FORMAT) {
+        if (message.getFormat() < 1 || message.getFormat() > FORMAT) {
             throw new IOException("Pending upserts have format " + message.getFormat()
-                    + ", and this release reads only " + FORMAT + ". Use the release that wrote them, or a newer one.");
+                    + ", and this release reads 1 to " + FORMAT + ". Use the release that wrote them, or a newer one.");
         }
         List<UpsertPart.RowStream> streams = new ArrayList<>();
         for (MutationProto.UpsertedRows rows : message.getRowsList()) {
@@ -40,6 +42,10 @@ public final class UpsertPartCodec {
                     WriteSchemaCodec.decode(rows.getSchema().toByteArray()),
                     rows.getFilesList().stream().map(LooseFileCodec::decode).toList()));
         }
-        return new UpsertPart(WriteSchemaCodec.decode(message.getKey().toByteArray()), message.getKeyLog(), streams);
+        return new UpsertPart(
+                WriteSchemaCodec.decode(message.getKey().toByteArray()),
+                message.getKeyLog(),
+                message.getKeyLogSize(),
+                streams);
     }
 }

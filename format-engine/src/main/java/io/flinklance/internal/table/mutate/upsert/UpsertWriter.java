@@ -83,7 +83,7 @@ public final class UpsertWriter implements PartWriter {
     public UpsertPart finish() {
         List<UpsertPart.RowStream> streams = new ArrayList<>();
         outputs.forEach((schema, output) -> streams.add(new UpsertPart.RowStream(schema, output.finishFile())));
-        UpsertPart part = new UpsertPart(Objects.requireNonNull(key), log.finish(), streams);
+        UpsertPart part = new UpsertPart(Objects.requireNonNull(key), log.finish(), log.sizeInBytes(), streams);
         uploads.await();
         return part;
     }

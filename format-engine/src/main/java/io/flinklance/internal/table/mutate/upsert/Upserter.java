@@ -30,7 +30,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.IntUnaryOperator;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -206,8 +205,16 @@ public final class Upserter implements PartEdits {
         }
 
         private long delete(Draft draft, List<IndexedRows> claimedFragments) {
-            draft.delete(claimedFragments.stream()
-                    .collect(Collectors.toMap(rows -> rows.fragment().id(), IndexedRows::replaced)));
+            Map<Long, RoaringBitmap> replaced = new HashMap<>();
+            Map<String, RoaringBitmap> known = new HashMap<>();
+            for (IndexedRows rows : claimedFragments) {
+                Fragment fragment = rows.fragment();
+                replaced.put(fragment.id(), rows.replaced());
+                if (fragment.deletion() != null) {
+                    known.put(fragment.deletion().key(fragment.id()), rows.deleted());
+                }
+            }
+            draft.delete(replaced, known);
             long deleted = 0;
             for (IndexedRows rows : claimedFragments) {
                 Fragment fragment = rows.fragment();
@@ -224,7 +231,7 @@ public final class Upserter implements PartEdits {
         try (KeyLogReader logs = new KeyLogReader(
                 table.store(),
                 parts.stream()
-                        .map(part -> new KeyLogReader.StoredLog(part.keyLog(), 0))
+                        .map(part -> new KeyLogReader.StoredLog(part.keyLog(), part.keyLogBytes()))
                         .toList())) {
             parts.forEach(part -> claimed.addAll(claim(part, logs, stableRowIds)));
         }

@@ -9,6 +9,7 @@ import io.flinklance.CorruptDataException;
 import io.flinklance.internal.proto.MutationProto;
 import io.flinklance.internal.table.mutate.MutatedTable;
 import io.flinklance.internal.table.mutate.MutationTestBase;
+import io.flinklance.internal.table.mutate.upsert.UpsertPart;
 import io.flinklance.internal.table.mutate.upsert.UpsertPartCodec;
 import io.flinklance.testing.Tables;
 import java.io.IOException;
@@ -17,16 +18,16 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** The sample is never written again: a new format gets a new one beside it, from {@link #main}. */
+/** A sample is never written again: a new format gets a new one beside it, from {@link #main}. */
 class FrozenFormatsTest extends MutationTestBase {
     private Path sample;
 
-    @BeforeEach
-    void copySample() throws IOException, URISyntaxException {
-        sample = Path.of(getClass().getResource("/frozen/mutations-1").toURI());
+    private void copySample(String name) throws IOException, URISyntaxException {
+        sample = Path.of(getClass().getResource("/frozen/" + name).toURI());
         Path frozen = sample.resolve("table");
         try (Stream<Path> files = Files.walk(frozen)) {
             for (Path file : files.filter(Files::isRegularFile).toList()) {
@@ -35,9 +36,13 @@ class FrozenFormatsTest extends MutationTestBase {
         }
     }
 
-    @Test
-    void stagedValuesAndPendingPartsOfTheFirstFormatCommit() throws IOException {
-        table.upsert(table.upserter(), UpsertPartCodec.decode(Files.readAllBytes(sample.resolve("upsert.part"))));
+    @ParameterizedTest
+    @ValueSource(strings = {"mutations-1", "mutations-2"})
+    void stagedValuesAndPendingPartsOfEachFormatCommit(String name) throws IOException, URISyntaxException {
+        copySample(name);
+        UpsertPart restored = UpsertPartCodec.decode(Files.readAllBytes(sample.resolve("upsert.part")));
+        // A checkpoint may store it again before it is committed.
+        table.upsert(table.upserter(), UpsertPartCodec.decode(restored.encode()));
         Filler filler = table.filler(false);
         table.fill(filler, FillPartCodec.decode(Files.readAllBytes(sample.resolve("fill.part"))));
         table.publishAll(filler);
@@ -53,7 +58,8 @@ class FrozenFormatsTest extends MutationTestBase {
     }
 
     @Test
-    void aDamagedListIsNamed() {
+    void aDamagedListIsNamed() throws IOException, URISyntaxException {
+        copySample("mutations-1");
         String key = StagedFills.keyIn(table.manifest());
         byte[] list = table.store.get(key);
         list[list.length / 2] ^= 1;
@@ -72,8 +78,8 @@ class FrozenFormatsTest extends MutationTestBase {
                         .toByteArray()))
                 .hasMessageContaining("format 2");
         assertThatThrownBy(() -> UpsertPartCodec.decode(
-                        MutationProto.Upserts.newBuilder().setFormat(2).build().toByteArray()))
-                .hasMessageContaining("format 2");
+                        MutationProto.Upserts.newBuilder().setFormat(3).build().toByteArray()))
+                .hasMessageContaining("format 3");
     }
 
     /** Writes a sample of today's formats to the directory given. */

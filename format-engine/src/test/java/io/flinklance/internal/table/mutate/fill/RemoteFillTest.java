@@ -17,6 +17,7 @@ import io.flinklance.internal.table.mutate.Staging;
 import io.flinklance.maintenance.CompactionOptions;
 import io.flinklance.maintenance.Progress;
 import io.flinklance.testing.FailingStore.When;
+import io.flinklance.testing.FullSuite;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -26,9 +27,11 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.SplittableRandom;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.arrow.memory.BufferAllocator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -171,6 +174,56 @@ class RemoteFillTest extends MutationTestBase {
 
         assertThat(table.store.requests(Kind.HEAD, Staging.DIRECTORY)).isEqualTo(FILES);
         assertThat(table.store.roundTrips()).isLessThan(18);
+    }
+
+    @Test
+    @FullSuite
+    void aFillOfManyTimesTheMemoryIsReadOnce() {
+        createAtOnce("flat", false, 50, 400);
+        Addresses read = table.addresses();
+        List<Long> shuffled = new ArrayList<>(ids(0, 20_000));
+        Collections.shuffle(shuffled, new Random(1));
+        FillPart[] parts = IntStream.range(0, 20)
+                .mapToObj(i -> table.byAddress(
+                        "b binary", read, shuffled.subList(1000 * i, 1000 * (i + 1)), RemoteFillTest::noise))
+                .toArray(FillPart[]::new);
+        long staged = table.store.bytesWritten(Staging.DIRECTORY);
+        table.store.reset();
+
+        try (BufferAllocator limited = table.allocator.newChildAllocator("publish", 0, 40 << 20)) {
+            table.fill(table.filler(false, limited), parts);
+        }
+
+        assertThat(table.store.bytesRead(Staging.DIRECTORY)).isEqualTo(staged).isGreaterThan(120 << 20);
+        assertThat(table.store.requests(Kind.GET, Staging.DIRECTORY)).isEqualTo(2 * parts.length);
+        for (long id : List.of(0L, 777L, 12_345L, 19_999L)) {
+            assertThat(table.stock.query("id = " + id, "b").get(0).get(0)).isEqualTo(noise(id));
+        }
+    }
+
+    private static byte[] noise(long id) {
+        byte[] bytes = new byte[6500];
+        new SplittableRandom(id).nextBytes(bytes);
+        return bytes;
+    }
+
+    @Test
+    void aStagedFileThatServesSeveralCommitsIsFetchedOnce() {
+        createAtOnce("flat", false, 2, 5000);
+        Addresses read = table.addresses();
+        Filler filler = table.filler(false);
+        table.fill(filler, table.byAddress("v int64", read, ids(2000, 8000), id -> -id));
+        FillPart both = table.byAddress("v int64", read, List.of(1999L, 8000L), id -> -id);
+        table.fill(filler, both);
+        table.store.reset();
+
+        assertThat(table.fill(filler, table.byAddress("v int64", read, ids(0, 1999), id -> -id))
+                        .staged())
+                .isEqualTo(1);
+        assertThat(table.publishAll(filler).published()).isEqualTo(1);
+
+        assertThat(table.store.requests(Kind.GET, both.files().get(0))).isEqualTo(1);
+        assertThat(table.values("v")).isEqualTo(expected(ids(0, 10_000), id -> id <= 8000 ? (Object) (-id) : null));
     }
 
     @Test

@@ -1,0 +1,12 @@
+package io.flinklance.internal.table.mutate.fill;
+
+import io.flinklance.testing.FullSuite;
+
+/** Runs the same cases on a store whose requests overlap. */
+@FullSuite
+class OverlappedFillerTest extends FillerTest {
+    @Override
+    protected boolean isRemote() {
+        return true;
+    }
+}
