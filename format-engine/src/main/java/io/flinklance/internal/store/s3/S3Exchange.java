@@ -72,7 +72,7 @@ final class S3Exchange implements ExecutableHttpRequest {
         }
         return HttpExecuteResponse.builder()
                 .response(response.build())
-                .responseBody(AbortableInputStream.create(new ReplyStream(), this::abort))
+                .responseBody(AbortableInputStream.create(new ReplyStream(), this))
                 .build();
     }
 
