@@ -15,7 +15,6 @@ import java.util.Deque;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -74,7 +73,7 @@ public final class RowTracker {
                 .filter(version -> version != lastRead
                         || version != sorted.get(0).fragment().version())
                 .collect(Collectors.toCollection(LinkedHashSet::new));
-        Map<Placement, Followed> outcomes = new IdentityHashMap<>();
+        IdentityHashMap<Placement, Followed> outcomes = new IdentityHashMap<>();
         try (Ahead<Optional<Manifest>> versions = table.store()
                 .overlap()
                 .ahead(

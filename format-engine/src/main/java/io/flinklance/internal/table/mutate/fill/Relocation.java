@@ -30,7 +30,7 @@ final class Relocation {
     private final Map<String, RoaringBitmap> deletionsByKey = new ConcurrentHashMap<>();
 
     /** What the current attempt has found for each file, by identity. */
-    private final Map<StagedFile, Whereabouts> whereabouts = new IdentityHashMap<>();
+    private final IdentityHashMap<StagedFile, Whereabouts> whereabouts = new IdentityHashMap<>();
 
     private record KeyQuery(String file, RoaringBitmap rows) {}
 
