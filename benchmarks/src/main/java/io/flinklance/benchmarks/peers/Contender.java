@@ -48,10 +48,14 @@ enum Contender {
         };
     }
 
-    /** The setup must have a bucket. */
-    StreamingDriver openRemote(Setup setup) throws Exception {
+    /**
+     * The setup must have a bucket.
+     *
+     * @param ourOptions table options for this connector, which the peers ignore
+     */
+    StreamingDriver openRemote(Setup setup, Map<String, String> ourOptions) throws Exception {
         return switch (this) {
-            case OURS -> SqlDriver.lance(setup, Map.of());
+            case OURS -> SqlDriver.lance(setup, ourOptions);
             case LANCE_CORE -> new LanceCoreConnector(setup);
             case PAIMON -> {
                 PaimonOnS3.install(Objects.requireNonNull(setup.bucket()));

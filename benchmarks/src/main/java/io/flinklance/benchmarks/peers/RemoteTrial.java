@@ -32,7 +32,7 @@ public final class RemoteTrial {
                 new CpuMeter(),
                 meter.delayed(),
                 arguments.text("checkpoint"));
-        this.driver = contender.openRemote(setup);
+        this.driver = contender.openRemote(setup, arguments.pairs("our-options"));
     }
 
     /** The subject is the contender and then its steps. */

@@ -47,6 +47,7 @@ public final class RemoteBenchmark {
                 "grouped=off",
                 "jobs=" + String.join(",", RemoteTrial.STEPS),
                 "contenders=" + String.join(",", CONTENDERS),
+                "our-options=",
                 "workload=events",
                 "scale=1",
                 "repeats=3",
@@ -81,6 +82,9 @@ public final class RemoteBenchmark {
                             steps -> start(RemoteTrial.class, contender + "," + steps, server, temporary));
                 }
                 System.out.println(report.markdown(jobs, contenders));
+                System.out.println("Medians of " + arguments.text("repeats") + " on " + arguments.text("workload")
+                        + " at scale " + arguments.text("scale") + "; our options beyond the defaults: "
+                        + arguments.pairs("our-options") + ".");
             }
         }
         System.out.println(

@@ -79,6 +79,19 @@ public final class Arguments {
         return choices.stream().filter(list(name)::contains).toList();
     }
 
+    /** A comma-separated value of {@code key=value} entries. */
+    public Map<String, String> pairs(String name) {
+        Map<String, String> pairs = new LinkedHashMap<>();
+        for (String entry : list(name)) {
+            String[] parts = entry.split("=", 2);
+            if (parts.length < 2) {
+                throw new IllegalArgumentException("--" + name + " takes key=value entries, not " + entry);
+            }
+            pairs.put(parts[0], parts[1]);
+        }
+        return pairs;
+    }
+
     public List<Integer> integers(String name) {
         return list(name).stream()
                 .map(value -> Integer.valueOf(value.replace("_", "")))
