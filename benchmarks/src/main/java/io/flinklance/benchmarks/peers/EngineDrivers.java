@@ -17,8 +17,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
-import org.apache.arrow.c.ArrowArrayStream;
-import org.apache.arrow.c.Data;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.VectorUnloader;
 import org.apache.arrow.vector.types.pojo.Schema;
@@ -79,14 +77,11 @@ abstract class EngineDrivers implements Driver {
     final double writeWithLanceCore(String table) throws Exception {
         LanceCore.createEmpty(table, setup.storage(), schema);
         long start = begin();
-        List<List<FragmentMetadata>> written = onEveryThread(thread -> {
-            try (ArrowArrayStream stream = ArrowArrayStream.allocateNew(LanceCore.ALLOCATOR)) {
-                Replay replay = new Replay(
-                        schema, batchesOf(thread).stream().map(batch -> new VectorUnloader(batch).getRecordBatch()));
-                Data.exportArrayStream(LanceCore.ALLOCATOR, replay, stream);
-                return LanceCore.fragments(table, setup.storage()).data(stream).execute();
-            }
-        });
+        List<List<FragmentMetadata>> written = onEveryThread(thread -> LanceCore.write(
+                table,
+                setup.storage(),
+                new Replay(
+                        schema, batchesOf(thread).stream().map(batch -> new VectorUnloader(batch).getRecordBatch()))));
         LanceCore.commit(
                 table, setup.storage(), written.stream().flatMap(List::stream).toList());
         return secondsSince(start);

@@ -7,6 +7,7 @@ import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongFunction;
 import org.apache.flink.api.common.JobExecutionResult;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.functions.RichFlatMapFunction;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -70,10 +71,13 @@ final class FlinkJobs implements AutoCloseable {
 
     private DataStream<RowData> generate(
             StreamExecutionEnvironment job, long rows, SerializableSupplier<LongFunction<RowData>> generators) {
-        return job.fromSequence(0, (rows - 1) / ROWS_PER_BLOCK)
-                .flatMap(
-                        new Generate(generators, rows),
-                        InternalTypeInfo.of(setup.workload().type()));
+        long lastBlock = (rows - 1) / ROWS_PER_BLOCK;
+        DataStream<Long> blocks = job.getCheckpointConfig().isCheckpointingEnabled()
+                ? job.fromSource(new SequenceEndingTogether(lastBlock), WatermarkStrategy.noWatermarks(), "blocks")
+                : job.fromSequence(0, lastBlock);
+        return blocks.flatMap(
+                new Generate(generators, rows),
+                InternalTypeInfo.of(setup.workload().type()));
     }
 
     JobExecutionResult execute(StreamExecutionEnvironment job) throws Exception {

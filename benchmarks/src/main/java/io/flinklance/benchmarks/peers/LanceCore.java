@@ -57,6 +57,14 @@ public final class LanceCore {
                 .mode(WriteParams.WriteMode.APPEND);
     }
 
+    /** Writes fragments without committing them, and closes the reader. */
+    static List<FragmentMetadata> write(String table, Map<String, String> storage, ArrowReader rows) {
+        try (ArrowArrayStream stream = ArrowArrayStream.allocateNew(ALLOCATOR)) {
+            Data.exportArrayStream(ALLOCATOR, rows, stream);
+            return fragments(table, storage).data(stream).execute();
+        }
+    }
+
     @SuppressWarnings("deprecation") // The replacement goes through the same native commit.
     static void commit(String table, Map<String, String> storage, List<FragmentMetadata> fragments) {
         Dataset.commit(ALLOCATOR, table, new FragmentOperation.Append(fragments), Optional.of(1L), storage)

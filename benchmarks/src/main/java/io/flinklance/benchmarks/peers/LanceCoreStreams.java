@@ -14,6 +14,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.VectorUnloader;
 import org.apache.arrow.vector.ipc.ReadChannel;
@@ -76,17 +79,12 @@ final class LanceCoreStreams {
             this.to = to;
         }
 
-        abstract byte[] message(VectorSchemaRoot batch) throws IOException;
+        /** The batch is valid only during the call. */
+        abstract void take(VectorSchemaRoot batch);
 
         final PlainArrowWriter batches() {
             if (batches == null) {
-                batches = new PlainArrowWriter(to.workload(), LanceCore.ALLOCATOR, batch -> {
-                    try {
-                        output.collect(new StreamRecord<>(message(batch)));
-                    } catch (IOException e) {
-                        throw new UncheckedIOException(e);
-                    }
-                });
+                batches = new PlainArrowWriter(to.workload(), LanceCore.ALLOCATOR, this::take);
             }
             return batches;
         }
@@ -112,8 +110,11 @@ final class LanceCoreStreams {
         }
     }
 
+    /** lance-core writes a fragment on another thread while the rows of the next are gathered. */
     private static final class FragmentWriting extends Writing {
         private static final long serialVersionUID = 1L;
+
+        private transient @Nullable FutureTask<byte[]> running;
 
         FragmentWriting(Destination to) {
             super(to);
@@ -125,9 +126,29 @@ final class LanceCoreStreams {
         }
 
         @Override
-        byte[] message(VectorSchemaRoot batch) throws IOException {
-            return InstantiationUtil.serializeObject(new ArrayList<>(
-                    LanceCore.fragments(to.table(), to.storage()).data(batch).execute()));
+        void take(VectorSchemaRoot batch) {
+            sendWritten();
+            Replay rows = new Replay(batch.getSchema(), Stream.of(new VectorUnloader(batch).getRecordBatch()));
+            running = new FutureTask<>(() -> InstantiationUtil.serializeObject(
+                    new ArrayList<>(LanceCore.write(to.table(), to.storage(), rows))));
+            new Thread(running, "lance-core-write").start();
+        }
+
+        @Override
+        void flush() {
+            super.flush();
+            sendWritten();
+        }
+
+        private void sendWritten() {
+            if (running != null) {
+                try {
+                    output.collect(new StreamRecord<>(running.get()));
+                } catch (InterruptedException | ExecutionException e) {
+                    throw new IllegalStateException("A fragment was not written", e);
+                }
+                running = null;
+            }
         }
     }
 
@@ -155,11 +176,13 @@ final class LanceCoreStreams {
         }
 
         @Override
-        byte[] message(VectorSchemaRoot batch) throws IOException {
+        void take(VectorSchemaRoot batch) {
             try (ArrowRecordBatch buffers = new VectorUnloader(batch).getRecordBatch()) {
                 ByteArrayOutputStream bytes = new ByteArrayOutputStream((int) buffers.computeBodyLength() + 4096);
                 MessageSerializer.serialize(new WriteChannel(Channels.newChannel(bytes)), buffers);
-                return bytes.toByteArray();
+                output.collect(new StreamRecord<>(bytes.toByteArray()));
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
             }
         }
     }

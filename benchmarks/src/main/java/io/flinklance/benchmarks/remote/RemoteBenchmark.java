@@ -117,6 +117,12 @@ public final class RemoteBenchmark {
                 main,
                 List.of("-Xms" + heap, "-Xmx" + heap, "-XX:+UseG1GC", "-Djava.io.tmpdir=" + temporary),
                 args,
-                server::confine);
+                environment -> {
+                    server.confine(environment);
+                    // By default lance-core leaves two cores to I/O, which on a small machine is most of them.
+                    environment.putIfAbsent(
+                            "LANCE_CPU_THREADS",
+                            Integer.toString(Runtime.getRuntime().availableProcessors()));
+                });
     }
 }
