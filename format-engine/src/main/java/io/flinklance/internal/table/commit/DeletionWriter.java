@@ -21,21 +21,22 @@ import org.roaringbitmap.RoaringBitmap;
 final class DeletionWriter {
     private final TableContext table;
     private final StagedObjects staged;
-    private final Map<Start, Merged> merged = new ConcurrentHashMap<>();
+    private final Map<DeletionBase, MergedDeletions> merged = new ConcurrentHashMap<>();
 
     /**
      * This is all that a deletion file depends on, besides the offsets to add.
      *
      * @param generation differs after a drop of the table, which takes the files with it
      */
-    private record Start(
+    private record DeletionBase(
             long generation,
             long fragmentId,
             long physicalRows,
             @Nullable DeletionFile deletion) {}
 
     /** @param left null if no row is left */
-    private record Merged(RoaringBitmap offsets, @Nullable DeletionFile left, int bytesWritten) {}
+    private record MergedDeletions(
+            RoaringBitmap offsets, @Nullable DeletionFile left, int bytesWritten) {}
 
     DeletionWriter(TableContext table, StagedObjects staged) {
         this.table = table;
@@ -55,12 +56,12 @@ final class DeletionWriter {
         if (Integer.toUnsignedLong(offsets.last()) >= fragment.physicalRows()) {
             throw new IllegalArgumentException("Fragment " + fragment.id() + " has no offset " + offsets.last());
         }
-        Start start =
-                new Start(table.history().generation(), fragment.id(), fragment.physicalRows(), fragment.deletion());
-        Merged result = merged.get(start);
+        DeletionBase base = new DeletionBase(
+                table.history().generation(), fragment.id(), fragment.physicalRows(), fragment.deletion());
+        MergedDeletions result = merged.get(base);
         if (result == null || !result.offsets().equals(offsets)) {
             result = merge(fragment, offsets.clone(), known, bases, readVersion);
-            merged.put(start, result);
+            merged.put(base, result);
         }
         DeletionFile file = result.left();
         if (file == null) {
@@ -72,7 +73,7 @@ final class DeletionWriter {
         return Optional.of(fragment.withDeletion(file));
     }
 
-    private Merged merge(
+    private MergedDeletions merge(
             Fragment fragment,
             RoaringBitmap offsets,
             Map<String, RoaringBitmap> known,
@@ -84,15 +85,15 @@ final class DeletionWriter {
                 RoaringBitmap.or(before != null ? before : Deletions.read(table, bases, fragment), offsets);
         long count = deleted.getLongCardinality();
         if (count == fragment.physicalRows()) {
-            return new Merged(offsets, null, 0);
+            return new MergedDeletions(offsets, null, 0);
         }
         if (count == fragment.deletedRows()) {
-            return new Merged(offsets, fragment.deletion(), 0);
+            return new MergedDeletions(offsets, fragment.deletion(), 0);
         }
         long id = UUID.randomUUID().getLeastSignificantBits();
         DeletionFile file = new DeletionFile(true, readVersion, id, count, DataFile.NO_BASE);
         byte[] bytes = Deletions.encode(deleted);
         staged.putReusable(file.key(fragment.id()), bytes);
-        return new Merged(offsets, file, bytes.length);
+        return new MergedDeletions(offsets, file, bytes.length);
     }
 }

@@ -4,6 +4,7 @@ import io.flinklance.CorruptDataException;
 import io.flinklance.TableNotFoundException;
 import io.flinklance.VersionNotFoundException;
 import io.flinklance.internal.store.Ahead;
+import io.flinklance.internal.store.ObjectInfo;
 import io.flinklance.internal.store.ObjectStore;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
@@ -80,10 +81,11 @@ public final class VersionLog {
 
     /** Lists the newest few versions, newest first. It is empty where no short listing finds them. */
     public synchronized List<ManifestLocation> recent(ManifestNaming naming) {
-        if (!listsNewestFirst(naming)) {
-            return List.of();
-        }
-        List<ManifestLocation> first = page(null, RECENT_VERSIONS);
+        return listsNewestFirst(naming) ? recent(store.list(DIRECTORY, null, RECENT_VERSIONS)) : List.of();
+    }
+
+    private List<ManifestLocation> recent(List<ObjectInfo> listed) {
+        List<ManifestLocation> first = manifestsIn(listed);
         if (first.isEmpty() || first.get(0).naming() != ManifestNaming.V2) {
             return List.of();
         }
@@ -100,7 +102,12 @@ public final class VersionLog {
         ManifestNaming naming =
                 known == null ? ManifestNaming.V2 : known.newest().naming();
         if (listsNewestFirst(naming)) {
-            List<ManifestLocation> first = recent(naming);
+            List<ObjectInfo> listed = store.list(DIRECTORY, null, RECENT_VERSIONS);
+            if (listed.isEmpty()) {
+                setListed(List.of(), OptionalLong.empty());
+                return Optional.empty();
+            }
+            List<ManifestLocation> first = recent(listed);
             if (!first.isEmpty()) {
                 return Optional.of(first.get(0));
             }
@@ -306,9 +313,12 @@ public final class VersionLog {
     }
 
     private List<ManifestLocation> page(@Nullable String afterName, int limit) {
+        return manifestsIn(store.list(DIRECTORY, afterName, limit));
+    }
+
+    private static List<ManifestLocation> manifestsIn(List<ObjectInfo> listed) {
         List<ManifestLocation> found = new ArrayList<>();
-        store.list(DIRECTORY, afterName, limit)
-                .forEach(info -> addIfManifest(info.name(), info.size(), info.tag(), found));
+        listed.forEach(info -> addIfManifest(info.name(), info.size(), info.tag(), found));
         return found;
     }
 
