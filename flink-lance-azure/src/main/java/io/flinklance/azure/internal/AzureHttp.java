@@ -10,7 +10,6 @@ import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -41,9 +40,15 @@ final class AzureHttp implements AutoCloseable {
     private static final int CONNECTIONS = 128;
 
     private final List<Thread> threads = new CopyOnWriteArrayList<>();
-    private final Set<Future<HttpReply>> underWay = ConcurrentHashMap.newKeySet();
+    private final Map<ReplyReceiver, Future<HttpReply>> underWay = new ConcurrentHashMap<>();
     private final CloseableHttpAsyncClient client;
     private volatile boolean closed;
+
+    /**
+     * A server that refuses an upload and hangs up can break the connection before its reply is read. So until an upload
+     * succeeds again, each waits for the server's consent.
+     */
+    private volatile boolean uploadsBreak;
 
     AzureHttp(Duration connectTimeout, Duration timeout) {
         client = HttpAsyncClients.custom()
@@ -70,6 +75,7 @@ final class AzureHttp implements AutoCloseable {
                         .build())
                 .setIOReactorConfig(IOReactorConfig.custom()
                         .setIoThreadCount(Math.min(4, Runtime.getRuntime().availableProcessors()))
+                        .setSoTimeout(Timeout.of(timeout))
                         .setSelectInterval(TimeValue.ofMilliseconds(250))
                         .build())
                 .setThreadFactory(this::newThread)
@@ -98,15 +104,22 @@ final class AzureHttp implements AutoCloseable {
         BasicHttpRequest request = new BasicHttpRequest(method, uri);
         headers.forEach(request::setHeader);
         request.removeHeaders("Content-Length");
+        if (body != null && body.hasRemaining() && uploadsBreak) {
+            request.setHeader("Expect", "100-continue");
+        }
         BodySender sender = body == null ? null : new BodySender(body);
         ReplyReceiver receiver = new ReplyReceiver(target);
         Future<HttpReply> reply = client.execute(new BasicRequestProducer(request, sender), receiver, null);
-        underWay.add(reply);
+        underWay.put(receiver, reply);
         try {
             if (closed) {
                 reply.cancel(true);
             }
-            return reply.get();
+            HttpReply whole = reply.get();
+            if (body != null && whole.succeeded()) {
+                uploadsBreak = false;
+            }
+            return whole;
         } catch (InterruptedException e) {
             reply.cancel(true);
             Thread.currentThread().interrupt();
@@ -114,9 +127,12 @@ final class AzureHttp implements AutoCloseable {
         } catch (CancellationException e) {
             throw new RequestFailure(closed ? Reason.REFUSED : Reason.PASSING, "the connection was closed", e);
         } catch (ExecutionException e) {
+            if (body != null) {
+                uploadsBreak = true;
+            }
             throw explain(e.getCause() == null ? e : e.getCause(), uri.getHost(), receiver.hasBegun());
         } finally {
-            underWay.remove(reply);
+            underWay.remove(receiver);
             receiver.abandon();
             if (sender != null) {
                 sender.abandon();
@@ -154,7 +170,7 @@ final class AzureHttp implements AutoCloseable {
     @Override
     public void close() {
         closed = true;
-        underWay.forEach(reply -> reply.cancel(true));
+        underWay.values().forEach(reply -> reply.cancel(true));
         // Closing often follows an interrupt, under which nothing would wait for the threads.
         boolean interrupted = Thread.interrupted();
         try {
@@ -172,9 +188,9 @@ final class AzureHttp implements AutoCloseable {
     }
 
     private Thread newThread(Runnable task) {
-        Thread thread = new Thread(task, THREAD_NAME);
+        Thread thread = new Thread(null, task, THREAD_NAME, 0, false);
         thread.setDaemon(true);
-        // Jobs share a client, so it must not keep the loader of the one that started it.
+        // Jobs share a client, so it must keep neither the loader nor the locals of the one that started it.
         thread.setContextClassLoader(AzureHttp.class.getClassLoader());
         threads.add(thread);
         return thread;

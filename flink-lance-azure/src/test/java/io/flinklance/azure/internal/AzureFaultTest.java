@@ -165,6 +165,19 @@ class AzureFaultTest {
         assertThat(server.calls).hasSize(1);
     }
 
+    @Test
+    void afterABrokenUploadTheServerIsAskedFirstUntilOneSucceeds() {
+        server.next(call -> call.hangUp(""));
+        server.next(call -> call.hangUp("HTTP/1.1 403 No\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"));
+
+        assertThatThrownBy(() -> store.put("file", new byte[LARGE])).hasMessageContaining("access was refused");
+        store.put("file", DATA);
+        store.put("file", DATA);
+
+        assertThat(server.calls.stream().map(call -> call.headers.containsKey("expect")))
+                .containsExactly(false, true, true, false);
+    }
+
     @ParameterizedTest
     @ValueSource(
             strings = {

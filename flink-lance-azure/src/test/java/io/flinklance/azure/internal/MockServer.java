@@ -86,6 +86,9 @@ public final class MockServer implements AutoCloseable {
         }
 
         byte[] body() throws IOException {
+            if (headers.containsKey("expect")) {
+                write("HTTP/1.1 100 Continue\r\n\r\n");
+            }
             int length = Integer.parseInt(headers.getOrDefault("content-length", "0"));
             byte[] body = in.readNBytes(length);
             if (body.length < length) {
