@@ -21,6 +21,7 @@ import org.apache.hc.client5.http.config.RequestConfig;
 import org.apache.hc.client5.http.config.TlsConfig;
 import org.apache.hc.client5.http.impl.async.CloseableHttpAsyncClient;
 import org.apache.hc.client5.http.impl.async.HttpAsyncClients;
+import org.apache.hc.client5.http.impl.nio.PoolingAsyncClientConnectionManager;
 import org.apache.hc.client5.http.impl.nio.PoolingAsyncClientConnectionManagerBuilder;
 import org.apache.hc.core5.http.message.BasicHttpRequest;
 import org.apache.hc.core5.http.nio.support.BasicRequestProducer;
@@ -41,6 +42,7 @@ final class AzureHttp implements AutoCloseable {
 
     private final List<Thread> threads = new CopyOnWriteArrayList<>();
     private final Map<ReplyReceiver, Future<HttpReply>> underWay = new ConcurrentHashMap<>();
+    private final PoolingAsyncClientConnectionManager connections;
     private final CloseableHttpAsyncClient client;
     private volatile boolean closed;
 
@@ -51,21 +53,22 @@ final class AzureHttp implements AutoCloseable {
     private volatile boolean uploadsBreak;
 
     AzureHttp(Duration connectTimeout, Duration timeout) {
+        connections = PoolingAsyncClientConnectionManagerBuilder.create()
+                .useSystemProperties()
+                .setMaxConnTotal(CONNECTIONS)
+                .setMaxConnPerRoute(CONNECTIONS)
+                .setDefaultConnectionConfig(ConnectionConfig.custom()
+                        .setConnectTimeout(Timeout.of(connectTimeout))
+                        .setSocketTimeout(Timeout.of(timeout))
+                        .build())
+                .setDefaultTlsConfig(TlsConfig.custom()
+                        .setVersionPolicy(HttpVersionPolicy.FORCE_HTTP_1)
+                        .setHandshakeTimeout(Timeout.of(timeout))
+                        .build())
+                .build();
         client = HttpAsyncClients.custom()
                 .useSystemProperties()
-                .setConnectionManager(PoolingAsyncClientConnectionManagerBuilder.create()
-                        .useSystemProperties()
-                        .setMaxConnTotal(CONNECTIONS)
-                        .setMaxConnPerRoute(CONNECTIONS)
-                        .setDefaultConnectionConfig(ConnectionConfig.custom()
-                                .setConnectTimeout(Timeout.of(connectTimeout))
-                                .setSocketTimeout(Timeout.of(timeout))
-                                .build())
-                        .setDefaultTlsConfig(TlsConfig.custom()
-                                .setVersionPolicy(HttpVersionPolicy.FORCE_HTTP_1)
-                                .setHandshakeTimeout(Timeout.of(timeout))
-                                .build())
-                        .build())
+                .setConnectionManager(connections)
                 .setDefaultRequestConfig(RequestConfig.custom()
                         .setResponseTimeout(Timeout.of(timeout))
                         // Azure's load balancers forget an idle connection without a word.
@@ -174,7 +177,9 @@ final class AzureHttp implements AutoCloseable {
         // Closing often follows an interrupt, under which nothing would wait for the threads.
         boolean interrupted = Thread.interrupted();
         try {
-            client.close(CloseMode.IMMEDIATE);
+            // A client that is closed at once logs errors. One without connections ends gracefully just as soon.
+            connections.close(CloseMode.IMMEDIATE);
+            client.close(CloseMode.GRACEFUL);
             for (Thread thread : threads) {
                 thread.join(5_000);
             }
