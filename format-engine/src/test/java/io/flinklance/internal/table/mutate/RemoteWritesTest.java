@@ -15,6 +15,7 @@ import io.flinklance.maintenance.Progress;
 import io.flinklance.table.RowBatches;
 import io.flinklance.testing.ArrowAssert;
 import io.flinklance.testing.FailingStore.When;
+import io.flinklance.testing.FullSuite;
 import io.flinklance.testing.Schemas;
 import io.flinklance.testing.Tables;
 import java.util.List;
@@ -62,6 +63,7 @@ class RemoteWritesTest extends MutationTestBase {
 
     @ParameterizedTest
     @ValueSource(ints = {1, FRAGMENTS})
+    @FullSuite
     void aComputedFileThatIsLostCommitsNothing(int lost) {
         createAtOnce("flat", false, FRAGMENTS, 2);
         long version = table.manifest().version();
@@ -93,6 +95,7 @@ class RemoteWritesTest extends MutationTestBase {
 
     @ParameterizedTest
     @ValueSource(strings = {"flat", "auto"})
+    @FullSuite
     void anOverwriteFollowsManyLaterVersionsAndTheirCompactionSideBySide(String layout) {
         int later = 24;
         createAtOnce(layout, false, FRAGMENTS, 2);

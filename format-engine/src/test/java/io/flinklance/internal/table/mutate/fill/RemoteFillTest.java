@@ -121,6 +121,7 @@ class RemoteFillTest extends MutationTestBase {
 
     @ParameterizedTest
     @CsvSource({"flat, true, address", "auto, false, key"})
+    @FullSuite
     void aCompactionThatWinsIsReadOnce(String layout, boolean stableRowIds, String namedBy) {
         createAtOnce(layout, stableRowIds, FRAGMENTS, ROWS_EACH);
         FillPart[] parts = stage(namedBy, "v int64", ALL);
@@ -145,6 +146,7 @@ class RemoteFillTest extends MutationTestBase {
     @EnumSource(
             value = Kind.class,
             names = {"GET", "PUT"})
+    @FullSuite
     void aFailedPublishCanBeTriedAgain(Kind failing) {
         createAtOnce("flat", false, FRAGMENTS, ROWS_EACH);
         Filler filler = table.filler(false);

@@ -87,6 +87,7 @@ class RemoteUpsertTest extends MutationTestBase {
         "flat, true, compaction",
         "auto, false, compaction"
     })
+    @FullSuite
     void aLostRaceRedoesOnlyWhatTheWinnerTouched(String layout, boolean stableRowIds, String winner) {
         createAtOnce(layout, stableRowIds, FRAGMENTS, ROWS_EACH);
         UpsertPart[] parts = negate(inEachFragment(0));
