@@ -247,9 +247,11 @@ public final class LanceSourceBuilder {
             return rowType;
         }
         try (OpenTable table = settings.location().open()) {
-            long latest = table.snapshots().latest().version();
+
             ReadRange range = settings.range();
-            long last = range.isOneVersion() ? range.onlyVersion(table) : Math.min(range.endVersion(), latest);
+            long last = range.isOneVersion()
+                    ? range.onlyVersion(table)
+                    : Math.min(range.endVersion(), table.snapshots().latest().version());
             LanceSchema schema = table.details(last).schema();
             // Earlier versions may lack a column that was added as NOT NULL.
             boolean history =

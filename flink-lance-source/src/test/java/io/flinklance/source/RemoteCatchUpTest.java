@@ -156,6 +156,13 @@ class RemoteCatchUpTest extends JobTestBase {
     }
 
     @Test
+    void aScanTakesAListingAManifestAndItsFile() throws Exception {
+        appendFragments(1);
+        assertThat(StageTestBase.readAll(ids().bounded())).containsExactly("+I[0]");
+        assertThat(store.requests()).isEqualTo(3);
+    }
+
+    @Test
     void closingEndsTheRequestsThatAreUnderWay() throws Exception {
         appendFragments(8);
         String key = table.context().latest().fragment(5).rootFiles().get(0).key();

@@ -48,9 +48,7 @@ public final class ChangeFollower {
      */
     public Poll plan(PlanPosition from, List<Snapshot> snapshots, int maxTasks) {
         ChangePlanner.PlannedChanges planned = planner.plan(from, snapshots, maxTasks);
-        List<ChangeTask> tasks = planned.changes().stream()
-                .map(change -> new ChangeTask(change, 0))
-                .toList();
+
         long newest = planned.next().version();
         if (!planned.caughtUp()) {
             // A full answer may have left newer versions out.
@@ -59,6 +57,18 @@ public final class ChangeFollower {
                             : table.snapshots().latest())
                     .version();
         }
+        return poll(planned, newest);
+    }
+
+    /** Plans the first tasks of a read of one version that {@link #start} has just found, without asking for snapshots. */
+    public Poll planOnlyVersion(PlanPosition start, int maxTasks) {
+        return poll(planner.planNewScan(start, maxTasks), start.version());
+    }
+
+    private static Poll poll(ChangePlanner.PlannedChanges planned, long newest) {
+        List<ChangeTask> tasks = planned.changes().stream()
+                .map(change -> new ChangeTask(change, 0))
+                .toList();
         return new Poll(tasks, planned.next(), planned.caughtUp(), newest);
     }
 }

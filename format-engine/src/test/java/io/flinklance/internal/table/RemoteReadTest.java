@@ -436,6 +436,13 @@ class RemoteReadTest {
             assertThat(WrittenFields.follow(fresh.context(), 1, newest.schema(), 3, newest))
                     .isEqualTo(Map.of(0, 0, 1, 1, 2, 2));
             assertCost(129, 7);
+
+            IntStream.range(0, 4).forEach(i -> Tables.append(writer, COLUMNS, nextRows(1)));
+            Manifest later = fresh.context().latest();
+            store.reset();
+            assertThat(WrittenFields.follow(fresh.context(), newest.version(), newest.schema(), 3, later))
+                    .hasSize(3);
+            assertCost(3, 1);
         }
     }
 

@@ -49,7 +49,7 @@ final class Poller {
                         from,
                         from == null,
                         table.snapshots().latest().version())
-                : plan(from, maxTasks);
+                : plan(from, last == null, maxTasks);
         resumed = true;
         PlanPosition next = poll.next();
         if (consumer != null && next != null && next.version() != configSeenIn) {
@@ -60,7 +60,10 @@ final class Poller {
         return poll;
     }
 
-    private Poll plan(PlanPosition from, int maxTasks) {
+    private Poll plan(PlanPosition from, boolean justFound, int maxTasks) {
+        if (justFound && range.isOneVersion()) {
+            return follower.planOnlyVersion(from, maxTasks);
+        }
         if (from.isFinished()) {
             return new Poll(List.of(), from, true, from.version());
         }

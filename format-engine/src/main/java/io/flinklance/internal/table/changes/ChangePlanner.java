@@ -139,6 +139,15 @@ public final class ChangePlanner {
         }
     }
 
+    /** Plans the start of a full scan that {@link #fullScan} has just found, which needs no new look at the log. */
+    public PlannedChanges planNewScan(PlanPosition from, int maxChanges) {
+        List<Change> changes = new ArrayList<>();
+        try (TransitionsAhead none = new TransitionsAhead(table, List.of(), 0, System.nanoTime())) {
+            PlanPosition next = planVersion(from, from.version(), changes, maxChanges, none);
+            return new PlannedChanges(changes, next, next.isFinished());
+        }
+    }
+
     private PlannedChanges plan(PlanPosition from, List<Snapshot> found, int maxChanges, TransitionsAhead ahead) {
         List<Change> changes = new ArrayList<>();
         PlanPosition position = from;

@@ -52,9 +52,8 @@ public final class ColumnFinder {
     private BoundColumns bind(ColumnChoice.Named named, Manifest start, List<Supplier<Manifest>> candidates) {
         Map<String, LanceField> bound = new HashMap<>();
         Map<String, SchemaMismatchException> misfits = new HashMap<>();
-        Set<String> reused = candidates.size() > 2
-                ? reusedNames(named, candidates.get(0).get(), candidates.get(1).get())
-                : Set.of();
+        Set<String> reused =
+                candidates.size() > 2 ? reusedNames(named, candidates.get(0).get(), candidates.get(1)) : Set.of();
         for (int i = 0; i < candidates.size() && bound.size() < named.names().size(); i++) {
             Manifest candidate = candidates.get(i).get();
             List<LanceField> found = new ArrayList<>();
@@ -88,8 +87,12 @@ public final class ColumnFinder {
     }
 
     /** The names that must take their meaning from the newest version, or two names would mean one column. */
-    private Set<String> reusedNames(ColumnChoice.Named named, Manifest last, Manifest newest) {
+    private Set<String> reusedNames(ColumnChoice.Named named, Manifest last, Supplier<Manifest> findNewest) {
         Set<String> reused = new HashSet<>();
+        if (last.schema().names().containsAll(named.declared())) {
+            return reused;
+        }
+        Manifest newest = findNewest.get();
         if (named.names().stream()
                 .flatMap(name -> last.schema().field(name).stream())
                 .allMatch(column -> new SchemaTransition(table, last, newest).leavesAlone(column.id()))) {

@@ -34,9 +34,6 @@ public final class History {
 
     private static final int KEPT_TIMES = 256;
 
-    /** Fewer manifests than this are loaded as fast one by one as after a listing of their sizes. */
-    private static final int WORTH_A_LISTING = 4;
-
     /** The manifests that are loaded ahead of one consumer have at most this size in the store. */
     public static final long AHEAD_BYTES = 8 << 20;
 
@@ -148,19 +145,27 @@ public final class History {
     /** On a remote store, adds the versions in this range to {@link #schemas} side by side, for a walk that needs them all. */
     public void prefetchSchemas(long fromInclusive, long toExclusive) {
         LongPredicate isUnseen = version -> schemas.of(version).isEmpty();
-        if (!store.overlap().isParallel()
-                || LongStream.range(fromInclusive, toExclusive)
-                                .filter(isUnseen)
-                                .limit(WORTH_A_LISTING)
-                                .count()
-                        < WORTH_A_LISTING) {
+        if (!store.overlap().isParallel()) {
             return;
         }
-        List<ManifestLocation> unseen = log.rising(fromInclusive, toExclusive, Integer.MAX_VALUE).stream()
-                .filter(at -> isUnseen.test(at.version()))
+        List<Long> few = LongStream.range(fromInclusive, toExclusive)
+                .filter(isUnseen)
+                .limit(KEPT_MANIFESTS + 1)
+                .boxed()
                 .toList();
+        // Only a listing tells how many more fit the memory.
+        List<ManifestLocation> unseen = few.size() <= KEPT_MANIFESTS
+                ? few.stream().map(log::expected).toList()
+                : log.rising(fromInclusive, toExclusive, Integer.MAX_VALUE).stream()
+                        .filter(at -> isUnseen.test(at.version()))
+                        .toList();
+        if (unseen.size() < 2) {
+            return;
+        }
+
         long readIn = generation();
-        try (Ahead<Optional<Manifest>> manifests = ahead(unseen, this::peek)) {
+        try (Ahead<Optional<Manifest>> manifests =
+                ahead(few.size() <= KEPT_MANIFESTS ? unseen.iterator() : withSizes(unseen), this::peek)) {
             manifests.forEachRemaining(found -> found.ifPresent(manifest -> noteSchema(manifest, readIn)));
         }
     }
