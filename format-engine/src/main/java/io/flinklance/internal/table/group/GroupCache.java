@@ -17,22 +17,22 @@ public final class GroupCache implements AutoCloseable {
 
     private static final long MAX_DEFAULT_BYTES = 256L << 20;
 
-    private static final Shared<String, Entries> SHARED = new Shared<>(entries -> {});
+    private static final Shared<String, CacheState> SHARED = new Shared<>(entries -> {});
 
-    private record Entries(Cache<String, Cacheable> cache, OneLoadAtATime<String> loads) {}
+    private record CacheState(Cache<String, Cacheable> cache, OneLoadAtATime<String> loads) {}
 
     private final Cache<String, Cacheable> entries;
     private final OneLoadAtATime<String> loads;
     private final Runnable release;
 
-    private GroupCache(Entries entries, Runnable release) {
+    private GroupCache(CacheState entries, Runnable release) {
         this.entries = entries.cache();
         this.loads = entries.loads();
         this.release = release;
     }
 
     public static GroupCache shared() {
-        Shared.Lease<Entries> lease = SHARED.lease(SIZE_PROPERTY, name -> bounded(configuredBytes()));
+        Shared.Lease<CacheState> lease = SHARED.lease(SIZE_PROPERTY, name -> bounded(configuredBytes()));
         return new GroupCache(lease.get(), lease::close);
     }
 
@@ -55,13 +55,13 @@ public final class GroupCache implements AutoCloseable {
         return Long.parseLong(configured);
     }
 
-    private static Entries bounded(long maxBytes) {
+    private static CacheState bounded(long maxBytes) {
         Cache<String, Cacheable> cache = Caffeine.newBuilder()
                 .maximumWeight(maxBytes)
                 .weigher((String path, Cacheable part) -> (int) Math.min(Integer.MAX_VALUE, part.heapBytes()))
                 .executor(Runnable::run)
                 .build();
-        return new Entries(cache, new OneLoadAtATime<>());
+        return new CacheState(cache, new OneLoadAtATime<>());
     }
 
     /** Loads once, however many threads ask. Caffeine's own loading would lock other keys out during the request. */
