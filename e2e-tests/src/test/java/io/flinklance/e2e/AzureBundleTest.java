@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.sun.net.httpserver.HttpServer;
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
 import io.flinklance.testing.FullSuite;
@@ -17,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -28,6 +30,8 @@ import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.slf4j.Logger;
 
 /** The two jars that users deploy, with nothing of the build's class path but SLF4J. */
@@ -72,6 +76,45 @@ class AzureBundleTest {
             for (ClassLoader lacking : List.of(mainAlone, mainInTheJob)) {
                 assertThat(open(lacking, folder.toString())).isEqualTo(folder.toString());
             }
+        }
+    }
+
+    /** Flink's JobManager does these two in either order. */
+    @ParameterizedTest
+    @ValueSource(strings = {"az", "s3"})
+    @FullSuite
+    void aStoreThatIsClosedAfterItsClassLoaderLeavesNoThread(String scheme) throws Exception {
+        HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        server.createContext("/", exchange -> {
+            exchange.sendResponseHeaders(200, 1);
+            exchange.getResponseBody().write(1);
+            exchange.close();
+        });
+        server.start();
+        Map<String, String> options = new HashMap<>(OPTIONS);
+        options.put("endpoint", "http://127.0.0.1:" + server.getAddress().getPort());
+        options.putAll(Map.of("allow_http", "true", "region", "r", "access_key_id", "a", "secret_access_key", "b"));
+        try (URLClassLoader flink = loader(ClassLoader.getPlatformClassLoader(), home(Logger.class))) {
+            URLClassLoader job = loader(flink, Installed.bundle(), Installed.azureBundle());
+            AutoCloseable store = (AutoCloseable) job.loadClass("io.flinklance.internal.store.ObjectStores")
+                    .getMethod("open", String.class, Map.class)
+                    .invoke(null, scheme + "://lake/t", options);
+            job.loadClass("io.flinklance.internal.store.ObjectStore")
+                    .getMethod("get", String.class)
+                    .invoke(store, "blob");
+            List<Thread> threads = Thread.getAllStackTraces().keySet().stream()
+                    .filter(thread -> thread.getContextClassLoader() == job)
+                    .toList();
+
+            job.close();
+            store.close();
+
+            for (Thread thread : threads) {
+                thread.join(30_000);
+            }
+            assertThat(threads).isNotEmpty().noneMatch(Thread::isAlive);
+        } finally {
+            server.stop(0);
         }
     }
 

@@ -1,5 +1,6 @@
 package io.flinklance.azure.internal;
 
+import io.flinklance.internal.store.remote.EarlyLoading;
 import io.flinklance.internal.store.remote.RequestFailure;
 import io.flinklance.internal.store.remote.RequestFailure.Reason;
 import java.net.SocketTimeoutException;
@@ -24,10 +25,13 @@ import org.apache.hc.client5.http.impl.async.HttpAsyncClients;
 import org.apache.hc.client5.http.impl.nio.PoolingAsyncClientConnectionManager;
 import org.apache.hc.client5.http.impl.nio.PoolingAsyncClientConnectionManagerBuilder;
 import org.apache.hc.core5.http.message.BasicHttpRequest;
+import org.apache.hc.core5.http.nio.command.CommandSupport;
 import org.apache.hc.core5.http.nio.support.BasicRequestProducer;
 import org.apache.hc.core5.http2.HttpVersionPolicy;
 import org.apache.hc.core5.io.CloseMode;
+import org.apache.hc.core5.io.Closer;
 import org.apache.hc.core5.reactor.IOReactorConfig;
+import org.apache.hc.core5.reactor.ssl.SSLIOSession;
 import org.apache.hc.core5.util.TimeValue;
 import org.apache.hc.core5.util.Timeout;
 import org.jspecify.annotations.Nullable;
@@ -87,6 +91,7 @@ final class AzureHttp implements AutoCloseable {
                 .disableContentCompression()
                 .disableCookieManagement()
                 .build();
+        EarlyLoading.of(CloseMode.class, Closer.class, CommandSupport.class, SSLIOSession.class, TimeValue.class);
         client.start();
     }
 

@@ -1,5 +1,6 @@
 package io.flinklance.internal.store.s3;
 
+import io.flinklance.internal.store.remote.EarlyLoading;
 import io.flinklance.internal.store.remote.RequestLimits;
 import java.net.URI;
 import java.util.List;
@@ -19,9 +20,12 @@ import org.apache.hc.core5.http.HttpHost;
 import org.apache.hc.core5.http.HttpRequest;
 import org.apache.hc.core5.http.config.Http1Config;
 import org.apache.hc.core5.http.message.BasicHttpRequest;
+import org.apache.hc.core5.http.nio.command.CommandSupport;
 import org.apache.hc.core5.http2.HttpVersionPolicy;
 import org.apache.hc.core5.io.CloseMode;
+import org.apache.hc.core5.io.Closer;
 import org.apache.hc.core5.reactor.IOReactorConfig;
+import org.apache.hc.core5.reactor.ssl.SSLIOSession;
 import org.apache.hc.core5.ssl.SSLContexts;
 import org.apache.hc.core5.util.TimeValue;
 import org.apache.hc.core5.util.Timeout;
@@ -100,6 +104,7 @@ final class S3Transport implements SdkHttpClient {
                 .disableConnectionState()
                 .disableAuthCaching()
                 .build();
+        EarlyLoading.of(CloseMode.class, Closer.class, CommandSupport.class, SSLIOSession.class, TimeValue.class);
         client.start();
     }
 
