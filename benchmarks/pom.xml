@@ -104,6 +104,7 @@
             <include>io/flinklance/benchmarks/**/*.java</include>
             <include>io/flinklance/internal/store/CountingStore.java</include>
             <include>io/flinklance/internal/store/Request.java</include>
+            <include>io/flinklance/internal/store/RoundTrips.java</include>
             <include>io/flinklance/testing/Minio.java</include>
             <include>io/flinklance/testing/ObjectServer.java</include>
             <include>io/flinklance/testing/Prerequisites.java</include>

@@ -13,6 +13,7 @@ import io.flinklance.source.LanceSource;
 import io.flinklance.source.LanceSourceBuilder;
 import io.flinklance.table.LanceTable;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.LongStream;
@@ -97,7 +98,7 @@ final class HistoryCases {
         try (EmbeddedFlink flink = EmbeddedFlink.start(meter.arguments().integer("parallelism"))) {
             run(flink, source(meter.direct()).startFromVersion(2).endAtVersion(1 + WARM_UP_VERSIONS));
             meter.measure(() -> run(flink, source));
-            Fixtures.check("the rows", READ.get(), ALL);
+            Fixtures.check("the rows", Objects.requireNonNull(READ.get()), ALL);
         }
     }
 
