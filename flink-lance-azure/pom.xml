@@ -44,10 +44,6 @@
         </exclusion>
       </exclusions>
     </dependency>
-    <dependency>
-      <groupId>org.apache.httpcomponents.client5</groupId>
-      <artifactId>httpclient5</artifactId>
-    </dependency>
   </dependencies>
 
   <build>
@@ -105,14 +101,6 @@
                 <relocation>
                   <pattern>com.sun.jna</pattern>
                   <shadedPattern>io.flinklance.azure.shaded.com.sun.jna</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>org.apache.hc</pattern>
-                  <shadedPattern>io.flinklance.azure.shaded.org.apache.hc</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>org.publicsuffix</pattern>
-                  <shadedPattern>io.flinklance.azure.shaded.org.publicsuffix</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>org.reactivestreams</pattern>

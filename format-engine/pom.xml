@@ -73,7 +73,7 @@
       <artifactId>ssooidc</artifactId>
       <scope>runtime</scope>
     </dependency>
-    <!-- The credential chain makes its own requests with this. Those to S3 go through httpclient5. -->
+    <!-- The credential chain makes its own requests with this. Those to S3 and Azure go through httpclient5. -->
     <dependency>
       <groupId>software.amazon.awssdk</groupId>
       <artifactId>url-connection-client</artifactId>

@@ -159,6 +159,15 @@ class ArchitectureTest {
     }
 
     @Test
+    void onlyTheTransportKnowsTheHttpClient() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage(INTERNAL + "store.http")
+                .should(use(resideInAPackage("org.apache.hc..")))
+                .check(CLASSES);
+    }
+
+    @Test
     void protobufStaysInsideTheCodecs() {
         noClasses()
                 .that()

@@ -50,7 +50,7 @@ class AzureBundleTest {
         assertThat(azure.stream().filter(name -> name.endsWith(".class")))
                 .isNotEmpty()
                 .allMatch(name -> name.startsWith("io/flinklance/azure/"));
-        assertThat(azure).noneMatch(name -> name.contains("jnidispatch"));
+        assertThat(azure).noneMatch(name -> name.contains("jnidispatch") || name.contains("org/apache/hc/"));
         assertThat(azure.stream().filter(name -> name.startsWith("META-INF/services/")))
                 .isNotEmpty()
                 .allMatch(name -> name.startsWith("META-INF/services/io.flinklance."))

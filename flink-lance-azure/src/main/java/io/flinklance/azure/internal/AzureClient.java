@@ -6,6 +6,8 @@ import io.flinklance.azure.internal.AzureCredential.AccountKey;
 import io.flinklance.azure.internal.AzureCredential.BearerToken;
 import io.flinklance.azure.internal.AzureCredential.EntraIdentity;
 import io.flinklance.azure.internal.AzureCredential.SharedAccessSignature;
+import io.flinklance.internal.store.http.HttpReply;
+import io.flinklance.internal.store.http.HttpTransport;
 import io.flinklance.internal.store.remote.Bucket;
 import io.flinklance.internal.store.remote.RemoteClient;
 import io.flinklance.internal.store.remote.RequestFailure;
@@ -13,6 +15,7 @@ import io.flinklance.internal.store.remote.RequestFailure.Reason;
 import java.io.UncheckedIOException;
 import java.net.MalformedURLException;
 import java.net.URI;
+import java.net.UnknownHostException;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.util.HashMap;
@@ -22,17 +25,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Signs and sends the requests to one account, and says what a refusal means. */
 final class AzureClient implements RemoteClient {
+    static final String THREAD_NAME = "flink-lance-azure";
     private static final String SERVICE_VERSION = "2023-11-03";
     private static final Set<String> ABSENT = Set.of("BlobNotFound", "PathNotFound");
     private static final Set<String> EXISTS = Set.of("BlobAlreadyExists", "PathAlreadyExists", "ConditionNotMet");
 
     private final AzureSettings settings;
-    private final AzureHttp http;
+    private final HttpTransport http;
     private final @Nullable EntraTokens tokens;
 
     AzureClient(AzureSettings settings) {
         this.settings = settings;
-        http = new AzureHttp(settings.connectTimeout(), settings.timeout());
+        http = new HttpTransport(
+                THREAD_NAME, URI.create(settings.endpoint()), settings.connectTimeout(), settings.timeout());
         tokens = settings.credential() instanceof EntraIdentity identity
                 ? new EntraTokens(identity, new SdkTransport(http))
                 : null;
@@ -64,7 +69,25 @@ final class AzureClient implements RemoteClient {
         } else if (tokens != null) {
             headers.put("Authorization", "Bearer " + tokens.current());
         }
-        return http.send(request.method, URI.create(url), headers, request.body, request.target);
+        try {
+            return http.send(request.method, URI.create(url), headers, request.body, request.target);
+        } catch (RequestFailure failure) {
+            throw withAdvice(failure);
+        }
+    }
+
+    /** Each account has a host of its own. */
+    static RequestFailure withAdvice(RequestFailure failure) {
+        return failure.getCause() instanceof UnknownHostException unknown
+                ? new RequestFailure(
+                        failure.reason(),
+                        failure.getMessage() + ", so the account that storage.account_name gives may not exist",
+                        unknown)
+                : failure;
+    }
+
+    static String errorCode(HttpReply reply) {
+        return reply.header("x-ms-error-code");
     }
 
     private static String sign(AccountKey key, String url, String method, Map<String, String> headers) {
@@ -82,7 +105,7 @@ final class AzureClient implements RemoteClient {
             return reply;
         }
         int status = reply.status();
-        String code = reply.errorCode();
+        String code = errorCode(reply);
         String id = reply.header("x-ms-request-id");
         String answer = "Azure answered " + (status + " " + code).strip() + (id.isEmpty() ? "" : " to request " + id);
         if (status == 404 && ABSENT.contains(code)) {

@@ -3,6 +3,7 @@ package io.flinklance.azure.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import io.flinklance.internal.store.http.HttpReply;
 import io.flinklance.internal.store.remote.Bucket;
 import io.flinklance.internal.store.remote.RequestFailure;
 import io.flinklance.internal.store.remote.RequestFailure.Reason;
@@ -25,7 +26,9 @@ record BlobContainer(AzureClient client, String container) implements Bucket {
     @Override
     public byte[] get(String name) {
         HttpReply reply = ofBlob(client.call(request("GET", name)));
-        requireKnownEnd(reply);
+        if (!reply.hasKnownEnd()) {
+            throw new RequestFailure(Reason.PASSING, "the reply has no Content-Length, so it may be cut short", null);
+        }
         return reply.body();
     }
 
@@ -35,22 +38,8 @@ record BlobContainer(AzureClient client, String container) implements Bucket {
         HttpReply reply = ofBlob(client.call(request("GET", name)
                 .header("x-ms-range", "bytes=" + position + "-" + (position + piece.remaining() - 1))
                 .into(piece)));
-        if (reply.status() != 206 && position > 0) {
-            throw new RequestFailure(Reason.REFUSED, "the server ignores byte ranges", null);
-        }
-        if (piece.hasRemaining()) {
-            requireKnownEnd(reply);
-            throw new RequestFailure(Reason.OUT_OF_RANGE, "the blob ends before the range does", null);
-        }
+        reply.requireRange(position, piece.capacity(), piece.position());
         target.position(target.limit());
-    }
-
-    /** A reply that ends only with its connection looks the same when it is cut short. */
-    private static void requireKnownEnd(HttpReply reply) {
-        if (reply.header("content-length").isEmpty()
-                && !reply.header("transfer-encoding").equalsIgnoreCase("chunked")) {
-            throw new RequestFailure(Reason.PASSING, "the reply has no Content-Length, so it may be cut short", null);
-        }
     }
 
     @Override
@@ -152,7 +141,7 @@ record BlobContainer(AzureClient client, String container) implements Bucket {
     public void delete(String name) {
         BlobRequest request = request("DELETE", name);
         HttpReply reply = client.send(request);
-        if (!NOT_EMPTY.contains(reply.errorCode())) {
+        if (!NOT_EMPTY.contains(AzureClient.errorCode(reply))) {
             client.checked(request, reply);
         }
     }

@@ -53,7 +53,7 @@ final class EntraTokens {
             lock.lockInterruptibly();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw AzureHttp.interrupted();
+            throw RequestFailure.interrupted();
         }
         try {
             token = renewedIfDue(token);

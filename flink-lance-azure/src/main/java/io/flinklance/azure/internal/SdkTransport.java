@@ -8,6 +8,8 @@ import com.azure.core.http.HttpRequest;
 import com.azure.core.http.HttpResponse;
 import com.azure.core.util.BinaryData;
 import com.azure.core.util.Context;
+import io.flinklance.internal.store.http.HttpReply;
+import io.flinklance.internal.store.http.HttpTransport;
 import java.net.URI;
 import java.nio.ByteBuffer;
 import java.nio.charset.Charset;
@@ -17,7 +19,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Lends the store's connections to the SDK, whose own HTTP clients cannot be closed. */
-record SdkTransport(AzureHttp http) implements HttpClient {
+record SdkTransport(HttpTransport http) implements HttpClient {
     @Override
     public Mono<HttpResponse> send(HttpRequest request) {
         return Mono.fromCallable(() -> sendSync(request, Context.NONE));

@@ -15,6 +15,7 @@ import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.store.ObjectWriter;
 import io.flinklance.internal.store.RandomAccessObject;
+import io.flinklance.internal.store.http.HttpTransport;
 import io.flinklance.testing.CapturedLog;
 import io.flinklance.testing.ObjectStoreContract;
 import java.io.IOException;
@@ -254,7 +255,8 @@ class AzureFaultTest {
 
     @Test
     void anUnknownHostPointsToTheAccountsName() {
-        assertThat(AzureHttp.explain(new UnknownHostException(), "lkae.blob.core.windows.net", false))
+        assertThat(AzureClient.withAdvice(
+                        HttpTransport.explain(new UnknownHostException(), "lkae.blob.core.windows.net", false)))
                 .hasMessageContainingAll("lkae.blob.core.windows.net", "storage.account_name");
     }
 
@@ -292,9 +294,9 @@ class AzureFaultTest {
 
             assertThat(other.get("a")).isEqualTo(DATA);
             assertThat(server.connections).hasSize(1);
-            assertThat(threadNames()).contains(AzureHttp.THREAD_NAME);
+            assertThat(threadNames()).contains(AzureClient.THREAD_NAME);
         }
-        assertThat(threadNames()).doesNotContain(AzureHttp.THREAD_NAME);
+        assertThat(threadNames()).doesNotContain(AzureClient.THREAD_NAME);
     }
 
     /** The server answers only when all of them wait. */

@@ -13,6 +13,7 @@ import io.flinklance.azure.internal.AzureCredential.ClientSecret;
 import io.flinklance.azure.internal.AzureCredential.FederatedToken;
 import io.flinklance.azure.internal.AzureCredential.Secret;
 import io.flinklance.azure.internal.SdkTransport.SdkReply;
+import io.flinklance.internal.store.http.HttpReply;
 import io.flinklance.internal.store.remote.RequestFailure;
 import io.flinklance.internal.store.remote.RequestFailure.Reason;
 import java.io.IOException;

@@ -29,6 +29,10 @@ public final class RequestFailure extends RuntimeException {
         this.reason = reason;
     }
 
+    public static RequestFailure interrupted() {
+        return new RequestFailure(Reason.REFUSED, "the thread was interrupted", new InterruptedException());
+    }
+
     public Reason reason() {
         return reason;
     }

@@ -5,23 +5,23 @@ import io.flinklance.internal.store.remote.Bucket;
 import io.flinklance.internal.store.remote.RequestFailure;
 import io.flinklance.internal.store.remote.RequestFailure.Reason;
 import java.io.ByteArrayInputStream;
-import java.io.EOFException;
-import java.io.IOException;
-import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.time.Instant;
+import java.util.Base64;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.core.sync.RequestBody;
+import software.amazon.awssdk.core.sync.ResponseTransformer;
 import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.model.CommonPrefix;
 import software.amazon.awssdk.services.s3.model.CompletedPart;
@@ -32,13 +32,10 @@ import software.amazon.awssdk.services.s3.model.ListObjectsV2Response;
 import software.amazon.awssdk.services.s3.model.ObjectIdentifier;
 import software.amazon.awssdk.services.s3.model.PutObjectRequest;
 import software.amazon.awssdk.services.s3.model.S3Error;
-import software.amazon.awssdk.utils.Md5Utils;
 
 /** The primitive requests in the protocol of S3. */
 final class S3Bucket implements Bucket {
     private static final String WRITE_ID = "write-id";
-    private static final int COPY_BYTES = 64 << 10;
-    private static final Pattern CONTENT_RANGE = Pattern.compile("bytes (\\d{1,18})-(\\d{1,18})/.*");
 
     private final S3Client client;
     private final S3Settings settings;
@@ -53,15 +50,18 @@ final class S3Bucket implements Bucket {
     @Override
     public byte[] get(String name) {
         return download(name, null, (response, body) -> {
-            if (response.contentLength() != null) {
-                byte[] data = new byte[Math.toIntExact(response.contentLength())];
-                fill(ByteBuffer.wrap(data), body);
+            Long length = response.contentLength();
+            if (length != null) {
+                byte[] data = new byte[Math.toIntExact(length)];
+                if (body.readNBytes(data, 0, data.length) < data.length) {
+                    throw S3Failures.incomplete("it is shorter than its Content-Length");
+                }
                 return data;
             }
             // Without a length, a reply that is cut short can look whole.
             byte[] data = body.readAllBytes();
             if (data.length != head(name).info().size()) {
-                throw new EOFException("it has no Content-Length, and not the size of the object");
+                throw S3Failures.incomplete("it has no Content-Length, and not the size of the object");
             }
             return data;
         });
@@ -69,24 +69,11 @@ final class S3Bucket implements Bucket {
 
     @Override
     public void read(String name, long position, ByteBuffer target) {
-        int length = target.remaining();
-        download(name, "bytes=" + position + "-" + (position + length - 1), (response, body) -> {
-            Matcher range = CONTENT_RANGE.matcher(String.valueOf(response.contentRange()));
-            boolean ranged = range.matches();
-            if (!ranged && response.contentLength() == null) {
-                throw new EOFException("it has neither Content-Length nor Content-Range");
-            }
-            long first = ranged ? Long.parseLong(range.group(1)) : 0;
-            long end = ranged ? Long.parseLong(range.group(2)) + 1 : response.contentLength();
-            if (end < position + length) {
-                throw new RequestFailure(Reason.OUT_OF_RANGE, "the object is too short", null);
-            }
-            if (first != position || end > position + length) {
-                throw new RequestFailure(Reason.REFUSED, "the server ignores byte ranges", null);
-            }
-            fill(target, body);
-            return true;
-        });
+        String range = "bytes=" + position + "-" + (position + target.remaining() - 1);
+        S3Transport.filling(position, target, () -> download(name, range, (response, body) -> response));
+        if (target.hasRemaining()) {
+            throw S3Failures.incomplete("it lacks " + target.remaining() + " bytes");
+        }
     }
 
     @Override
@@ -100,7 +87,10 @@ final class S3Bucket implements Bucket {
 
     @Override
     public void put(String name, byte[] data, int length) {
-        send(() -> client.putObject(putRequest(name, data, length).build(), body(data, length)));
+        upload(
+                data,
+                length,
+                body -> client.putObject(putRequest(name, data, length).build(), body));
     }
 
     @Override
@@ -109,7 +99,7 @@ final class S3Bucket implements Bucket {
                 .ifNoneMatch("*")
                 .metadata(Map.of(WRITE_ID, writeId))
                 .build();
-        send(() -> client.putObject(request, body(data, data.length)));
+        upload(data, data.length, body -> client.putObject(request, body));
     }
 
     @Override
@@ -126,13 +116,16 @@ final class S3Bucket implements Bucket {
         return new PartUpload() {
             @Override
             public String putPart(int number, byte[] data, int length) {
-                return send(() -> client.uploadPart(
-                                request -> request.bucket(bucket)
-                                        .key(name)
-                                        .uploadId(id)
-                                        .partNumber(number)
-                                        .contentMD5(md5(data, length)),
-                                body(data, length)))
+                return upload(
+                                data,
+                                length,
+                                body -> client.uploadPart(
+                                        request -> request.bucket(bucket)
+                                                .key(name)
+                                                .uploadId(id)
+                                                .partNumber(number)
+                                                .contentMD5(md5(data, length)),
+                                        body))
                         .eTag();
             }
 
@@ -255,52 +248,24 @@ final class S3Bucket implements Bucket {
             return null;
         }
         try {
-            return Md5Utils.md5AsBase64(new ByteArrayInputStream(data, 0, length));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+            MessageDigest digest = MessageDigest.getInstance("MD5");
+            digest.update(data, 0, length);
+            return Base64.getEncoder().encodeToString(digest.digest());
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
         }
     }
 
-    private static RequestBody body(byte[] data, int length) {
-        return RequestBody.fromContentProvider(
+    private <T> T upload(byte[] data, int length, Function<RequestBody, T> request) {
+        RequestBody body = RequestBody.fromContentProvider(
                 () -> new ByteArrayInputStream(data, 0, length), length, "application/octet-stream");
-    }
-
-    private interface BodyReader<T> {
-        T read(GetObjectResponse response, InputStream body) throws IOException;
+        return S3Transport.sending(ByteBuffer.wrap(data, 0, length), () -> send(() -> request.apply(body)));
     }
 
     /** The SDK's form that returns a stream would start a static thread, which outlives the job. */
-    private <T> T download(String name, @Nullable String range, BodyReader<T> reader) {
+    private <T> T download(String name, @Nullable String range, ResponseTransformer<GetObjectResponse, T> reader) {
         return send(() ->
-                client.getObject(request -> request.bucket(bucket).key(name).range(range), (response, body) -> {
-                    try {
-                        return reader.read(response, body);
-                    } catch (IOException e) {
-                        body.abort();
-                        throw S3Failures.incomplete(e.toString());
-                    } catch (RuntimeException | Error e) {
-                        body.abort();
-                        throw e;
-                    }
-                }));
-    }
-
-    private static void fill(ByteBuffer target, InputStream body) throws IOException {
-        byte[] chunk = target.hasArray() ? target.array() : new byte[Math.min(COPY_BYTES, target.remaining())];
-        while (target.hasRemaining()) {
-            int count = target.hasArray()
-                    ? body.read(chunk, target.arrayOffset() + target.position(), target.remaining())
-                    : body.read(chunk, 0, Math.min(chunk.length, target.remaining()));
-            if (count < 0) {
-                throw new EOFException(target.remaining() + " bytes are missing");
-            }
-            if (target.hasArray()) {
-                target.position(target.position() + count);
-            } else {
-                target.put(chunk, 0, count);
-            }
-        }
+                client.getObject(request -> request.bucket(bucket).key(name).range(range), reader));
     }
 
     private <T> T send(Supplier<T> request) {

@@ -4,11 +4,9 @@ import io.flinklance.internal.store.remote.RequestFailure;
 import io.flinklance.internal.store.remote.RequestFailure.Reason;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.SocketTimeoutException;
 import java.util.Objects;
 import java.util.Set;
 import javax.xml.stream.XMLStreamException;
-import org.apache.hc.client5.http.ConnectTimeoutException;
 import software.amazon.awssdk.awscore.exception.AwsServiceException;
 import software.amazon.awssdk.core.exception.RetryableException;
 import software.amazon.awssdk.services.s3.model.NoSuchBucketException;
@@ -65,9 +63,6 @@ final class S3Failures {
             }
             if (cause instanceof XMLStreamException || cause instanceof RetryableException) {
                 return new RequestFailure(Reason.UNREACHABLE, "the reply is incomplete: " + message, failure);
-            }
-            if (cause instanceof SocketTimeoutException && !(cause instanceof ConnectTimeoutException)) {
-                return new RequestFailure(Reason.UNREACHABLE, "no byte moved within storage.timeout", failure);
             }
             if (cause instanceof IOException || cause instanceof UncheckedIOException) {
                 return new RequestFailure(Reason.UNREACHABLE, "no reply came: " + cause, failure);

@@ -2,6 +2,7 @@ package io.flinklance.internal.store.s3;
 
 import io.flinklance.LanceException;
 import io.flinklance.internal.store.ObjectStores;
+import io.flinklance.internal.store.http.HttpTransport;
 import io.flinklance.internal.store.remote.RemoteClient;
 import io.flinklance.internal.store.remote.RemoteSettings;
 import io.flinklance.internal.store.remote.RequestLimits;
@@ -88,7 +89,8 @@ final class S3Settings implements RemoteSettings {
     }
 
     SdkHttpClient newTransport() {
-        return new S3Transport(limits, endpoint == null ? AWS : endpoint);
+        return new S3Transport(new HttpTransport(
+                "flink-lance-s3", endpoint == null ? AWS : endpoint, limits.connectTimeout(), limits.timeout()));
     }
 
     S3Client newClient(SdkHttpClient http) {
@@ -103,6 +105,7 @@ final class S3Settings implements RemoteSettings {
                 .region(region.map(Region::of).orElse(Region.US_EAST_1))
                 .crossRegionAccessEnabled(endpoint == null && !values.containsKey("region"))
                 .forcePathStyle(pathStyle)
+                .putAuthScheme(new S3Signer())
                 // Several compatible servers reject trailing checksums and chunked signing.
                 .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
                 .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED)

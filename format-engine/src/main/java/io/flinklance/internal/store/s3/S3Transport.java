@@ -1,145 +1,105 @@
 package io.flinklance.internal.store.s3;
 
-import io.flinklance.internal.store.remote.EarlyLoading;
-import io.flinklance.internal.store.remote.RequestLimits;
-import java.net.URI;
-import java.util.List;
-import java.util.Locale;
-import java.util.Set;
-import org.apache.hc.client5.http.config.ConnectionConfig;
-import org.apache.hc.client5.http.config.RequestConfig;
-import org.apache.hc.client5.http.config.TlsConfig;
-import org.apache.hc.client5.http.impl.async.CloseableHttpAsyncClient;
-import org.apache.hc.client5.http.impl.async.HttpAsyncClients;
-import org.apache.hc.client5.http.impl.nio.PoolingAsyncClientConnectionManager;
-import org.apache.hc.client5.http.impl.nio.PoolingAsyncClientConnectionManagerBuilder;
-import org.apache.hc.client5.http.ssl.DefaultClientTlsStrategy;
-import org.apache.hc.client5.http.ssl.DefaultHostnameVerifier;
-import org.apache.hc.client5.http.ssl.HostnameVerificationPolicy;
-import org.apache.hc.core5.http.HttpHost;
-import org.apache.hc.core5.http.HttpRequest;
-import org.apache.hc.core5.http.config.Http1Config;
-import org.apache.hc.core5.http.message.BasicHttpRequest;
-import org.apache.hc.core5.http.nio.command.CommandSupport;
-import org.apache.hc.core5.http2.HttpVersionPolicy;
-import org.apache.hc.core5.io.CloseMode;
-import org.apache.hc.core5.io.Closer;
-import org.apache.hc.core5.reactor.IOReactorConfig;
-import org.apache.hc.core5.reactor.ssl.SSLIOSession;
-import org.apache.hc.core5.ssl.SSLContexts;
-import org.apache.hc.core5.util.TimeValue;
-import org.apache.hc.core5.util.Timeout;
+import io.flinklance.internal.store.http.HttpReply;
+import io.flinklance.internal.store.http.HttpTransport;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.http.AbortableInputStream;
+import software.amazon.awssdk.http.ContentStreamProvider;
 import software.amazon.awssdk.http.ExecutableHttpRequest;
 import software.amazon.awssdk.http.HttpExecuteRequest;
+import software.amazon.awssdk.http.HttpExecuteResponse;
 import software.amazon.awssdk.http.SdkHttpClient;
+import software.amazon.awssdk.http.SdkHttpFullResponse;
+import software.amazon.awssdk.http.SdkHttpMethod;
 import software.amazon.awssdk.http.SdkHttpRequest;
+import software.amazon.awssdk.http.SdkHttpResponse;
 
 /**
- * Carries the SDK's requests over Apache's non-blocking HTTP client. A write to a blocking socket, as the SDK's own
- * synchronous clients make it, obeys neither a timeout nor an interrupt, and cannot see a reply that comes early. The
- * JDK's client cannot be closed on Java 17.
+ * Carries the SDK's requests. The SDK knows bodies only as streams, which would cost two copies of each byte, so the
+ * caller's own buffer passes it by in a local of the thread.
  */
-final class S3Transport implements SdkHttpClient {
-    static final String THREAD_NAME = "flink-lance-s3";
+record S3Transport(HttpTransport http) implements SdkHttpClient {
+    /** Bytes of an object, to be sent or to be filled from {@code position} on. */
+    private record ObjectBytes(long position, ByteBuffer buffer) {}
 
-    /** This leaves room for every thread of the shared pool, and for the callers beside them. */
-    private static final int MAX_CONNECTIONS = 512;
+    private static final ThreadLocal<ObjectBytes> BYTES = new ThreadLocal<>();
 
-    private static final int MAX_THREADS = 8;
-    private static final int BUFFER_BYTES = 32 << 10;
-    private static final TimeValue IDLE_TIME = TimeValue.ofSeconds(30);
-    private static final Set<String> OWN_HEADERS = Set.of("content-length", "expect");
+    /** Makes a call of the SDK whose put has these bytes as its body. */
+    static <T> T sending(ByteBuffer body, Supplier<T> call) {
+        return with(new ObjectBytes(0, body), call);
+    }
 
-    private final S3Proxy proxy = new S3Proxy();
-    private final PoolingAsyncClientConnectionManager connections;
-    private final CloseableHttpAsyncClient client;
-    private volatile boolean closed;
+    /** Makes a call of the SDK whose request for a range fills the target, and has an empty body for the SDK. */
+    static <T> T filling(long position, ByteBuffer target, Supplier<T> call) {
+        return with(new ObjectBytes(position, target), call);
+    }
 
-    /**
-     * A server that refuses an upload and hangs up can break the connection before its reply is read. So after a broken
-     * upload, the next ones wait for its consent, which costs a round trip.
-     */
-    private volatile boolean lastUploadBroke;
-
-    S3Transport(RequestLimits limits, URI endpoint) {
-        long shortest =
-                Math.min(limits.timeout().toMillis(), limits.connectTimeout().toMillis());
-        connections = PoolingAsyncClientConnectionManagerBuilder.create()
-                .setMaxConnTotal(MAX_CONNECTIONS)
-                .setMaxConnPerRoute(MAX_CONNECTIONS)
-                .setDefaultConnectionConfig(ConnectionConfig.custom()
-                        .setConnectTimeout(Timeout.of(limits.connectTimeout()))
-                        .setSocketTimeout(Timeout.of(limits.timeout()))
-                        .build())
-                .setDefaultTlsConfig(TlsConfig.custom()
-                        .setVersionPolicy(HttpVersionPolicy.FORCE_HTTP_1)
-                        .setHandshakeTimeout(Timeout.of(limits.timeout()))
-                        .build())
-                .setTlsStrategy(new DefaultClientTlsStrategy(
-                        SSLContexts.createSystemDefault(),
-                        HostnameVerificationPolicy.BOTH,
-                        new DefaultHostnameVerifier()))
-                .build();
-        client = HttpAsyncClients.custom()
-                .setConnectionManager(connections)
-                .setIOReactorConfig(IOReactorConfig.custom()
-                        .setIoThreadCount(Math.min(Runtime.getRuntime().availableProcessors(), MAX_THREADS))
-                        .setSelectInterval(TimeValue.ofMilliseconds(Math.max(10, Math.min(shortest / 4, 1000))))
-                        .setSoTimeout(Timeout.of(limits.timeout()))
-                        .setSocksProxyAddress(S3Proxy.socksAddress(endpoint))
-                        .build())
-                .setHttp1Config(Http1Config.custom().setBufferSize(BUFFER_BYTES).build())
-                .setDefaultRequestConfig(RequestConfig.custom()
-                        .setConnectionKeepAlive(IDLE_TIME)
-                        .setProtocolUpgradeEnabled(false)
-                        .build())
-                .setRoutePlanner(proxy)
-                .setDefaultCredentialsProvider(proxy.credentials())
-                .setThreadFactory(S3Transport::newThread)
-                .setDefaultCookieSpecRegistry(name -> null)
-                .disableCookieManagement()
-                .disableAutomaticRetries()
-                .disableRedirectHandling()
-                .disableContentCompression()
-                .disableConnectionState()
-                .disableAuthCaching()
-                .build();
-        EarlyLoading.of(CloseMode.class, Closer.class, CommandSupport.class, SSLIOSession.class, TimeValue.class);
-        client.start();
+    private static <T> T with(ObjectBytes bytes, Supplier<T> call) {
+        BYTES.set(bytes);
+        try {
+            return call.get();
+        } finally {
+            BYTES.remove();
+        }
     }
 
     @Override
     public ExecutableHttpRequest prepareRequest(HttpExecuteRequest prepared) {
-        SdkHttpRequest given = prepared.httpRequest();
-        URI uri = given.getUri();
-        HttpHost target = HttpHost.create(uri);
-        String path = (uri.getRawPath().isEmpty() ? "/" : uri.getRawPath())
-                + (uri.getRawQuery() == null ? "" : "?" + uri.getRawQuery());
-        HttpRequest request = new BasicHttpRequest(given.method().name(), target, path);
-        given.forEachHeader((name, values) -> copyHeader(name, values, request));
-        proxy.authorize(target, request);
-        long length =
-                given.firstMatchingHeader("Content-Length").map(Long::valueOf).orElse(0L);
-        S3Upload upload = prepared.contentStreamProvider()
-                .filter(content -> length > 0)
-                .map(content -> new S3Upload(content, length))
-                .orElse(null);
-        if (upload != null && lastUploadBroke) {
-            request.addHeader("Expect", "100-continue");
+        return new ExecutableHttpRequest() {
+            @Override
+            public HttpExecuteResponse call() throws IOException {
+                return response(send(
+                        prepared.httpRequest(), prepared.contentStreamProvider().orElse(null)));
+            }
+
+            /** The SDK's timer interrupts the caller as well, which ends the request. */
+            @Override
+            public void abort() {}
+        };
+    }
+
+    /** Within one call the SDK may also ask for a session or a region. Neither is a put, and neither has a range. */
+    private HttpReply send(SdkHttpRequest request, @Nullable ContentStreamProvider content) throws IOException {
+        Map<String, String> headers = new LinkedHashMap<>();
+        request.forEachHeader((name, values) -> headers.put(name, String.join(",", values)));
+        String method = request.method().name();
+        ObjectBytes own = BYTES.get();
+        if (own != null && headers.containsKey("Range")) {
+            ByteBuffer piece = own.buffer().slice();
+            HttpReply reply = http.send(method, request.getUri(), headers, null, piece);
+            if (reply.succeeded()) {
+                reply.requireRange(own.position(), piece.capacity(), piece.position());
+                own.buffer().position(own.buffer().limit());
+            }
+            return reply;
         }
-        return new S3Exchange(this, request, upload);
+        ByteBuffer body = own != null && request.method() == SdkHttpMethod.PUT ? own.buffer() : read(content);
+        return http.send(method, request.getUri(), headers, body, null);
     }
 
-    CloseableHttpAsyncClient client() {
-        return client;
+    private static @Nullable ByteBuffer read(@Nullable ContentStreamProvider content) throws IOException {
+        if (content == null) {
+            return null;
+        }
+        try (InputStream stream = content.newStream()) {
+            return ByteBuffer.wrap(stream.readAllBytes());
+        }
     }
 
-    boolean isClosed() {
-        return closed;
-    }
-
-    void noteUpload(boolean broke) {
-        lastUploadBroke = broke;
+    private static HttpExecuteResponse response(HttpReply reply) {
+        SdkHttpFullResponse.Builder head = SdkHttpResponse.builder().statusCode(reply.status());
+        reply.headers().forEach(head::putHeader);
+        return HttpExecuteResponse.builder()
+                .response(head.build())
+                .responseBody(AbortableInputStream.create(new ByteArrayInputStream(reply.body())))
+                .build();
     }
 
     @Override
@@ -147,35 +107,8 @@ final class S3Transport implements SdkHttpClient {
         return "Apache5Async";
     }
 
-    /**
-     * Closing the client at once would pull its selectors from under its threads, which log errors and skip their
-     * clean-up. Without connections they have nothing to wait for, and end by themselves.
-     */
     @Override
     public void close() {
-        closed = true;
-        boolean interrupted = Thread.interrupted();
-        try {
-            connections.close(CloseMode.IMMEDIATE);
-            client.close(CloseMode.GRACEFUL);
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
-        }
-    }
-
-    private static void copyHeader(String name, List<String> values, HttpRequest request) {
-        if (!OWN_HEADERS.contains(name.toLowerCase(Locale.ROOT))) {
-            values.forEach(value -> request.addHeader(name, value));
-        }
-    }
-
-    /** The thread may outlive the job that happens to start it, so it keeps neither that job's loader nor its locals. */
-    private static Thread newThread(Runnable work) {
-        Thread thread = new Thread(null, work, THREAD_NAME, 0, false);
-        thread.setContextClassLoader(S3Transport.class.getClassLoader());
-        thread.setDaemon(true);
-        return thread;
+        http.close();
     }
 }

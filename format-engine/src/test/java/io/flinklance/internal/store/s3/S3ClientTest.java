@@ -144,8 +144,7 @@ class S3ClientTest {
         } finally {
             threads.shutdownNow();
         }
-        // A connection returns to the pool just after its caller has gone on.
-        assertThat(server.connectionsMade()).isBetween(width, width + 16);
+        assertThat(server.connectionsMade()).isEqualTo(width);
     }
 
     @ParameterizedTest
@@ -213,6 +212,40 @@ class S3ClientTest {
 
         assertThat(server.bucket.names()).containsExactly("t/b", "t/k");
         assertThat(server.take()).endsWith("END", "BATCH");
+    }
+
+    @Test
+    void anUploadIsHashedOnceAndThatHashIsSigned() {
+        server.behave(call -> call.headers.get("x-amz-content-sha256").equals("UNSIGNED-PAYLOAD")
+                        && call.headers.get("authorization").matches(".*SignedHeaders=[^,]*content-md5.*")
+                ? call.serve()
+                : Reply.error(400, "Wrong"));
+
+        store.put("k", BYTES);
+
+        assertThat(server.bucket.names()).containsExactly("t/k");
+    }
+
+    @Test
+    void theNextRequestAlwaysFindsTheConnectionOfTheLast() {
+        for (int i = 0; i < 30; i++) {
+            store.put("k", BYTES);
+            store.get("k");
+            store.head("absent");
+        }
+
+        assertThat(server.connectionsMade()).isOne();
+    }
+
+    @Test
+    void anObjectTooLargeForTheHeapFailsAlone() {
+        server.bucket.put("t/k", BYTES);
+        server.behave(call -> call.name().equals("t/k")
+                ? call.serve()
+                : Reply.ok("").with("Content-Length", String.valueOf(Integer.MAX_VALUE)));
+
+        assertThatThrownBy(() -> store.get("huge")).hasMessageContaining("do not fit in the heap");
+        assertReadable();
     }
 
     @ParameterizedTest

@@ -160,10 +160,12 @@ class S3StoreTest extends ObjectStoreContract {
     @Test
     void aResponseCutShortIsFetchedAgain() {
         store.put("k", randomBytes(100));
-        wire.inject((request, server) -> {
-            HttpExecuteResponse answer = server.call();
-            return calls.incrementAndGet() % 2 == 1 ? Wire.withBody(answer.httpResponse(), new byte[40]) : answer;
-        });
+        SdkHttpResponse head = SdkHttpResponse.builder()
+                .statusCode(200)
+                .putHeader("Content-Length", "100")
+                .build();
+        wire.inject((request, server) ->
+                calls.incrementAndGet() % 2 == 1 ? Wire.withBody(head, new byte[40]) : server.call());
 
         ByteBuffer target = ByteBuffer.allocate(100);
         store.open("k", 100).read(0, target);

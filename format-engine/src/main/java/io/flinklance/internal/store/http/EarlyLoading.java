@@ -1,15 +1,15 @@
-package io.flinklance.internal.store.remote;
+package io.flinklance.internal.store.http;
 
 /**
  * Loads the classes that only a client's closing needs, before it is closed. Flink's JobManager closes a finished job's
  * class loader while its sources are still closing. A class that is missing then would leave the client's threads
  * running for ever.
  */
-public final class EarlyLoading {
+final class EarlyLoading {
     private EarlyLoading() {}
 
     /** Loads each class with its anonymous ones, among which are the tables of its switches. */
-    public static void of(Class<?>... types) {
+    static void of(Class<?>... types) {
         for (Class<?> type : types) {
             try {
                 Class.forName(type.getName(), true, type.getClassLoader());

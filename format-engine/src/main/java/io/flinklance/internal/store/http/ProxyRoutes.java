@@ -1,4 +1,4 @@
-package io.flinklance.internal.store.s3;
+package io.flinklance.internal.store.http;
 
 import java.net.Proxy;
 import java.net.ProxySelector;
@@ -20,13 +20,13 @@ import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.http.urlconnection.ProxyConfiguration;
 
 /**
- * Chooses the proxy as the SDK does for the requests of its credential chain: by {@code http.proxyHost} or {@code
+ * Chooses the proxy as the AWS SDK does for the requests of its credential chain: by {@code http.proxyHost} or {@code
  * HTTP_PROXY}, and else as the JVM does.
  */
-final class S3Proxy extends SystemDefaultRoutePlanner {
+final class ProxyRoutes extends SystemDefaultRoutePlanner {
     private final ProxyConfiguration configured = ProxyConfiguration.builder().build();
 
-    S3Proxy() {
+    ProxyRoutes() {
         super(ProxySelector.getDefault());
     }
 

@@ -1,4 +1,4 @@
-package io.flinklance.azure.internal;
+package io.flinklance.internal.store.http;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -15,6 +15,7 @@ final class BodySender implements AsyncEntityProducer {
     private final ByteBuffer rest;
     private final int length;
     private boolean abandoned;
+    private boolean ended;
 
     BodySender(ByteBuffer body) {
         rest = body.slice();
@@ -26,6 +27,10 @@ final class BodySender implements AsyncEntityProducer {
         abandoned = true;
     }
 
+    synchronized boolean hasEnded() {
+        return ended;
+    }
+
     @Override
     public synchronized void produce(DataStreamChannel channel) throws IOException {
         if (abandoned) {
@@ -34,7 +39,8 @@ final class BodySender implements AsyncEntityProducer {
         ByteBuffer piece = rest.slice(rest.position(), Math.min(PIECE_BYTES, rest.remaining()));
         channel.write(piece);
         rest.position(rest.position() + piece.position());
-        if (!rest.hasRemaining()) {
+        ended = !rest.hasRemaining();
+        if (ended) {
             channel.endStream();
         }
     }
@@ -69,14 +75,17 @@ final class BodySender implements AsyncEntityProducer {
         return Set.of();
     }
 
+    /** A proxy may ask for its password, and then needs the body again. */
     @Override
     public boolean isRepeatable() {
-        return false;
+        return true;
     }
 
     @Override
     public void failed(Exception cause) {}
 
     @Override
-    public void releaseResources() {}
+    public synchronized void releaseResources() {
+        rest.rewind();
+    }
 }
