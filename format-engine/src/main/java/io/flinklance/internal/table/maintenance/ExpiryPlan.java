@@ -157,7 +157,9 @@ final class ExpiryPlan {
      * absent. Were that manifest removed meanwhile, the put would succeed and the commit would be lost in the past.
      */
     List<Hold> commitsInFlight() {
-        return targetsOf(unnamedTransactions.keySet().stream().filter(unnamedTransactions::get))
+        return targetsOf(unnamedTransactions.entrySet().stream()
+                        .filter(Map.Entry::getValue)
+                        .map(Map.Entry::getKey))
                 .filter(committedLately::contains)
                 .map(version -> new Hold("a commit that may be under way", version, false))
                 .toList();

@@ -7,11 +7,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.store.ObjectStores;
+import io.flinklance.internal.store.Request.Kind;
 import io.flinklance.internal.store.SubStore;
 import io.flinklance.internal.table.api.TableHandle;
 import io.flinklance.internal.table.commit.Draft;
 import io.flinklance.internal.table.log.ManifestNaming;
 import io.flinklance.internal.table.manifest.Fragment;
+import io.flinklance.internal.table.manifest.LayoutLimits;
 import io.flinklance.maintenance.ExpiryResult;
 import io.flinklance.maintenance.Progress;
 import io.flinklance.maintenance.Retention;
@@ -28,6 +30,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -113,6 +116,31 @@ class RemoteExpiryTest {
             assertThat(table.files("_indices")).isEmpty();
             assertThat(store.requests()).isBetween(1000L, 1700L);
             assertThat(store.roundTrips()).isLessThan(90);
+        }
+    }
+
+    @FullSuite
+    @Test
+    void aPassOverManyPagesAndGroupsLoadsThemAhead() {
+        String groups = IntStream.range(1, 40).mapToObj(c -> "g" + c + ":c" + c).collect(Collectors.joining(";"));
+        try (TestTable table = new TestTable(FailingStore.over(directory), new LayoutLimits(2, 1024, 1024, 64));
+                CloudLikeStore store = new CloudLikeStore(directory);
+                TableHandle remote = store.open()) {
+            Tables.create(table.writer, groups, Tables.longColumns(40), Tables.longs(0, 10, 40));
+            Fragment copy =
+                    Fragment.unassigned(10, PagedExpiryTest.filesOf(table, 0).get(0));
+            for (int round = 0; round < 2; round++) {
+                Tables.commit(table.writer, draft -> IntStream.range(0, 1000).forEach(i -> draft.addFragment(copy)));
+            }
+            int pages = table.files("_pages").size();
+
+            assertThat(remote.maintenance().expire(ONE, false, Progress.NONE).versionsKept())
+                    .isOne();
+
+            assertThat(store.requests(Kind.GET, "_pages/")).isBetween(100L, (long) pages);
+            // Most of the others are for blocks of group manifests.
+            assertThat(store.requests()).isBetween(500L, 1000L);
+            assertThat(store.roundTrips()).isLessThan(60);
         }
     }
 

@@ -49,7 +49,7 @@ final class TestTable implements AutoCloseable {
     static final String FLAT = "flat";
     static final String GROUPED = "a:id;b:c1";
 
-    /** While this is set, the tables of the test's thread lie in stores that overlap requests. */
+    /** While this is set, the tables of the test's thread lie in stores that overlap requests. So do all with -Doverlapping=true. */
     static final ThreadLocal<Boolean> OVERLAPPING = ThreadLocal.withInitial(() -> Boolean.getBoolean("overlapping"));
 
     final FailingStore store;
