@@ -151,14 +151,15 @@ class CompactionTest {
     void aWriterThatDeletesAndFillsWithoutPauseDoesNotStarveIt() {
         try (TestTable table = TestTable.create(directory, GROUPED, 1)) {
             table.append(2000);
-            Thread compacting = Thread.currentThread();
             AtomicBoolean done = new AtomicBoolean();
             // Each file that the compaction writes takes as long as two commits of the rival, if the rival may commit.
+            // Only the names of the compaction's files have a dash.
             for (int file = 1; file < 20; file++) {
                 table.store.onCall(
                         file,
                         When.BEFORE,
-                        request -> Thread.currentThread().equals(compacting) && request.is(Kind.PUT, "data/"),
+                        request ->
+                                request.is(Kind.PUT, "data/") && request.key().contains("-"),
                         () -> awaitTwoVersions(table));
             }
             CompletableFuture<Void> rival = CompletableFuture.runAsync(() -> {

@@ -99,6 +99,8 @@ class VerifierTest {
             Manifest latest = table.latest();
             List<String> pages = new ArrayList<>();
             latest.fragments().visitPages(pages::add);
+            // The first page below the top ones is far from the last fragment.
+            latest.fragments().visitPages(top -> !pages.remove(top));
             String group = latest.groups().refs().get(0).path();
             String file = table.writer
                     .context()
@@ -106,7 +108,7 @@ class VerifierTest {
                     .filesOf(latest.fragment(29))
                     .get(0)
                     .key();
-            List<String> damaged = List.of(group, pages.get(1), file);
+            List<String> damaged = List.of(group, pages.get(0), file);
             damaged.forEach(key -> table.store.put(key, new byte[40]));
             for (boolean allVersions : List.of(false, true)) {
                 List<String> problems = problems(table, allVersions);
