@@ -27,7 +27,7 @@ public final class OverlapWindow implements AutoCloseable {
         this(overlap, width, Long.MAX_VALUE);
     }
 
-    private OverlapWindow(Overlap overlap, int width, long maxBytes) {
+    public OverlapWindow(Overlap overlap, int width, long maxBytes) {
         this.overlap = overlap;
         this.maxBytes = maxBytes;
         this.width = Math.max(1, width);

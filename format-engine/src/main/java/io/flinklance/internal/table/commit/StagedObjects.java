@@ -1,5 +1,6 @@
 package io.flinklance.internal.table.commit;
 
+import io.flinklance.internal.store.Overlap;
 import io.flinklance.StorageException;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.OverlapWindow;
@@ -20,6 +21,11 @@ import org.slf4j.LoggerFactory;
 final class StagedObjects implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(StagedObjects.class);
 
+    /** A fold reads a group for each that it writes, and its reads would stall whenever a narrower window was full. */
+    private static final int MAX_REQUESTS = 3 * Overlap.WIDTH;
+
+    private static final long MAX_BYTES = 32 << 20;
+
     private final ObjectStore store;
     private final OverlapWindow requests;
     private final List<Pending<Boolean>> removals = new ArrayList<>();
@@ -32,13 +38,13 @@ final class StagedObjects implements AutoCloseable {
 
     StagedObjects(ObjectStore store) {
         this.store = store;
-        this.requests = new OverlapWindow(store.overlap());
+        this.requests = new OverlapWindow(store.overlap(), MAX_REQUESTS, MAX_BYTES);
     }
 
     /** Starts to write an object for this attempt alone. */
     void put(String key, byte[] content) {
         named.put(key, content.length);
-        requests.add(() -> store.put(key, content));
+        requests.add(content.length, () -> store.put(key, content));
     }
 
     /** Writes an object that later attempts may {@link #reuse}, and waits for it. Any thread may call this. */

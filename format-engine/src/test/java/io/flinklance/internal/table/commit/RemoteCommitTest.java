@@ -213,7 +213,7 @@ class RemoteCommitTest {
 
         assertThat(store.requests(Kind.PUT, GroupRef.DIRECTORY)).isEqualTo(groups + 1);
         assertThat(store.requests()).isLessThanOrEqualTo(2L * groups + 10);
-        assertThat(store.roundTrips()).isLessThanOrEqualTo(11);
+        assertThat(store.roundTrips()).isLessThanOrEqualTo(9);
         assertThat(Tables.rows(rival.latest())).isEqualTo(Tables.longs(0, 2, groups + 1));
     }
 
