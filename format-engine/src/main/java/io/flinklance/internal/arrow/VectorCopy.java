@@ -7,6 +7,7 @@ import java.util.stream.IntStream;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.BaseFixedWidthVector;
+import org.apache.arrow.vector.BaseVariableWidthVector;
 import org.apache.arrow.vector.BitVector;
 import org.apache.arrow.vector.BitVectorHelper;
 import org.apache.arrow.vector.FieldVector;
@@ -75,6 +76,8 @@ public final class VectorCopy {
             long width = fixed.getTypeWidth();
             to.getDataBuffer().setBytes(at * width, from.getDataBuffer(), start * width, count * width);
             copyBits(from.getValidityBuffer(), start, to.getValidityBuffer(), at, count);
+        } else if (to instanceof BaseVariableWidthVector bytes) {
+            copyBytes((BaseVariableWidthVector) from, start, bytes, at, count);
         } else if (to instanceof FixedSizeListVector list) {
             forValidRows(from, start, count, row -> list.setNotNull(at + row));
             int size = list.getListSize();
@@ -94,6 +97,27 @@ public final class VectorCopy {
         } else {
             forValidRows(from, start, count, row -> to.copyFromSafe(start + row, at + row, from));
         }
+    }
+
+    private static void copyBytes(
+            BaseVariableWidthVector from, int start, BaseVariableWidthVector to, int at, int count) {
+        while (to.getValueCapacity() < at + count) {
+            to.reallocValidityAndOffsetBuffers();
+        }
+        to.fillEmpties(at);
+        int first = from.getStartOffset(start);
+        int length = from.getStartOffset(start + count) - first;
+        int target = to.getStartOffset(at);
+        while (to.getDataBuffer().capacity() < (long) target + length) {
+            to.reallocDataBuffer();
+        }
+        to.getDataBuffer().setBytes(target, from.getDataBuffer(), first, length);
+        ArrowBuf offsets = to.getOffsetBuffer();
+        for (int row = 1; row <= count; row++) {
+            offsets.setInt((long) (at + row) * Integer.BYTES, target + from.getStartOffset(start + row) - first);
+        }
+        to.setLastSet(at + count - 1);
+        copyBits(from.getValidityBuffer(), start, to.getValidityBuffer(), at, count);
     }
 
     private static void copyList(ListVector from, int row, ListVector to, int at) {

@@ -1,8 +1,8 @@
 package io.flinklance.internal.table.commit;
 
-import io.flinklance.internal.store.Overlap;
 import io.flinklance.StorageException;
 import io.flinklance.internal.store.ObjectStore;
+import io.flinklance.internal.store.Overlap;
 import io.flinklance.internal.store.OverlapWindow;
 import io.flinklance.internal.store.Pending;
 import io.flinklance.internal.table.manifest.GroupRef;

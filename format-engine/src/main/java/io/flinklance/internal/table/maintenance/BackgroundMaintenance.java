@@ -213,6 +213,10 @@ public final class BackgroundMaintenance implements AutoCloseable {
 
     /** The job has just looked at the table, and the work itself looks again, so that look decides what is due. */
     private long newestVersion() {
-        return table.log().lastListed().or(table.log()::newest).map(ManifestLocation::version).orElse(0L);
+        return table.log()
+                .lastListed()
+                .or(table.log()::newest)
+                .map(ManifestLocation::version)
+                .orElse(0L);
     }
 }

@@ -233,6 +233,11 @@ public final class KeyIndex implements AutoCloseable {
                 .filter(v -> v.getNullCount() > 0)
                 .toList();
         for (int i = 0; i < live.size(); i++) {
+            if (i % KeyTable.WARM_KEYS == 0) {
+                for (int next = i; next < Math.min(live.size(), i + KeyTable.WARM_KEYS); next++) {
+                    entries.warm(keys.high(live.row(next)), keys.low(live.row(next)));
+                }
+            }
             int row = live.row(i);
             int offset = live.offset(row);
             if (hasNull(withNulls, row)) {
@@ -279,6 +284,11 @@ public final class KeyIndex implements AutoCloseable {
     /** Makes room at once, so that a large commit does not rebuild the index several times. */
     public void expectClaims(long count) {
         entries.reserveTotal(count);
+    }
+
+    /** Announces a claim that comes soon, which makes it faster. */
+    public void expectClaim(long high, long low) {
+        entries.warm(high, low);
     }
 
     /** Makes a pending row the only holder of its key. */

@@ -54,6 +54,11 @@ public final class KeyLogReader implements AutoCloseable {
 
     /** Visits the entries of the next log. Damage may show only after some have been visited. */
     public void readNext(KeyLog.EntryVisitor visitor) {
+        readNext((high, low, stream) -> {}, visitor);
+    }
+
+    /** @param soon sees each few entries before the visitor does */
+    public void readNext(KeyLog.EntryVisitor soon, KeyLog.EntryVisitor visitor) {
         CRC32C checksum = new CRC32C();
         while (true) {
             LogBlock block = blocks.next();
@@ -63,8 +68,9 @@ public final class KeyLogReader implements AutoCloseable {
                 throw damaged(log, "it is no key log, or one of a newer release");
             }
             while (bytes.remaining() >= KeyLog.ENTRY_BYTES) {
-                int stream = bytes.getInt();
-                visitor.accept(bytes.getLong(), bytes.getLong(), stream);
+                int start = bytes.position();
+                visitSome(bytes, soon);
+                visitSome(bytes.position(start), visitor);
             }
             checksum.update(bytes.duplicate().flip());
             if (block.range().to() == log.size()) {
@@ -73,6 +79,13 @@ public final class KeyLogReader implements AutoCloseable {
                 }
                 return;
             }
+        }
+    }
+
+    private static void visitSome(ByteBuffer bytes, KeyLog.EntryVisitor visitor) {
+        for (int i = 0; i < KeyTable.WARM_KEYS && bytes.remaining() >= KeyLog.ENTRY_BYTES; i++) {
+            int stream = bytes.getInt();
+            visitor.accept(bytes.getLong(), bytes.getLong(), stream);
         }
     }
 

@@ -11,6 +11,9 @@ import java.util.function.LongPredicate;
  * key or when the table is rebuilt, so retiring costs nothing up front.
  */
 final class KeyTable implements AutoCloseable {
+    /** So many keys are worth warming together. */
+    static final int WARM_KEYS = 64;
+
     private static final long EMPTY = 0;
     private static final long REMOVED = -1;
     private static final long MIN_SLOTS = 1 << 12;
@@ -21,6 +24,10 @@ final class KeyTable implements AutoCloseable {
     private long occupied;
     private int keptByLastProbe;
 
+    /** This keeps the compiler from dropping the reads of {@link #warm}. */
+    @SuppressWarnings("UnusedVariable")
+    private long warmed;
+
     KeyTable(Path directory, LongPredicate inUse) {
         this.directory = directory;
         this.inUse = inUse;
@@ -30,6 +37,14 @@ final class KeyTable implements AutoCloseable {
     /** Shows each reference of a key to {@code keep}, and removes those that it rejects. */
     void visit(long high, long low, LongPredicate keep) {
         probe(high, low, keep);
+    }
+
+    /**
+     * Brings a key's slot into the processor's cache. A loop of these waits for many slots at once, whereas each probe
+     * would wait for its own.
+     */
+    void warm(long high, long low) {
+        warmed ^= slots.reference(home(slots, high, low));
     }
 
     /** Visits the key, then adds a reference to it. Returns how many others it has. */

@@ -250,7 +250,7 @@ public final class Upserter implements PartEdits {
         }
         IndexedRows removals = index.addPending("", 0, stableRowIds);
         AtomicInteger removed = new AtomicInteger();
-        logs.readNext((high, low, stream) -> {
+        logs.readNext((high, low, stream) -> index.expectClaim(high, low), (high, low, stream) -> {
             if (stream == KeyLog.REMOVAL) {
                 index.claim(high, low, removals, removed.getAndIncrement());
             } else if (stream >= 0
