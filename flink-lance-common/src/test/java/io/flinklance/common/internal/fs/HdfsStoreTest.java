@@ -84,13 +84,14 @@ class HdfsStoreTest extends ObjectStoreContract {
             table.maintenance().expire(Retention.of(1, null), false, Progress.NONE);
 
             assertThat(Tables.rows(table.latest()))
-                    .containsExactlyInAnyOrderElementsOf(Tables.longs(0, writers * each, 2));
+                    .containsExactlyInAnyOrderElementsOf(Tables.longs(0, (long) writers * each, 2));
         }
         assertThat(store.list("data")).hasSize(1);
         try (ObjectStore local = ObjectStores.open(copy.toString(), Tables.NO_FSYNC)) {
             ObjectStores.listTree(store, "").forEach(object -> local.put(object.key(), store.get(object.key())));
         }
-        assertThat(StockLance.at(copy).rows()).containsExactlyInAnyOrderElementsOf(Tables.longs(0, writers * each, 2));
+        assertThat(StockLance.at(copy).rows())
+                .containsExactlyInAnyOrderElementsOf(Tables.longs(0, (long) writers * each, 2));
     }
 
     private TableHandle open() {

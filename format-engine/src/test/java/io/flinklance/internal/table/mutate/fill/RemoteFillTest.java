@@ -197,7 +197,7 @@ class RemoteFillTest extends MutationTestBase {
         }
 
         assertThat(table.store.bytesRead(Staging.DIRECTORY)).isEqualTo(staged).isGreaterThan(120 << 20);
-        assertThat(table.store.requests(Kind.GET, Staging.DIRECTORY)).isEqualTo(2 * parts.length);
+        assertThat(table.store.requests(Kind.GET, Staging.DIRECTORY)).isEqualTo(2L * parts.length);
         for (long id : List.of(0L, 777L, 12_345L, 19_999L)) {
             assertThat(table.stock.query("id = " + id, "b").get(0).get(0)).isEqualTo(noise(id));
         }
