@@ -1,5 +1,6 @@
 package io.flinklance.azure.internal;
 
+import io.flinklance.internal.store.remote.Endpoints;
 import io.flinklance.LanceException;
 import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.store.azure.AzureOptions;
@@ -20,8 +21,6 @@ import java.util.regex.Pattern;
  */
 record AzureSettings(String endpoint, AzureCredential credential, Duration connectTimeout, Duration timeout)
         implements RemoteSettings {
-    private static final Pattern URL =
-            Pattern.compile("https?://([\\w.-]+|\\[[\\da-fA-F:]+])(:\\d{1,5})?(/[\\w./-]*)?");
     private static final String EMULATOR_ACCOUNT = "devstoreaccount1";
 
     /** Takes the options under their short names. */
@@ -62,7 +61,7 @@ record AzureSettings(String endpoint, AzureCredential credential, Duration conne
             }
             return "https://" + account + ".blob.core.windows.net";
         }
-        if (!URL.matcher(endpoint).matches()) {
+        if (!Endpoints.isWellFormed(endpoint)) {
             throw new LanceException("storage.endpoint must have the form https://host[:port][/account], with no"
                     + " credentials. A SAS goes in storage.sas_token.");
         }

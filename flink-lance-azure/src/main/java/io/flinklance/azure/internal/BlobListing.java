@@ -79,7 +79,7 @@ final class BlobListing {
             parser.setErrorHandler(new DefaultHandler());
             return parser.parse(new ByteArrayInputStream(xml)).getDocumentElement();
         } catch (SAXException | IOException e) {
-            throw new RequestFailure(Reason.PASSING, "the listing is cut short or garbled: " + e.getMessage(), e);
+            throw new RequestFailure(Reason.UNREACHABLE, "the listing is cut short or garbled: " + e.getMessage(), e);
         } catch (ParserConfigurationException e) {
             throw new IllegalStateException(e);
         }

@@ -254,6 +254,15 @@ class AzureFaultTest {
     }
 
     @Test
+    void aWebServerAtTheEndpointIsNotTakenForABusyAccount() {
+        server.next(call -> call.send(new Answer(200, Map.of(), "<!DOCTYPE html><p>Welcome".getBytes(UTF_8))));
+
+        try (ObjectStore once = server.open("client_max_retries", "0")) {
+            assertThatThrownBy(() -> once.list("")).hasMessageContaining("check storage.endpoint");
+        }
+    }
+
+    @Test
     void anUnknownHostPointsToTheAccountsName() {
         assertThat(AzureClient.withAdvice(
                         HttpTransport.explain(new UnknownHostException(), "lkae.blob.core.windows.net", false)))

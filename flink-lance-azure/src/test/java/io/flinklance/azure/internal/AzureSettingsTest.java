@@ -107,6 +107,7 @@ class AzureSettingsTest {
                 "account_name=lake client_id=c client_secret=hunter22 | needs storage.tenant_id",
                 "account_name=lake authority_host=http://hunter22 | https://host",
                 "endpoint=https://host/lake?sig=hunter22 | with no credentials",
+                "endpoint=https://host:70000 | https://host[:port]",
                 "endpoint=https://me:hunter22@host | with no credentials",
                 "endpoint=http://host bearer_token=hunter22 | set storage.allow_http"
             })

@@ -1,5 +1,6 @@
 package io.flinklance.internal.store;
 
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -9,8 +10,15 @@ import org.jspecify.annotations.Nullable;
  * java.util.concurrent.FutureTask}, it never lets its owner go on while it still runs.
  */
 final class OverlapTask<T> implements Pending<T>, Runnable {
+    /**
+     * An abandoned task is interrupted once it has run for this long. Flink clears a cancelled task's interrupt before
+     * it closes the operators, which would otherwise wait out every retry of a stalled request.
+     */
+    private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(3);
+
     private @Nullable Supplier<T> waiting;
     private @Nullable Thread runner;
+    private long begunAt;
 
     /** This returns the result or throws the failure. It is null until the task ends, and once it is abandoned. */
     private @Nullable Supplier<T> outcome;
@@ -31,6 +39,7 @@ final class OverlapTask<T> implements Pending<T>, Runnable {
             }
             waiting = null;
             runner = Thread.currentThread();
+            begunAt = System.nanoTime();
         }
         try {
             T result = task.get();
@@ -63,12 +72,26 @@ final class OverlapTask<T> implements Pending<T>, Runnable {
     @Override
     public synchronized void abandon(Consumer<? super T> discard) {
         waiting = null;
+        interruptAfterGrace();
         awaitRunner();
         Supplier<T> untaken = resultIsUntaken ? outcome : null;
         resultIsUntaken = false;
         outcome = null;
         if (untaken != null) {
             discard.accept(untaken.get());
+        }
+    }
+
+    private synchronized void interruptAfterGrace() {
+        try {
+            for (long left; runner != null && (left = begunAt + GRACE_NANOS - System.nanoTime()) > 0; ) {
+                TimeUnit.NANOSECONDS.timedWait(this, left);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        if (runner != null) {
+            runner.interrupt();
         }
     }
 

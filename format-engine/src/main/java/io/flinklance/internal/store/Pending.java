@@ -10,7 +10,10 @@ public interface Pending<T> extends AutoCloseable {
     /** Returns the task's result, or throws what it threw. */
     T get();
 
-    /** Drops the task, and ignores its failure. A result that {@link #get} has not returned goes to {@code discard}. */
+    /**
+     * Drops the task, interrupts it if it has been running for seconds, and ignores its failure. A result that {@link
+     * #get} has not returned goes to {@code discard}.
+     */
     void abandon(Consumer<? super T> discard);
 
     @Override

@@ -30,7 +30,7 @@ class AzureOutageTest {
     void aCommitRidesOutAMinuteOf503s() throws IOException {
         try (MockServer server = new MockServer();
                 ObjectStore store = new RemoteStore(
-                        new RemoteLocation("az://lake/t", "lake", "t"),
+                        RemoteLocation.of("az", "lake", "t", null),
                         server.settings(),
                         RequestLimits.of(Map.of()),
                         clock,

@@ -43,9 +43,7 @@ public final class AzureStoreProvider implements StoreProvider {
             throw new LanceException("An Azure path has the form az://container/directory. Give the account and the"
                     + " credentials as options, such as storage.account_name and storage.sas_token.");
         }
-        String path = parts.group(2) == null ? "" : parts.group(2);
-        String prefix = path.replaceAll("/+", "/").replaceAll("^/|/$", "");
-        return new RemoteLocation(Keys.join("az://" + parts.group(1), prefix), parts.group(1), prefix);
+        return RemoteLocation.of("az", parts.group(1), parts.group(2), null);
     }
 
     /**

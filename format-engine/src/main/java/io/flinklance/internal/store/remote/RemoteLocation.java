@@ -1,5 +1,6 @@
 package io.flinklance.internal.store.remote;
 
+import io.flinklance.internal.store.Keys;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,7 +12,9 @@ import org.jspecify.annotations.Nullable;
  */
 public record RemoteLocation(
         String uri, String bucket, String prefix, @Nullable String whyReadOnly) {
-    public RemoteLocation(String uri, String bucket, String prefix) {
-        this(uri, bucket, prefix, null);
+    /** Takes the path after the bucket's name as it was given, with any number of slashes. */
+    public static RemoteLocation of(String scheme, String bucket, @Nullable String path, @Nullable String whyReadOnly) {
+        String prefix = path == null ? "" : path.replaceAll("/+", "/").replaceAll("^/|/$", "");
+        return new RemoteLocation(Keys.join(scheme + "://" + bucket, prefix), bucket, prefix, whyReadOnly);
     }
 }

@@ -51,11 +51,15 @@ final class S3Failures {
             String code = answer.awsErrorDetails() == null
                     ? ""
                     : Objects.toString(answer.awsErrorDetails().errorCode(), "");
-            String advice = answer.statusCode() == 403 || CREDENTIAL_CODES.contains(code)
-                    ? "access was refused. Check the credentials, and that they may list, read and write this path. "
-                    : "";
+            return new RequestFailure(reason(answer, code), advice(answer, code) + quote(answer, code), failure);
+        }
+        if (message.startsWith("Unable to load credentials")) {
             return new RequestFailure(
-                    reason(answer, code), advice + (code.isEmpty() ? "" : code + ": ") + message, failure);
+                    Reason.REFUSED,
+                    "no credentials were found. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or"
+                            + " storage.access_key_id and storage.secret_access_key, or storage.skip_signature for a"
+                            + " public bucket.",
+                    failure);
         }
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             if (cause instanceof RequestFailure own) {
@@ -69,6 +73,27 @@ final class S3Failures {
             }
         }
         return new RequestFailure(Reason.REFUSED, message, failure);
+    }
+
+    private static String advice(AwsServiceException answer, String code) {
+        if (answer.statusCode() == 403 || CREDENTIAL_CODES.contains(code)) {
+            return "access was refused. Check the credentials, and that they may list, read and write this path. ";
+        }
+        if (answer.statusCode() == 301 || code.equals("AuthorizationHeaderMalformed")) {
+            return "the bucket may be in another region. Check storage.region and storage.endpoint. ";
+        }
+        // The reply to a HEAD request has no body to name its cause.
+        return answer.statusCode() == 400 && code.isEmpty()
+                ? "the server names no cause. Check the credentials, which may have expired, and storage.region. "
+                : "";
+    }
+
+    /** The SDK's own message counts attempts, of which it sees only the last. */
+    private static String quote(AwsServiceException answer, String code) {
+        String words = answer.awsErrorDetails() == null ? null : answer.awsErrorDetails().errorMessage();
+        return "The server answered " + (answer.statusCode() + " " + code).strip()
+                + (answer.requestId() == null ? "" : " to request " + answer.requestId())
+                + (words == null ? "" : ": " + words);
     }
 
     private static Reason reason(AwsServiceException answer, String code) {

@@ -23,9 +23,6 @@ final class S3Location {
             throw new LanceException("An S3 path has the form s3://bucket/directory. Give the endpoint and"
                     + " credentials as storage.endpoint, storage.access_key_id and storage.secret_access_key.");
         }
-        String path = parts.group(3) == null ? "" : parts.group(3);
-        String prefix = path.replaceAll("/+", "/").replaceAll("^/|/$", "");
-        String bucket = parts.group(2);
-        return new RemoteLocation(Keys.join("s3://" + bucket, prefix), bucket, prefix, dynamoDb ? DYNAMO_DB : null);
+        return RemoteLocation.of("s3", parts.group(2), parts.group(3), dynamoDb ? DYNAMO_DB : null);
     }
 }

@@ -1,5 +1,6 @@
 package io.flinklance.internal.store.s3;
 
+import io.flinklance.internal.store.remote.Endpoints;
 import io.flinklance.LanceException;
 import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.store.http.HttpTransport;
@@ -51,7 +52,6 @@ final class S3Settings implements RemoteSettings {
     private static final Map<String, String> ALIASES =
             Map.of("endpoint_url", "endpoint", "default_region", "region", "token", "session_token");
     private static final URI AWS = URI.create("https://s3.amazonaws.com");
-    private static final Pattern ENDPOINT = Pattern.compile("https?://[\\w.:\\[\\]-]+(/[\\w./-]*)?");
 
     private final Map<String, String> values = new HashMap<>();
     private final @Nullable URI endpoint;
@@ -154,13 +154,18 @@ final class S3Settings implements RemoteSettings {
     }
 
     private static URI endpoint(String url, boolean allowHttp) {
-        if (!ENDPOINT.matcher(url).matches()) {
+        if (!Endpoints.isWellFormed(url)) {
             throw new LanceException("storage.endpoint must have the form https://host[:port], with no credentials.");
         }
         if (!allowHttp && url.startsWith("http:")) {
             throw new LanceException("storage.endpoint is an http: address, but storage.allow_http is false.");
         }
-        return URI.create(url);
+        URI uri = URI.create(url);
+        if (uri.getHost() == null) {
+            throw new LanceException("The AWS SDK does not take the host name in storage.endpoint. It may have only"
+                    + " letters, digits, hyphens and dots, and no underscore.");
+        }
+        return uri;
     }
 
     private static @Nullable AwsCredentialsProvider credentials(Map<String, String> values) {

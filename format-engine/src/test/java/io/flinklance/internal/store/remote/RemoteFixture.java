@@ -53,7 +53,7 @@ abstract class RemoteFixture {
     }
 
     ObjectStore open(RemoteSettings settings, Map<String, String> limits, Semaphore budget) {
-        RemoteLocation location = new RemoteLocation("s3://bucket/t", "bucket", "t");
+        RemoteLocation location = RemoteLocation.of("s3", "bucket", "t", null);
         stores.add(new RemoteStore(location, settings, RequestLimits.of(limits), clock, budget));
         return stores.get(stores.size() - 1);
     }

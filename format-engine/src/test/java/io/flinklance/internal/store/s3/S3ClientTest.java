@@ -73,6 +73,54 @@ class S3ClientTest {
         interruptStalled("PART");
     }
 
+    /** A cancelled task of Flink closes its operators with its interrupt cleared. */
+    @Test
+    @FullSuite
+    void closingAWriterDoesNotWaitOutAStalledPart() throws Exception {
+        CountDownLatch stalled = new CountDownLatch(1);
+        server.behave(call -> {
+            if (!call.is("PART")) {
+                return call.serve();
+            }
+            stalled.countDown();
+            return call.stall();
+        });
+        try (ObjectStore patient = server.open("timeout", "1000s");
+                ObjectWriter writer = patient.create("k")) {
+            writer.write(ByteBuffer.allocate(LARGE));
+            stalled.await();
+        }
+
+        assertThat(Thread.interrupted()).isFalse();
+        assertThat(server.take()).endsWith("ABORT");
+        assertThat(server.bucket.unfinishedUploads()).isZero();
+    }
+
+    @Test
+    void closingTheLastStoreEndsARequestUnderWay() throws Exception {
+        CountDownLatch stalled = new CountDownLatch(1);
+        server.behave(call -> {
+            stalled.countDown();
+            return call.stall();
+        });
+        ObjectStore patient = server.open("timeout", "1000s");
+        FutureTask<byte[]> read = new FutureTask<>(() -> patient.get("k"));
+        new Thread(read).start();
+        stalled.await();
+
+        patient.close();
+
+        assertThatThrownBy(read::get).hasMessageContaining("the store has been closed");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"400, which may have expired", "403, access was refused", "301, Check storage.region"})
+    void aRefusalWithoutABodyIsExplained(int status, String advice) {
+        server.behave(call -> new Reply(status, Map.of("x-amz-request-id", "R1"), new byte[0]));
+
+        assertThatThrownBy(() -> store.head("k")).hasMessageContainingAll(advice, status + " to request R1");
+    }
+
     private void interruptStalled(String kind) throws Exception {
         CountDownLatch stalled = new CountDownLatch(kind.equals("PART") ? 2 : 1);
         server.behave(call -> {

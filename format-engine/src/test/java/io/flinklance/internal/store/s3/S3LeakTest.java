@@ -2,6 +2,8 @@ package io.flinklance.internal.store.s3;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.flinklance.testing.FullSuite;
+import java.util.Set;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.testing.Minio;
@@ -30,6 +32,28 @@ class S3LeakTest {
         assertThat(loader.get()).isNull();
     }
 
+    /** Flink's JobManager closes a finished job's loader while its sources are still closing. */
+    @Test
+    @FullSuite
+    void aStoreThatClosesAfterItsClassLoaderLeavesNoThread() throws Exception {
+        Set<Thread> before = Thread.getAllStackTraces().keySet();
+        try (MockS3 server = new MockS3()) {
+            AutoCloseable store;
+            try (URLClassLoader loader = newLoader()) {
+                store = (AutoCloseable) loader.loadClass(Job.class.getName())
+                        .getMethod("openAndUse", Map.class)
+                        .invoke(null, server.options());
+            }
+            List<Thread> started = Thread.getAllStackTraces().keySet().stream()
+                    .filter(thread -> thread.getName().equals("flink-lance-s3") && !before.contains(thread))
+                    .toList();
+
+            store.close();
+
+            assertThat(started).isNotEmpty().noneMatch(Thread::isAlive);
+        }
+    }
+
     /** Loads everything anew but the JDK. */
     static URLClassLoader newLoader() throws MalformedURLException {
         List<URL> classPath = new ArrayList<>();
@@ -54,6 +78,12 @@ class S3LeakTest {
     }
 
     public static final class Job {
+        public static ObjectStore openAndUse(Map<String, String> options) {
+            ObjectStore store = ObjectStores.open("s3://bucket/t", options);
+            store.list("");
+            return store;
+        }
+
         public static List<String> run(String uri, Map<String, String> options) {
             try (ObjectStore store = ObjectStores.open(uri, options)) {
                 store.putIfAbsent("k", new byte[9]);

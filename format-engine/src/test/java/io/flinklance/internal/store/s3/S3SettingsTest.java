@@ -2,7 +2,11 @@ package io.flinklance.internal.store.s3;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchRuntimeException;
 
+import software.amazon.awssdk.core.exception.SdkClientException;
+import software.amazon.awssdk.auth.credentials.AwsCredentialsProviderChain;
+import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
 import io.flinklance.LanceException;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectStores;
@@ -21,6 +25,8 @@ class S3SettingsTest {
         "secret_access_key, hunter2, Set both",
         "session_token, 'hunter2\tx', control character",
         "endpoint, http://user:hunter2@127.0.0.1, no credentials",
+        "endpoint, http://127.0.0.1:90000, https://host[:port]",
+        "endpoint, http://my_minio:9000, no underscore",
         "timeout, soon, such as 30s",
         "client_retry_timeout, long, such as 30s",
         "client_max_retries, -1, from 0 to 99"
@@ -40,6 +46,17 @@ class S3SettingsTest {
                         true,
                         new RequestLimits(Duration.ofSeconds(5), Duration.ofSeconds(30), null, Duration.ofSeconds(90)),
                         null);
+    }
+
+    /** The chain is one of the test's own, so it asks no metadata address. */
+    @Test
+    void aChainThatFindsNothingIsExplained() {
+        AwsCredentialsProvider chain = AwsCredentialsProviderChain.of((AwsCredentialsProvider) () -> {
+            throw SdkClientException.create("None here");
+        });
+
+        assertThat(S3Failures.of(catchRuntimeException(chain::resolveCredentials), "bucket"))
+                .hasMessageContainingAll("no credentials were found", "storage.skip_signature");
     }
 
     @Test
