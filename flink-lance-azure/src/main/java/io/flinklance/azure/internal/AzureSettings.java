@@ -1,9 +1,9 @@
 package io.flinklance.azure.internal;
 
-import io.flinklance.internal.store.remote.Endpoints;
 import io.flinklance.LanceException;
 import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.store.azure.AzureOptions;
+import io.flinklance.internal.store.remote.Endpoints;
 import io.flinklance.internal.store.remote.RemoteClient;
 import io.flinklance.internal.store.remote.RemoteSettings;
 import io.flinklance.internal.store.remote.RequestLimits;
@@ -11,7 +11,6 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.regex.Pattern;
 
 /**
  * How to reach an account, from the options and then from the environment. No message repeats a credential or an

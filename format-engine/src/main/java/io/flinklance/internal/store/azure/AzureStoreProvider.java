@@ -2,7 +2,6 @@ package io.flinklance.internal.store.azure;
 
 import io.flinklance.LanceException;
 import io.flinklance.UnsupportedFeatureException;
-import io.flinklance.internal.store.Keys;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.StoreProvider;
 import io.flinklance.internal.store.remote.RemoteLocation;

@@ -59,6 +59,10 @@ final class RemoteRequests implements AutoCloseable {
         return client.get().traits(location.bucket());
     }
 
+    PartBuffers partBuffers() {
+        return client.get().partBuffers();
+    }
+
     /** Returns a key's whole name in the bucket. */
     String name(String key) {
         return Keys.join(location.prefix(), key);

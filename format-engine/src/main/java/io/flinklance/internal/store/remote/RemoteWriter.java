@@ -8,7 +8,6 @@ import io.flinklance.internal.store.remote.Bucket.PartUpload;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
 import java.util.UUID;
@@ -74,8 +73,7 @@ final class RemoteWriter implements ObjectWriter {
             }
             int count = Math.min(data.remaining(), partBytes() - buffered);
             if (buffered + count > buffer.length) {
-                int wanted = parts == 0 ? 2 * (buffered + count) : Integer.MAX_VALUE;
-                buffer = Arrays.copyOf(buffer, Math.min(wanted, partBytes()));
+                grow(buffered + count);
             }
             data.get(buffer, buffered, count);
             buffered += count;
@@ -101,6 +99,7 @@ final class RemoteWriter implements ObjectWriter {
             complete();
             upload = null;
         }
+        requests.partBuffers().recycle(buffer);
         buffer = new byte[0];
         return size;
     }
@@ -129,6 +128,17 @@ final class RemoteWriter implements ObjectWriter {
         return PART_BYTES * (1 + parts / 1000);
     }
 
+    /** A small file gets a small array, since many files can be open at once. */
+    private void grow(int needed) {
+        int wanted = parts == 0 ? Math.min(2 * needed, PART_BYTES) : partBytes();
+        byte[] spare = wanted >= PART_BYTES / 2 && wanted <= PART_BYTES
+                ? requests.partBuffers().poll()
+                : null;
+        byte[] larger = spare != null ? spare : new byte[wanted];
+        System.arraycopy(buffer, 0, larger, 0, buffered);
+        buffer = larger;
+    }
+
     private void sendPart() {
         byte[] part = buffer;
         int number = parts + 1;
@@ -144,12 +154,14 @@ final class RemoteWriter implements ObjectWriter {
                 try {
                     return putPart(number, part, part.length);
                 } finally {
+                    requests.partBuffers().recycle(part);
                     budget.release(held.getAndSet(0));
                 }
             });
             underWay.add(new SentPart(receipt, held));
         } else {
             receipts.add(putPart(number, part, part.length));
+            requests.partBuffers().recycle(part);
         }
         parts = number;
         buffer = new byte[0];

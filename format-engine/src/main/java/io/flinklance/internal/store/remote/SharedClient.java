@@ -6,13 +6,14 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** The client of all stores with equal settings, and what they have learnt. It starts with their first request. */
+/** The client of all stores with equal settings, their buffers, and what they have learnt. It starts with their first request. */
 final class SharedClient {
     private static final Shared<RemoteSettings, SharedClient> CLIENTS = new Shared<>(SharedClient::close);
 
     private final RemoteSettings settings;
     private final Map<String, Bucket> buckets = new ConcurrentHashMap<>();
     private final Map<String, BucketTraits> traits = new ConcurrentHashMap<>();
+    private final PartBuffers partBuffers = new PartBuffers();
     private @Nullable RemoteClient client;
     private boolean closed;
     private volatile boolean answered;
@@ -31,6 +32,10 @@ final class SharedClient {
 
     BucketTraits traits(String bucket) {
         return traits.computeIfAbsent(bucket, absent -> new BucketTraits());
+    }
+
+    PartBuffers partBuffers() {
+        return partBuffers;
     }
 
     /** Until the server has answered once, the endpoint may just be mistyped. */

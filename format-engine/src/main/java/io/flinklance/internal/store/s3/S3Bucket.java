@@ -4,18 +4,16 @@ import io.flinklance.internal.store.ObjectInfo;
 import io.flinklance.internal.store.remote.Bucket;
 import io.flinklance.internal.store.remote.RequestFailure;
 import io.flinklance.internal.store.remote.RequestFailure.Reason;
+import io.flinklance.internal.store.s3.S3Checksums.UploadChecksum;
 import java.io.ByteArrayInputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.time.Instant;
-import java.util.Base64;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -40,11 +38,13 @@ final class S3Bucket implements Bucket {
     private final S3Client client;
     private final S3Settings settings;
     private final String bucket;
+    private final S3Checksums checksums;
 
     S3Bucket(S3Client client, S3Settings settings, String bucket) {
         this.client = client;
         this.settings = settings;
         this.bucket = bucket;
+        this.checksums = new S3Checksums(isExpress());
     }
 
     @Override
@@ -90,16 +90,20 @@ final class S3Bucket implements Bucket {
         upload(
                 data,
                 length,
-                body -> client.putObject(putRequest(name, data, length).build(), body));
+                (checksum, body) -> client.putObject(putRequest(name, checksum).build(), body));
     }
 
     @Override
     public void putIfAbsent(String name, byte[] data, String writeId) {
-        PutObjectRequest request = putRequest(name, data, data.length)
-                .ifNoneMatch("*")
-                .metadata(Map.of(WRITE_ID, writeId))
-                .build();
-        upload(data, data.length, body -> client.putObject(request, body));
+        upload(
+                data,
+                data.length,
+                (checksum, body) -> client.putObject(
+                        putRequest(name, checksum)
+                                .ifNoneMatch("*")
+                                .metadata(Map.of(WRITE_ID, writeId))
+                                .build(),
+                        body));
     }
 
     @Override
@@ -119,12 +123,13 @@ final class S3Bucket implements Bucket {
                 return upload(
                                 data,
                                 length,
-                                body -> client.uploadPart(
+                                (checksum, body) -> client.uploadPart(
                                         request -> request.bucket(bucket)
                                                 .key(name)
                                                 .uploadId(id)
                                                 .partNumber(number)
-                                                .contentMD5(md5(data, length)),
+                                                .contentMD5(checksum.md5())
+                                                .checksumCRC32(checksum.crc32()),
                                         body))
                         .eTag();
             }
@@ -233,33 +238,24 @@ final class S3Bucket implements Bucket {
         return new ObjectInfo(name, size, modified, size + "@" + eTag);
     }
 
-    private PutObjectRequest.Builder putRequest(String name, byte[] data, int length) {
+    private PutObjectRequest.Builder putRequest(String name, UploadChecksum checksum) {
         return PutObjectRequest.builder()
                 .bucket(bucket)
                 .key(name)
-                .contentMD5(md5(data, length))
+                .contentMD5(checksum.md5())
+                .checksumCRC32(checksum.crc32())
                 .serverSideEncryption(settings.encryption())
                 .ssekmsKeyId(settings.kmsKeyId());
     }
 
-    /** A bucket with Object Lock demands a checksum. Every server knows this one but S3 Express, which has no such lock. */
-    private @Nullable String md5(byte[] data, int length) {
-        if (isExpress()) {
-            return null;
-        }
-        try {
-            MessageDigest digest = MessageDigest.getInstance("MD5");
-            digest.update(data, 0, length);
-            return Base64.getEncoder().encodeToString(digest.digest());
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException(e);
-        }
-    }
-
-    private <T> T upload(byte[] data, int length, Function<RequestBody, T> request) {
+    private <T> T upload(byte[] data, int length, BiFunction<UploadChecksum, RequestBody, T> request) {
         RequestBody body = RequestBody.fromContentProvider(
                 () -> new ByteArrayInputStream(data, 0, length), length, "application/octet-stream");
-        return S3Transport.sending(ByteBuffer.wrap(data, 0, length), () -> send(() -> request.apply(body)));
+        return checksums.send(
+                data,
+                length,
+                checksum -> S3Transport.sending(
+                        ByteBuffer.wrap(data, 0, length), () -> send(() -> request.apply(checksum, body))));
     }
 
     /** The SDK's form that returns a stream would start a static thread, which outlives the job. */

@@ -90,7 +90,9 @@ final class S3Failures {
 
     /** The SDK's own message counts attempts, of which it sees only the last. */
     private static String quote(AwsServiceException answer, String code) {
-        String words = answer.awsErrorDetails() == null ? null : answer.awsErrorDetails().errorMessage();
+        String words = answer.awsErrorDetails() == null
+                ? null
+                : answer.awsErrorDetails().errorMessage();
         return "The server answered " + (answer.statusCode() + " " + code).strip()
                 + (answer.requestId() == null ? "" : " to request " + answer.requestId())
                 + (words == null ? "" : ": " + words);

@@ -1,7 +1,6 @@
 package io.flinklance.internal.store.s3;
 
 import io.flinklance.LanceException;
-import io.flinklance.internal.store.Keys;
 import io.flinklance.internal.store.remote.RemoteLocation;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

@@ -1,9 +1,9 @@
 package io.flinklance.internal.store.s3;
 
-import io.flinklance.internal.store.remote.Endpoints;
 import io.flinklance.LanceException;
 import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.store.http.HttpTransport;
+import io.flinklance.internal.store.remote.Endpoints;
 import io.flinklance.internal.store.remote.RemoteClient;
 import io.flinklance.internal.store.remote.RemoteSettings;
 import io.flinklance.internal.store.remote.RequestLimits;
@@ -14,7 +14,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.auth.credentials.AnonymousCredentialsProvider;

@@ -2,6 +2,7 @@ package io.flinklance.internal.store.s3;
 
 import java.util.concurrent.CompletableFuture;
 import software.amazon.awssdk.http.SdkHttpMethod;
+import software.amazon.awssdk.http.SdkHttpRequest;
 import software.amazon.awssdk.http.auth.aws.scheme.AwsV4AuthScheme;
 import software.amazon.awssdk.http.auth.aws.signer.AwsV4HttpSigner;
 import software.amazon.awssdk.http.auth.spi.signer.AsyncSignRequest;
@@ -14,15 +15,14 @@ import software.amazon.awssdk.identity.spi.IdentityProviders;
 
 /**
  * The SDK's signer, kept from hashing an upload a second time. Without TLS it would insist on SHA-256, which the server
- * then computes too, though the signature already covers the body through its {@code Content-MD5}.
+ * then computes too, though the upload already has a checksum among its signed headers.
  */
 final class S3Signer implements AwsV4AuthScheme, AwsV4HttpSigner {
     private final AwsV4AuthScheme standard = AwsV4AuthScheme.create();
 
     @Override
     public SignedRequest sign(SignRequest<? extends AwsCredentialsIdentity> request) {
-        if (request.request().method() != SdkHttpMethod.PUT
-                || request.request().firstMatchingHeader("Content-MD5").isEmpty()) {
+        if (!isUploadWithChecksum(request.request())) {
             return standard.signer().sign(request);
         }
         SignedRequest signed = standard.signer()
@@ -31,6 +31,12 @@ final class S3Signer implements AwsV4AuthScheme, AwsV4HttpSigner {
                         .putProperty(PAYLOAD_SIGNING_ENABLED, false)
                         .build());
         return signed.toBuilder().payload(request.payload().orElse(null)).build();
+    }
+
+    private static boolean isUploadWithChecksum(SdkHttpRequest request) {
+        return request.method() == SdkHttpMethod.PUT
+                && (request.firstMatchingHeader("Content-MD5").isPresent()
+                        || request.firstMatchingHeader("x-amz-checksum-crc32").isPresent());
     }
 
     @Override

@@ -3,11 +3,13 @@ package io.flinklance.internal.store.remote;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.sun.management.ThreadMXBean;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectWriter;
 import io.flinklance.internal.store.s3.MockS3.Reply;
 import io.flinklance.testing.FullSuite;
 import io.flinklance.testing.ObjectStoreContract;
+import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -84,6 +86,20 @@ class RemoteWriterTest extends RemoteFixture {
         assertThat(server.bucket.names()).isEmpty();
         assertThat(server.bucket.unfinishedUploads()).isZero();
         assertThat(budget.availablePermits()).isEqualTo(PART);
+    }
+
+    @Test
+    void anotherStoresWriterReusesTheArraysOfSentPartsAndNoneOfTheirBytes() {
+        write(open(server.settings(), Map.of(), new Semaphore(0)), "first", new byte[2 * PART]);
+        ObjectStore store = open(server.settings(), Map.of(), new Semaphore(0));
+        byte[] bytes = ObjectStoreContract.randomBytes(3 * PART + 5);
+        ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        long before = threads.getCurrentThreadAllocatedBytes();
+
+        write(store, "second", bytes);
+
+        assertThat(threads.getCurrentThreadAllocatedBytes() - before).isLessThan(PART);
+        assertThat(Arrays.mismatch(store.get("second"), bytes)).isEqualTo(-1);
     }
 
     @Test

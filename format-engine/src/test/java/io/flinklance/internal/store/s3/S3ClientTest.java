@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.ExecutorService;
@@ -262,16 +263,40 @@ class S3ClientTest {
         assertThat(server.take()).endsWith("END", "BATCH");
     }
 
-    @Test
-    void anUploadIsHashedOnceAndThatHashIsSigned() {
-        server.behave(call -> call.headers.get("x-amz-content-sha256").equals("UNSIGNED-PAYLOAD")
-                        && call.headers.get("authorization").matches(".*SignedHeaders=[^,]*content-md5.*")
-                ? call.serve()
-                : Reply.error(400, "Wrong"));
+    @ParameterizedTest
+    @CsvSource({"100, content-md5", "300000, x-amz-checksum-crc32"})
+    void anUploadHasOneChecksumWhichIsSigned(int bytes, String header) {
+        List<Map<String, String>> sent = new CopyOnWriteArrayList<>();
+        server.behave(call -> {
+            sent.add(call.headers);
+            return call.serve();
+        });
 
-        store.put("k", BYTES);
+        store.put("k", new byte[bytes]);
 
-        assertThat(server.bucket.names()).containsExactly("t/k");
+        assertThat(sent).singleElement().satisfies(headers -> {
+            assertThat(headers.keySet())
+                    .filteredOn(name -> name.matches(".*(md5|checksum).*"))
+                    .containsExactly(header);
+            assertThat(headers).containsEntry("x-amz-content-sha256", "UNSIGNED-PAYLOAD");
+            assertThat(headers.get("authorization")).containsPattern("SignedHeaders=[^,]*" + header);
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {400, 501})
+    void aServerThatKnowsOnlyMd5IsOfferedNothingElseAgain(int status) {
+        server.behave(call -> {
+            call.body();
+            return call.headers.containsKey("content-md5") ? call.serve() : Reply.error(status, "NotImplemented");
+        });
+
+        store.put("a", new byte[300_000]);
+        assertThat(server.take()).containsExactly("PUT", "PUT");
+        store.put("b", new byte[300_000]);
+
+        assertThat(server.take()).containsExactly("PUT");
+        assertThat(server.bucket.names()).containsExactly("t/a", "t/b");
     }
 
     @Test

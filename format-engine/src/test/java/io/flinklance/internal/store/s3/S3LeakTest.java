@@ -2,10 +2,9 @@ package io.flinklance.internal.store.s3;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.flinklance.testing.FullSuite;
-import java.util.Set;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectStores;
+import io.flinklance.testing.FullSuite;
 import io.flinklance.testing.Minio;
 import java.io.File;
 import java.lang.ref.WeakReference;
@@ -17,6 +16,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 

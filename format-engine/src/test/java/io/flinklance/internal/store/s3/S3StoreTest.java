@@ -129,6 +129,22 @@ class S3StoreTest extends ObjectStoreContract {
         }
     }
 
+    /** The server checks a CRC32 and refuses a wrong one, after which the body would be sent again with MD5. */
+    @Test
+    void theCheapChecksumIsTakenAtOnceAndGuardsTheBody() {
+        byte[] bytes = randomBytes(1 << 20);
+        store.put("k", bytes);
+        assertThat(wire.take()).containsExactly("PUT");
+
+        wire.inject((request, server) -> {
+            bytes[0]++;
+            return server.call();
+        });
+        assertThatThrownBy(() -> store.put("k", bytes)).hasMessageContaining("400");
+        wire.inject((request, server) -> server.call());
+        assertThat(Arrays.mismatch(store.get("k"), randomBytes(1 << 20))).isEqualTo(-1);
+    }
+
     @Test
     void listsPastTheFirstPage() {
         List<String> names =
