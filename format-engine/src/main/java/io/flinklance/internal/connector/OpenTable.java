@@ -157,6 +157,7 @@ public final class OpenTable implements AutoCloseable {
             return;
         }
         ManifestLocation newest = versions.get(versions.size() - 1);
+        // A drop is how a full store gets room, so it goes on without the hint.
         context.log().hintBeforeGaps(newest);
         context.store()
                 .deleteAll(versions.stream()

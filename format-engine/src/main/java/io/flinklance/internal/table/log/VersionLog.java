@@ -1,6 +1,7 @@
 package io.flinklance.internal.table.log;
 
 import io.flinklance.CorruptDataException;
+import io.flinklance.StorageException;
 import io.flinklance.TableNotFoundException;
 import io.flinklance.VersionNotFoundException;
 import io.flinklance.internal.store.Ahead;
@@ -18,6 +19,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The names in a table's {@code _versions} directory. It reads no manifest, and is safe from several threads.
@@ -31,6 +34,8 @@ import org.jspecify.annotations.Nullable;
  * newest manifest of the look before, the landmark, is still the same file.
  */
 public final class VersionLog {
+    private static final Logger LOG = LoggerFactory.getLogger(VersionLog.class);
+
     private static final String DIRECTORY = ManifestNaming.DIRECTORY;
     private static final String HINT = DIRECTORY + "/latest_version_hint.json";
     private static final Pattern HINTED_VERSION = Pattern.compile("\"version\"\\s*:\\s*(\\d{1,18})\\b");
@@ -264,7 +269,7 @@ public final class VersionLog {
 
     /** Notes this process's own commit where {@link #recent} cannot, and leaves the hint that speeds up other readers. */
     public void committed(ManifestLocation location) {
-        store.put(HINT, ("{\"version\":" + location.version() + "}").getBytes(StandardCharsets.UTF_8));
+        putHint(location);
         OptionalLong stamp = store.directoryStamp(DIRECTORY);
         ManifestLocation own = head(location.naming(), location.version()).orElse(location);
         synchronized (this) {
@@ -278,11 +283,23 @@ public final class VersionLog {
     /**
      * Tells readers that probe forward of this version, before versions below it are removed in any order. One of them
      * could otherwise take a version whose successor went first for the newest.
+     *
+     * @return false if the store took no hint, as when it is full
      */
-    public void hintBeforeGaps(ManifestLocation newest) {
-        if ((!store.listsInOrderCheaply() || newest.naming() == ManifestNaming.V1) && hint() < newest.version()) {
-            store.put(HINT, ("{\"version\":" + newest.version() + "}").getBytes(StandardCharsets.UTF_8));
+    public boolean hintBeforeGaps(ManifestLocation newest) {
+        try {
+            if (!listsNewestFirst(newest.naming()) && hint() < newest.version()) {
+                putHint(newest);
+            }
+            return true;
+        } catch (StorageException e) {
+            LOG.info("Could not write {}. {}", store.describe(HINT), e.getMessage());
+            return false;
         }
+    }
+
+    private void putHint(ManifestLocation newest) {
+        store.put(HINT, ("{\"version\":" + newest.version() + "}").getBytes(StandardCharsets.UTF_8));
     }
 
     public TableNotFoundException notFound() {

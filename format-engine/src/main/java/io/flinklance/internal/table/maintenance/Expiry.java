@@ -185,16 +185,7 @@ final class Expiry {
 
     /** Without a hint for the readers that probe forward, versions must go strictly from the oldest on. */
     private boolean mayLeaveGaps(ExpiryPlan plan) {
-        if (!store.isRemote() || plan.newestListed == null) {
-            return false;
-        }
-        try {
-            table.log().hintBeforeGaps(plan.newestListed);
-            return true;
-        } catch (StorageException e) {
-            LOG.info("Expiry removes one version at a time, as on a full disk. {}", e.getMessage());
-            return false;
-        }
+        return store.isRemote() && plan.newestListed != null && table.log().hintBeforeGaps(plan.newestListed);
     }
 
     /**

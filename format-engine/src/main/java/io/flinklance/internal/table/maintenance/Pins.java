@@ -65,7 +65,10 @@ public final class Pins {
         }
     }
 
-    /** Returns every hold. Pins are read first, because a pin is removed only after what it stood in for exists. */
+    /**
+     * Returns every hold. One that takes over from another is read after it: a pin is removed only after what it stood in
+     * for exists, and a fill's consumer moves on only after its values are staged.
+     */
     List<Hold> holds(Duration consumerTimeout) {
         List<Hold> holds = new ArrayList<>();
         for (SideFile pin : SideFile.readAll(store, DIRECTORY)) {
@@ -77,9 +80,9 @@ public final class Pins {
                 () -> PublishedView.holds(store),
                 this::ofTags,
                 this::ofBranches,
-                () -> new Consumers(table).holds(consumerTimeout),
-                this::ofStagedFills);
+                () -> new Consumers(table).holds(consumerTimeout));
         store.overlap().map(lasting, Supplier::get).forEach(holds::addAll);
+        holds.addAll(ofStagedFills());
         return holds;
     }
 

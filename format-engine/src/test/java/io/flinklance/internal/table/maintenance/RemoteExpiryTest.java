@@ -37,6 +37,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.roaringbitmap.RoaringBitmap;
 
 /** What expiry costs on a store that overlaps requests, and the orders that it keeps there. */
@@ -163,6 +164,24 @@ class RemoteExpiryTest {
         }
     }
 
+    /** A fill stages its values and its consumer then moves on, so expiry could miss both if it read them together. */
+    @Test
+    void stagedValuesAreLookedForAfterTheConsumers() {
+        try (TestTable table = TestTable.create(directory, FLAT, 1);
+                CloudLikeStore store = new CloudLikeStore(directory);
+                TableHandle remote = store.open()) {
+            table.maintenance().resetConsumer("fill", 1);
+            remote.latest();
+            store.reset();
+
+            assertThat(new Pins(remote.context()).holds(Duration.ofDays(1))).hasSize(1);
+
+            assertThat(store.roundTrips())
+                    .as("the pins, the consumers, their files, and the newest version")
+                    .isEqualTo(4);
+        }
+    }
+
     /** Checks that each step's last request began after the step before had ended. A removal's first one counts. */
     private static void assertInOrder(List<String> events, String... steps) {
         for (int i = 1; i < steps.length; i++) {
@@ -241,6 +260,22 @@ class RemoteExpiryTest {
             assertThat(directory).doesNotExist();
             assertThat(store.roundTrips()).isLessThanOrEqualTo(14);
             assertThat(store.requests()).isLessThan(4 * 75);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aTableWithNoHintIsDroppedFromAFullStore(boolean remote) {
+        FailingStore store = remote ? FailingStore.remote(directory) : FailingStore.over(directory);
+        try (TestTable table = new TestTable(store).create(FLAT, false, 3);
+                OpenTable open = OpenTable.isolated(new SubStore(store, ""))) {
+            store.delete("_versions/latest_version_hint.json");
+            store.shuffleListings(1);
+            store.failAlways(When.BEFORE, request -> request.is(Kind.PUT, ""));
+
+            open.deleteVersions();
+
+            assertThat(table.files("_versions")).isEmpty();
         }
     }
 }
