@@ -6,6 +6,7 @@ import io.flinklance.internal.store.CountingStore;
 import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.internal.store.Request.Kind;
 import io.flinklance.internal.table.api.TableHandle;
+import io.flinklance.testing.FailingStore;
 import io.flinklance.testing.Tables;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -54,9 +55,13 @@ class CommitTurnTest {
 
     @Test
     void anOwnerThatHangsStopsRenewingAndIsPassed() {
-        try (CountingStore store = remote();
+        try (FailingStore store = FailingStore.remote(directory);
                 CommitTurn hung = new CommitTurn(store, LEASE)) {
-            hung.claim(LEASE.dividedBy(2));
+            try (FailingStore.Hold renewal =
+                    store.hold(FailingStore.When.AFTER, request -> request.is(Kind.PUT, MARKER))) {
+                hung.claim(LEASE.dividedBy(2));
+                renewal.awaitArrival();
+            }
             try (CommitTurn waiter = new CommitTurn(store, LEASE)) {
                 assertThat(waiter.waitedForClaim()).isTrue();
             }

@@ -22,6 +22,7 @@ import io.flinklance.internal.table.manifest.LayoutLimits;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.testing.FailingStore;
 import io.flinklance.testing.FailingStore.When;
+import io.flinklance.testing.FullSuite;
 import io.flinklance.testing.Tables;
 import java.nio.file.Path;
 import java.util.List;
@@ -139,6 +140,23 @@ class RemoteCommitTest {
         });
 
         assertThatThrownBy(() -> append(written)).isInstanceOf(CommitOutcomeUnknownException.class);
+    }
+
+    @FullSuite
+    @Test
+    void anAppendWhoseTransactionFileWasHeldUpLooksAtTheLogAgain() {
+        Fragment written = create("flat");
+        FailingStore.Hold look = store.hold(When.AFTER, request -> request.is(Kind.LIST, "_versions"));
+        store.onCall(1, When.BEFORE, request -> request.is(Kind.PUT, "_transactions/"), () -> {
+            look.awaitArrival();
+            look.release();
+            Tables.append(rival, TWO, Tables.longs(4, 8, 2));
+            Tables.append(rival, TWO, Tables.longs(8, 9, 2));
+            rival.context().store().delete(ManifestNaming.V2.key(2));
+            Committer.pause(1100);
+        });
+
+        assertThat(append(written).version()).isEqualTo(4);
     }
 
     @ParameterizedTest
