@@ -20,11 +20,7 @@ public final class OverlapWindow implements AutoCloseable {
     }
 
     public OverlapWindow(Overlap overlap) {
-        this(overlap, Overlap.WIDTH);
-    }
-
-    public OverlapWindow(Overlap overlap, int width) {
-        this(overlap, width, Long.MAX_VALUE);
+        this(overlap, Overlap.WIDTH, Long.MAX_VALUE);
     }
 
     public OverlapWindow(Overlap overlap, int width, long maxBytes) {

@@ -167,7 +167,7 @@ class OverlapTest {
             assertThat(store.roundTrips()).isEqualTo(4);
 
             store.reset();
-            try (OverlapWindow window = new OverlapWindow(store.overlap(), 4)) {
+            try (OverlapWindow window = new OverlapWindow(store.overlap(), 4, Long.MAX_VALUE)) {
                 numbers(9).forEach(number -> window.add(() -> store.head("b" + number)));
                 window.finish();
             }

@@ -8,6 +8,11 @@ import io.flinklance.internal.arrow.Allocators;
 import io.flinklance.internal.connector.OpenTable;
 import io.flinklance.internal.connector.OpenTables;
 import io.flinklance.internal.connector.VersionDetails;
+import io.flinklance.internal.connector.model.ChangeMode;
+import io.flinklance.internal.connector.model.ChangeRequest;
+import io.flinklance.internal.connector.model.ColumnChoice;
+import io.flinklance.internal.connector.model.PlanPosition;
+import io.flinklance.internal.file.read.io.ReadSizes;
 import io.flinklance.internal.schema.LanceField;
 import io.flinklance.internal.schema.LanceSchema;
 import io.flinklance.internal.store.Ahead;
@@ -17,8 +22,13 @@ import io.flinklance.internal.store.Pending;
 import io.flinklance.internal.store.Request.Kind;
 import io.flinklance.internal.store.SubStore;
 import io.flinklance.internal.table.api.TableHandle;
+import io.flinklance.internal.table.changes.ChangePlanner;
 import io.flinklance.internal.table.commit.Draft;
+import io.flinklance.internal.table.lineage.FragmentMark;
+import io.flinklance.internal.table.lineage.Placement;
+import io.flinklance.internal.table.lineage.RowTracker;
 import io.flinklance.internal.table.lineage.WrittenFields;
+import io.flinklance.internal.table.manifest.DataFile;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.FragmentSet;
 import io.flinklance.internal.table.manifest.GroupRef;
@@ -48,6 +58,7 @@ import io.flinklance.testing.Tables;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -390,6 +401,7 @@ class RemoteReadTest {
                 assertThat(ArrowAssert.rows(scan.next())).isEqualTo(Tables.longs(id, id + 3, 3));
             }
             assertThatThrownBy(scan::next).isInstanceOf(StorageException.class);
+            assertThatThrownBy(scan::next, "the rows after it").isInstanceOf(StorageException.class);
         }
     }
 
@@ -463,5 +475,68 @@ class RemoteReadTest {
             assertThat(first).toIterable().extracting(Fragment::id).containsExactly(0L, 0L, 0L);
         }
         assertThat(store.requests()).isEqualTo(2);
+    }
+
+    @Test
+    void theFilesOfAWideFragmentAreNotAllHeldWhole() {
+        appendVectors(1, 900);
+        Manifest latest = remote.context().latest();
+        Fragment fragment = latest.fragments().first();
+        List<DataFile> files = Collections.nCopies(64, fragment.rootFiles().get(0));
+        ScanTask task = ScanTask.of(latest, fragment, files, latest.schema());
+        assertThat(files.get(0).sizeBytes()).isBetween(900L << 10, (long) ReadSizes.REMOTE.whole());
+
+        try (BufferAllocator allocator = Allocators.create()) {
+            new FragmentReader(remote.context(), task, allocator).close();
+        }
+
+        assertThat(store.bytesRead("data/")).isEqualTo(64L * ReadSizes.REMOTE.tail());
+    }
+
+    @Test
+    void aReaderOfAppendsComparesRewrittenFragmentsSideBySide() {
+        createFragments("flat", 32);
+        long before = writer.latest().version();
+        RowEdits.fill(writer, "c1", row -> row.get(1));
+        ChangePlanner planner = new ChangePlanner(
+                remote.context(),
+                new ChangeRequest(ColumnChoice.of(List.of("c1")), ChangeMode.APPEND, List.of(), false, Long.MAX_VALUE));
+        PlanPosition start = planner.from(before + 1, before + 1);
+        List<Snapshot> snapshots = remote.snapshots().laterThan(before, 2);
+        store.reset();
+
+        ChangePlanner.PlannedChanges planned = planner.plan(start, snapshots, 100);
+
+        assertThat(planned.changes()).isEmpty();
+        assertThat(planned.next().isFinished()).isTrue();
+        assertThat(store.requests(Kind.GET, "data/")).isEqualTo(64);
+        assertCost(68, 4);
+    }
+
+    @FullSuite
+    @Test
+    void theVersionsThatAddressesNameAreLoadedAheadOnlyAsFarAsTheirSizeAllows() {
+        createFragments("flat", 2);
+        Fragment copy = writer.context().latest().fragments().first();
+        long first = writer.latest().version() + 1;
+        IntStream.range(0, 8).forEach(i -> Tables.commit(writer, draft -> draft.setConfig("n", "" + i)));
+        List<List<Placement>> rows = LongStream.range(first, first + 8)
+                .mapToObj(version -> List.of(new Placement(
+                        FragmentMark.named(version, 0), RoaringBitmap.bitmapOf(0), RoaringBitmap.bitmapOf(0))))
+                .toList();
+        Manifest small = remote.context().latest();
+        Tables.commit(writer, draft -> IntStream.range(0, 20_000).forEach(i -> draft.addFragment(copy)));
+
+        for (Manifest target : List.of(small, writer.context().latest())) {
+            try (TableHandle cold = Tables.handle(new SubStore(store, ""))) {
+                cold.context().log().newest();
+                store.reset();
+
+                assertThat(new RowTracker(cold.context()).followEach(rows, target))
+                        .allMatch(followed -> followed.found().size() == 1);
+
+                assertThat(store.roundTrips()).isEqualTo(target.version() == small.version() ? 1 : 8);
+            }
+        }
     }
 }

@@ -55,7 +55,8 @@ public final class DataFileReader implements AutoCloseable {
         return open(store, key, sizeOrZero, ReadSizes.of(store), memory);
     }
 
-    static DataFileReader open(ObjectStore store, String key, long sizeOrZero, ReadSizes sizes, BatchMemory memory) {
+    public static DataFileReader open(
+            ObjectStore store, String key, long sizeOrZero, ReadSizes sizes, BatchMemory memory) {
         return open(store, key, store.open(key, sizeOrZero), sizes, memory);
     }
 

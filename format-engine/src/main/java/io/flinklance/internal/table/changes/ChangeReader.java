@@ -145,7 +145,25 @@ public record ChangeReader(TableContext table, BufferAllocator allocator, int ma
         }
     }
 
-    static boolean retractsAny(TableContext table, Change change) {
+    static boolean retractsAny(TableContext table, Iterator<Change> changes) {
+        try (Ahead<Boolean> each = table.store()
+                .overlap()
+                .aheadWithin(
+                        FragmentRead.AHEAD_BYTES,
+                        ChangeReader::heapBytes,
+                        changes,
+                        change -> retracts(table, change),
+                        unused -> {})) {
+            while (each.hasNext()) {
+                if (each.next()) {
+                    return true;
+                }
+            }
+            return false;
+        }
+    }
+
+    private static boolean retracts(TableContext table, Change change) {
         if (change instanceof Change.Rows rows) {
             return !rows.inserted() && !rows.range().offsets(table).isEmpty();
         }

@@ -17,6 +17,7 @@ import io.flinklance.internal.table.manifest.GroupRef;
 import io.flinklance.internal.table.manifest.Manifest;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -32,6 +33,9 @@ final class TransitionsAhead implements AutoCloseable {
     /** @param diff is null unless it was worked out ahead */
     record Compared(Transition transition, @Nullable FragmentDiff diff) {}
 
+    /** @param manifest is empty if the version is gone */
+    private record LoadedManifest(ManifestLocation location, Optional<Manifest> manifest) {}
+
     private record ManifestPair(Manifest before, Manifest after, long bytes) {}
 
     private final TableContext table;
@@ -39,7 +43,7 @@ final class TransitionsAhead implements AutoCloseable {
     private final int maxVersions;
     private final long deadlineNanos;
     private final long generation;
-    private @Nullable Ahead<History.LoadedManifest> manifests;
+    private @Nullable Ahead<LoadedManifest> manifests;
     private @Nullable Ahead<Compared> transitions;
 
     /** No manifest is asked for ahead after the deadline, nor more than {@code maxVersions}. */
@@ -93,8 +97,7 @@ final class TransitionsAhead implements AutoCloseable {
                 return sized.next();
             }
         };
-        Ahead<History.LoadedManifest> loading =
-                history.ahead(inTime, at -> new History.LoadedManifest(at, history.peek(at)));
+        Ahead<LoadedManifest> loading = history.ahead(inTime, at -> new LoadedManifest(at, history.peek(at)));
         manifests = loading;
         Iterator<ManifestPair> pairs = new Iterator<>() {
             private Manifest last = base;
@@ -106,7 +109,7 @@ final class TransitionsAhead implements AutoCloseable {
 
             @Override
             public ManifestPair next() {
-                History.LoadedManifest loaded = loading.next();
+                LoadedManifest loaded = loading.next();
                 Manifest before = last;
                 last = loaded.manifest()
                         .orElseThrow(() -> table.log().missing(loaded.location().version()));

@@ -279,14 +279,15 @@ final class VersionPlan {
 
     /** Files and deletion vectors can change while the projected values stay, so this looks at the rows. */
     private void requireOnlyInsertions(TableContext table, Transition transition) {
-        for (FragmentChange listed : changes) {
-            if (listed.offset() < offsetOf(Phase.ADDED, 0)
-                    && ChangeReader.retractsAny(table, listed.change().get())) {
-                throw new UnsupportedFeatureException(transition.describe() + " changed or removed rows, which "
-                        + request.settingNames().mode()
-                        + " = 'append' cannot emit. Use 'full' to emit such changes, or 'append-ignore-changes' to pass"
-                        + " over them.");
-            }
+        Iterator<Change> suspect = changes.stream()
+                .filter(listed -> listed.offset() < offsetOf(Phase.ADDED, 0))
+                .map(listed -> listed.change().get())
+                .iterator();
+        if (ChangeReader.retractsAny(table, suspect)) {
+            throw new UnsupportedFeatureException(transition.describe() + " changed or removed rows, which "
+                    + request.settingNames().mode()
+                    + " = 'append' cannot emit. Use 'full' to emit such changes, or 'append-ignore-changes' to pass"
+                    + " over them.");
         }
         changes.removeIf(listed ->
                 listed.offset() < offsetOf(Phase.ADDED, 0) && !(listed.change().get() instanceof Change.Moved));

@@ -4,6 +4,7 @@ import io.flinklance.internal.store.Ahead;
 import io.flinklance.internal.store.ObjectNotFoundException;
 import io.flinklance.internal.table.TableContext;
 import io.flinklance.internal.table.log.Bisection;
+import io.flinklance.internal.table.log.History;
 import io.flinklance.internal.table.manifest.Fragment;
 import io.flinklance.internal.table.manifest.Manifest;
 import io.flinklance.internal.table.manifest.Transaction;
@@ -27,9 +28,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RowTracker {
     private static final int KEPT_COMPACTIONS = 2;
-
-    /** A manifest may be large, so few are held at once. */
-    private static final int VERSIONS_AHEAD = 8;
 
     /** A manifest takes about this much for each fragment that it lists. */
     private static final long BYTES_PER_FRAGMENT = 256;
@@ -76,9 +74,10 @@ public final class RowTracker {
         IdentityHashMap<Placement, Followed> outcomes = new IdentityHashMap<>();
         try (Ahead<Optional<Manifest>> versions = table.store()
                 .overlap()
-                .ahead(
+                .aheadWithin(
+                        History.AHEAD_BYTES,
+                        version -> estimatedBytes(target),
                         List.copyOf(toLoad).iterator(),
-                        VERSIONS_AHEAD,
                         version -> Optional.ofNullable(load(version)),
                         unused -> {})) {
             for (Placement placement : sorted) {
@@ -99,10 +98,6 @@ public final class RowTracker {
             results.add(all);
         }
         return results;
-    }
-
-    public Followed follow(List<Placement> placements, Manifest target) {
-        return followEach(List.of(placements), target).get(0);
     }
 
     private Followed follow(Placement start, Manifest target) {
@@ -229,9 +224,8 @@ public final class RowTracker {
     private Manifest firstVersionWithout(FragmentMark mark, Manifest target) {
         long low = mark.version() + 1;
         Manifest without = target;
-        long manifestBytes = BYTES_PER_FRAGMENT * target.fragments().listed().size();
         try (Bisection<Optional<Manifest>> probes = table.history()
-                .bisection(manifestBytes, version -> table.history().tryLoad(version))) {
+                .bisection(estimatedBytes(target), version -> table.history().tryLoad(version))) {
             while (low < without.version()) {
                 Manifest manifest = probes.probeMiddle(low, without.version()).orElse(null);
                 if (manifest == null || isEarly(mark, manifest)) {
@@ -253,6 +247,10 @@ public final class RowTracker {
             }
             return true;
         }
+    }
+
+    private static long estimatedBytes(Manifest manifest) {
+        return BYTES_PER_FRAGMENT * manifest.fragments().listed().size();
     }
 
     private @Nullable Manifest load(long version) {

@@ -37,9 +37,6 @@ public final class History {
     /** The manifests that are loaded ahead of one consumer have at most this size in the store. */
     public static final long AHEAD_BYTES = 8 << 20;
 
-    /** @param manifest is empty if the version is gone */
-    public record LoadedManifest(ManifestLocation location, Optional<Manifest> manifest) {}
-
     private final ObjectStore store;
     private final VersionLog log;
     private final ManifestCodec codec;
@@ -105,11 +102,6 @@ public final class History {
 
     private synchronized Optional<Manifest> kept(ManifestLocation location) {
         return Optional.ofNullable(recent.get(location.version()));
-    }
-
-    /** Loads a run of manifests as {@link #read} does, in order and ahead of their consumer, who closes the result. */
-    public Ahead<LoadedManifest> readAhead(List<ManifestLocation> locations) {
-        return ahead(locations, location -> new LoadedManifest(location, read(location.key())));
     }
 
     /** Applies a function that loads a version's manifest ahead of its consumer, bounded by the sizes of the manifests. */

@@ -87,7 +87,7 @@ public record FragmentRead(ScanTask task, long rows, Supplier<Consumer<FragmentR
     /** Returns what the reader holds of a remote store's bytes until its first batch. */
     public long heapBytes() {
         return earlyBytes()
-                + task.files().stream().mapToLong(FragmentRead::firstRequest).sum();
+                + task.files().stream().mapToLong(this::firstRequest).sum();
     }
 
     /** Returns how much to give {@link FragmentReader#prefetch}. */
@@ -101,7 +101,8 @@ public record FragmentRead(ScanTask task, long rows, Supplier<Consumer<FragmentR
         return Math.min(MAX_EARLY_BYTES, sized ? Math.min(wanted, beyondFirstRequests) : wanted);
     }
 
-    private static long firstRequest(DataFile file) {
-        return file.sizeBytes() > 0 ? ReadSizes.REMOTE.firstRequest(file.sizeBytes()) : ReadSizes.REMOTE.whole();
+    private long firstRequest(DataFile file) {
+        ReadSizes sizes = ReadSizes.REMOTE.sharedBy(task.files().size());
+        return file.sizeBytes() > 0 ? sizes.firstRequest(file.sizeBytes()) : Math.max(sizes.tail(), sizes.whole());
     }
 }

@@ -160,7 +160,8 @@ public final class FragmentReader implements AutoCloseable {
 
     private DataFileReader open(TableContext table, ScanTask task, DataFile entry, long rows) {
         TableContext.Stored stored = table.locate(task.bases(), entry);
-        DataFileReader file = DataFileReader.open(stored.store(), stored.key(), entry.sizeBytes(), memory);
+        ReadSizes sizes = ReadSizes.of(stored.store()).sharedBy(task.files().size());
+        DataFileReader file = DataFileReader.open(stored.store(), stored.key(), entry.sizeBytes(), sizes, memory);
         try {
             if (blobContents) {
                 file.fetchBlobs(id -> table.base(task.bases(), id).uri());

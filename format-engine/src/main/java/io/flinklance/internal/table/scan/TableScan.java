@@ -24,6 +24,7 @@ public final class TableScan implements RowBatches {
     private long rowsLeft;
     private @Nullable FragmentReader reader;
     private @Nullable VectorSchemaRoot current;
+    private @Nullable RuntimeException failure;
 
     public TableScan(TableContext table, ScanSpec spec) {
 
@@ -48,10 +49,9 @@ public final class TableScan implements RowBatches {
             FragmentBatch batch = reader == null ? null : reader.next();
             if (batch == null) {
                 closeReader();
-                if (!readers.hasNext()) {
+                if (!openNextReader()) {
                     break;
                 }
-                reader = readers.next();
                 continue;
             }
             // The scan holds the columns already, so that it frees them if the predicate fails.
@@ -69,6 +69,20 @@ public final class TableScan implements RowBatches {
             closeBatch();
         }
         return null;
+    }
+
+    /** A fragment that cannot be opened ends the scan, since a further call would go on without its rows. */
+    private boolean openNextReader() {
+        if (failure != null) {
+            throw failure;
+        }
+        try {
+            reader = readers.hasNext() ? readers.next() : null;
+            return reader != null;
+        } catch (RuntimeException e) {
+            failure = e;
+            throw e;
+        }
     }
 
     /** Without a predicate the row counts tell where the limit falls, so nothing beyond it is fetched. */

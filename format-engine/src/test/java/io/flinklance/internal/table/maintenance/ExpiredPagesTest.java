@@ -184,16 +184,20 @@ class ExpiredPagesTest {
     void trackedRowsAreFoundInAFragmentThatStaysAndLostInOneThatWent() {
         RowTracker tracker = new RowTracker(holder.context());
         long read = table.latest().version();
-        assertThat(tracker.follow(List.of(rowIn(read, 0)), holder.context().latest())
+        assertThat(tracker.followEach(
+                                List.of(List.of(rowIn(read, 0))),
+                                holder.context().latest())
+                        .get(0)
                         .found())
                 .hasSize(1);
         table.append(10);
         Tables.commit(table.writer, draft -> draft.removeFragment(6));
         replacePages(0);
 
-        RowTracker.Followed followed = tracker.follow(
-                List.of(rowIn(read, 9), rowIn(read, 6), rowIn(read, FRAGMENTS)),
-                holder.context().latest());
+        RowTracker.Followed followed = tracker.followEach(
+                        List.of(List.of(rowIn(read, 9), rowIn(read, 6), rowIn(read, FRAGMENTS))),
+                        holder.context().latest())
+                .get(0);
         assertThat(followed.found())
                 .extracting(found -> found.fragment().fragmentId())
                 .containsExactly(9L);

@@ -19,8 +19,16 @@ public record ReadSizes(int tail, int whole, int gap, int request, boolean inBac
 
     public static final ReadSizes EXACT = new ReadSizes(0, 0, 0, 0, false);
 
+    /** The files that are taken whole stay in memory while they are read, and those of one reader share this much. */
+    private static final int WHOLE_FILES_BYTES = 32 << 20;
+
     public static ReadSizes of(ObjectStore store) {
         return store.isRemote() ? REMOTE : LOCAL;
+    }
+
+    /** Returns the sizes for each of so many files that are open together. */
+    public ReadSizes sharedBy(int files) {
+        return new ReadSizes(tail, Math.min(whole, WHOLE_FILES_BYTES / files), gap, request, inBackground);
     }
 
     /** Returns what the first request takes of a file. */
