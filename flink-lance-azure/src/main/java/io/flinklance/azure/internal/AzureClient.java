@@ -139,7 +139,8 @@ final class AzureClient implements RemoteClient {
             return "access was refused. " + settings.credential().advice() + " ";
         }
         if (status == 404 || status / 100 == 3 || code.equals("InvalidUri") || code.equals("InvalidOperation")) {
-            return "the server knows no such account. Check storage.account_name and storage.endpoint. ";
+            return "the server knows no such account. Check storage.account_name and storage.endpoint, which for an"
+                    + " emulator ends with /ACCOUNT. ";
         }
         return "";
     }

@@ -84,7 +84,8 @@ final class S3Failures {
         }
         // The reply to a HEAD request has no body to name its cause.
         return answer.statusCode() == 400 && code.isEmpty()
-                ? "the server names no cause. Check the credentials, which may have expired, and storage.region. "
+                ? "the server names no cause. Check the credentials, which may have expired, storage.region and"
+                        + " storage.endpoint. "
                 : "";
     }
 

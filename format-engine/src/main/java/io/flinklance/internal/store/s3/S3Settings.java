@@ -154,7 +154,8 @@ final class S3Settings implements RemoteSettings {
 
     private static URI endpoint(String url, boolean allowHttp) {
         if (!Endpoints.isWellFormed(url)) {
-            throw new LanceException("storage.endpoint must have the form https://host[:port], with no credentials.");
+            throw new LanceException("storage.endpoint must have the form https://host[:port] or http://host[:port],"
+                    + " with no credentials.");
         }
         if (!allowHttp && url.startsWith("http:")) {
             throw new LanceException("storage.endpoint is an http: address, but storage.allow_http is false.");
