@@ -66,7 +66,8 @@ class RowTrackingTest extends MutationTestBase {
 
         table.fill(table.filler(false), part);
 
-        assertThat(table.store.requests(Kind.GET, "_versions/")).isLessThan(16);
+        // On a remote store, three steps of the search make up to seven probes.
+        assertThat(table.store.requests(Kind.GET, "_versions/")).isLessThan(isRemote() ? 22 : 16);
         assertThat(table.values("v")).isEqualTo(expected(ids(0, 40), id -> id));
     }
 
