@@ -16,7 +16,9 @@ import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.flink.core.fs.FileStatus;
@@ -27,6 +29,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A directory of a Flink file system. It is writable only where a rename is atomic and never replaces a file. */
 final class FlinkStore implements ObjectStore {
+    /** These check the target and then copy, which passes the proof with one writer and loses commits with two. */
+    private static final Set<String> RENAME_BY_COPY =
+            Set.of("gs", "oss", "s3n", "s3p", "wasb", "wasbs", "cos", "cosn", "obs", "swift");
+
     private final FileSystem files;
     private final Path root;
     private final boolean atomicRename;
@@ -158,6 +164,11 @@ final class FlinkStore implements ObjectStore {
     }
 
     private void requireAtomicRename() {
+        if (RENAME_BY_COPY.contains(String.valueOf(root.toUri().getScheme()).toLowerCase(Locale.ROOT))) {
+            throw new UnsupportedFeatureException(
+                    "Cannot write to " + uri() + ", whatever storage.atomic_rename says: a"
+                            + " rename there is a copy, so two commits could overwrite each other. Write to s3:, az:, hdfs: or a local disk.");
+        }
         if (!atomicRename) {
             throw new UnsupportedFeatureException("Cannot write to " + uri() + ": a commit needs an atomic rename that"
                     + " never replaces a file. If this file system has one, set storage.atomic_rename to true.");

@@ -16,10 +16,6 @@ import java.util.Set;
 public final class FlinkStoreProvider implements FallbackStoreProvider {
     private static final Set<String> ATOMIC_RENAME = Set.of("hdfs", "viewfs", "webhdfs", "swebhdfs");
 
-    /** These check the target and then copy, which passes the proof with one writer and loses commits with two. */
-    private static final Set<String> RENAME_BY_COPY =
-            Set.of("gs", "oss", "s3n", "s3p", "wasb", "wasbs", "cos", "cosn", "obs", "swift");
-
     @Override
     public boolean supports(String scheme) {
         return true;
@@ -34,12 +30,6 @@ public final class FlinkStoreProvider implements FallbackStoreProvider {
         }
         ObjectStores.requireKnown(options, "atomic_rename");
         boolean atomicRename = ObjectStores.flag(options, "atomic_rename", ATOMIC_RENAME.contains(scheme));
-        if (atomicRename && RENAME_BY_COPY.contains(scheme)) {
-            throw new LanceException(
-                    "storage.atomic_rename cannot be true for '" + scheme + ":' paths: a rename there is a"
-                            + " copy, so two commits could overwrite each other. Remove the option to read the table, and write"
-                            + " to s3:, az:, hdfs: or a local disk.");
-        }
         return FlinkStore.open(uri, scheme, atomicRename);
     }
 }

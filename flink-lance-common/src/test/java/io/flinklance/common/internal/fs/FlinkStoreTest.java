@@ -61,7 +61,13 @@ class FlinkStoreTest extends ObjectStoreContract {
     @ParameterizedTest
     @ValueSource(strings = {"gs", "oss", "wasbs", "s3p"})
     void aRenameThatIsACopyCannotBeVouchedFor(String scheme) {
-        assertThatThrownBy(() -> ObjectStores.open(scheme + "://bucket/t", Map.of("atomic_rename", "true")))
-                .hasMessageContainingAll("storage.atomic_rename", "copy", "az:");
+        store.put("k", new byte[] {1});
+        FileSystem files = new RenamingFileSystem();
+        try (ObjectStore copying =
+                new FlinkStore(files, new org.apache.flink.core.fs.Path(scheme + ":" + directory), true)) {
+            assertThat(copying.get("k")).containsExactly(1);
+            assertThatThrownBy(() -> copying.putIfAbsent("new", new byte[1]))
+                    .hasMessageContainingAll("storage.atomic_rename", "copy", "az:");
+        }
     }
 }
