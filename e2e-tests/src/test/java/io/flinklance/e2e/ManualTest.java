@@ -50,6 +50,7 @@ class ManualTest {
     void theGuidesForContributorsNameOnlyFilesThatExist(String page) throws IOException {
         List<String> files = filesUnder(
                         "format-engine/src",
+                        "flink-lance-azure/src",
                         "flink-lance-common/src",
                         "flink-lance-source/src",
                         "flink-lance-sink/src",
