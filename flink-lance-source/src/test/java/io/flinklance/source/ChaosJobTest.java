@@ -14,12 +14,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.functions.OpenContext;
+import org.apache.flink.api.common.state.CheckpointListener;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
@@ -43,6 +45,7 @@ class ChaosJobTest extends JobTestBase {
     private static final Map<Long, List<Row>> HISTORY_BY_KEY = new ConcurrentHashMap<>();
     private static final AtomicInteger ROWS_UNTIL_FAILURE = new AtomicInteger();
     private static final AtomicInteger FAILURES = new AtomicInteger();
+    private static final AtomicBoolean RECOVERED = new AtomicBoolean();
 
     private final long seed = Long.getLong("seed", new Random().nextLong());
     private final Random random = new Random(seed);
@@ -76,13 +79,16 @@ class ChaosJobTest extends JobTestBase {
         String savepoint = null;
         for (int parallelism : new int[] {3, 5, 2}) {
             int failures = FAILURES.get();
+            RECOVERED.set(false);
             ROWS_UNTIL_FAILURE.set(1 + random.nextInt(20));
             JobClient job = start(job(source.get(), parallelism, savepoint));
             for (int step = 0; step < STEPS_PER_RUN; step++) {
                 change(stock);
             }
             stock.append(newRows(20));
-            await(job, "a failover", () -> FAILURES.get() > failures);
+            // Flink fails a job for good if a stop that it accepted during a restart then finds the old tasks
+            // cancelled.
+            await(job, "a checkpoint after the failover", () -> FAILURES.get() > failures && RECOVERED.get());
             savepoint = stop(job);
         }
         job(source.get().endAtVersion(stock.version()), 4, savepoint).execute();
@@ -105,7 +111,7 @@ class ChaosJobTest extends JobTestBase {
         }
     }
 
-    /** A savepoint is refused while the job is restarting. */
+    /** A savepoint that is refused is asked for again. */
     private String stop(JobClient job) throws Exception {
         AtomicReference<String> path = new AtomicReference<>();
         await(job, "a savepoint", () -> {
@@ -174,7 +180,7 @@ class ChaosJobTest extends JobTestBase {
     }
 
     /** Keeps each key's changes in state, in the order they arrive, and hands them over at the end of input. */
-    private static final class KeepHistory extends KeyedProcessFunction<Long, Row, Long> {
+    private static final class KeepHistory extends KeyedProcessFunction<Long, Row, Long> implements CheckpointListener {
         private final TypeInformation<Row> type;
         private transient ListState<Row> history;
 
@@ -185,6 +191,13 @@ class ChaosJobTest extends JobTestBase {
         @Override
         public void open(OpenContext context) {
             history = getRuntimeContext().getListState(new ListStateDescriptor<>("history", type));
+        }
+
+        @Override
+        public void notifyCheckpointComplete(long checkpointId) {
+            if (getRuntimeContext().getTaskInfo().getAttemptNumber() > 0) {
+                RECOVERED.set(true);
+            }
         }
 
         @Override
