@@ -101,9 +101,14 @@ public final class ObjectStores {
 
     /** Removes a directory and everything below it, in any order but that a directory goes after its contents. */
     public static void deleteTree(ObjectStore store, String dir) {
-        try (OverlapWindow removals = new OverlapWindow(store.overlap())) {
-            removals.add(() -> deleteObjectsIn(store, dir));
-            for (String name : store.listDirectories(dir)) {
+        // Both listings end before anything goes, since a file system may fail to list an entry that vanishes
+        // meanwhile.
+        try (Pending<List<String>> listing = store.overlap().start(() -> store.listNames(dir));
+                OverlapWindow removals = new OverlapWindow(store.overlap())) {
+            List<String> directories = store.listDirectories(dir);
+            List<String> objects = listing.get();
+            removals.add(() -> deleteObjectsIn(store, dir, objects));
+            for (String name : directories) {
                 removals.add(() -> deleteTree(store, Keys.join(dir, name)));
             }
             removals.finish();
@@ -111,8 +116,7 @@ public final class ObjectStores {
         store.delete(dir);
     }
 
-    private static void deleteObjectsIn(ObjectStore store, String dir) {
-        List<String> names = store.listNames(dir);
+    private static void deleteObjectsIn(ObjectStore store, String dir, List<String> names) {
         for (int from = 0; from < names.size(); from += DELETE_BATCH) {
             store.deleteAll(names.subList(from, Math.min(names.size(), from + DELETE_BATCH)).stream()
                     .map(name -> Keys.join(dir, name))

@@ -33,6 +33,9 @@ final class FlinkStore implements ObjectStore {
     private static final Set<String> RENAME_BY_COPY =
             Set.of("gs", "oss", "s3n", "s3p", "wasb", "wasbs", "cos", "cosn", "obs", "swift");
 
+    /** Some file systems fail a listing if an entry is removed during it. */
+    private static final int MAX_LISTINGS = 10;
+
     private final FileSystem files;
     private final Path root;
     private final boolean atomicRename;
@@ -199,13 +202,20 @@ final class FlinkStore implements ObjectStore {
 
     private Stream<FileStatus> children(String dir) {
         Path path = path(dir);
-        if (status(dir).isEmpty()) {
-            return Stream.empty();
+        for (int tries = 1; status(dir).isPresent(); tries++) {
+            try {
+                return FileCalls.call("list", path, () -> Optional.ofNullable(files.listStatus(path)))
+                        .map(Stream::of)
+                        .orElseThrow(() -> new StorageException("Cannot list " + path + ", although it exists"))
+                        .sorted(Comparator.comparing(status -> status.getPath().getName()));
+            } catch (ObjectNotFoundException removedMeanwhile) {
+                if (tries == MAX_LISTINGS) {
+                    throw new StorageException(
+                            "Cannot list " + path + ": its entries keep vanishing", removedMeanwhile);
+                }
+            }
         }
-        return FileCalls.call("list", path, () -> Optional.ofNullable(files.listStatus(path)))
-                .map(Stream::of)
-                .orElseThrow(() -> new StorageException("Cannot list " + path + ", although it exists"))
-                .sorted(Comparator.comparing(status -> status.getPath().getName()));
+        return Stream.empty();
     }
 
     private Path path(String key) {

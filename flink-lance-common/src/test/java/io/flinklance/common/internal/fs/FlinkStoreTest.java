@@ -6,10 +6,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.flinklance.internal.store.ObjectStore;
 import io.flinklance.internal.store.ObjectStores;
 import io.flinklance.testing.ObjectStoreContract;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.FileSystem;
+import org.apache.flink.core.fs.local.LocalFileSystem;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -41,6 +44,24 @@ class FlinkStoreTest extends ObjectStoreContract {
 
         assertThatThrownBy(() -> replacing.putIfAbsent("k", new byte[1])).hasMessageContaining("rename replaces files");
         assertThat(directory).isEmptyDirectory();
+    }
+
+    @Test
+    void aListingSurvivesAnEntryThatIsRemovedDuringIt() {
+        List.of("d/gone", "d/kept").forEach(key -> store.put(key, new byte[1]));
+        FileSystem racing = new LocalFileSystem() {
+            @Override
+            public FileStatus getFileStatus(org.apache.flink.core.fs.Path path) throws IOException {
+                if (path.getName().equals("gone")) {
+                    store.delete("d/gone");
+                }
+                return super.getFileStatus(path);
+            }
+        };
+
+        try (ObjectStore listed = new FlinkStore(racing, new org.apache.flink.core.fs.Path(directory.toUri()), true)) {
+            assertThat(listed.listNames("d")).containsExactly("kept");
+        }
     }
 
     @Test
